@@ -1,0 +1,1 @@
+"""Pictures in, words and themes out. Knows no database, queue or HTTP."""

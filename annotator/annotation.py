@@ -1,0 +1,62 @@
+"""What a model says about a picture."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+SHOWN = 0.5
+"""Tags from this score up are more likely right than wrong, and are shown."""
+
+SEARCHABLE = 0.15
+"""Tags from this score up to SHOWN are kept only to help search."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    word: str
+    score: float
+    source: Literal["model", "person"] = "model"
+
+
+@dataclass(frozen=True, slots=True)
+class Theme:
+    """A group of pictures with a common subject, or a branch of such groups."""
+
+    id: str
+    label: str
+    size: int
+    """Dictionary pictures in the theme, or beneath the branch."""
+    parent: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ThemeWeight:
+    """A theme's share in one picture. A picture's weights add up to 1."""
+
+    id: str
+    label: str
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """A picture's tags and themes, best first."""
+
+    tags: tuple[Tag, ...]
+    themes: tuple[ThemeWeight, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """A training picture that speaks for a tag."""
+
+    key: str
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Why a word was scored as it was. With no pictures, it rests on the word's meaning alone."""
+
+    word: str
+    pictures: tuple[Witness, ...]
+    themes: tuple[ThemeWeight, ...]

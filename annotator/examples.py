@@ -1,0 +1,21 @@
+"""What a model learns from: pictures, and what people said of them."""
+
+from dataclasses import dataclass, field
+
+from annotator.arrays import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    key: str
+    """Names the picture in evidence: its path, or its ID in a library."""
+    features: Floats = field(repr=False, compare=False)
+    """The encoder's unit vector."""
+    words: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    """Words that a person removed."""
+    keyworded: bool = True
+    """Whether somebody described the whole picture, so that a missing word is (weak) evidence against it.
+    False for a picture that only has corrections, which say nothing about other words."""
+    context: tuple[str, ...] = ()
+    """Words of the text around the picture. They describe it, but never become tags."""

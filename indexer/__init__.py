@@ -1,0 +1,1 @@
+"""The library: catalog, jobs, picture store and search."""

@@ -1,0 +1,3 @@
+from themetag.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""The `themetag` command."""
+
+import sys
+
+import typer
+
+from annotator.errors import ThemetagError
+from themetag.cli import models
+from themetag.cli.output import say
+
+app = typer.Typer(
+    help="Tag pictures in your own vocabulary, search them, and link them through shared themes.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich's help pages and tracebacks would triple the start-up time.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (*models.COMMANDS,):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (ThemetagError, OSError) as error:
+        say(f"themetag: {error}")
+        sys.exit(1)
