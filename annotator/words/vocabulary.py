@@ -1,0 +1,203 @@
+"""A list of words with their synonyms and broader words, and the text file that holds one.
+
+    # A comment
+    [a photo of a {}]
+    seagull = gull; sea gull < bird
+    bird < animal
+
+A heading is the sentence in which the text encoder reads the words below it. A backslash takes
+the special meaning from the character after it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from annotator.errors import ThemetagError
+from annotator.words.matching import Matcher, composed
+
+MAX_FILE_BYTES = 10_000_000
+MAX_WORD_LENGTH = 200
+
+_NAME = r"(?:\\.|[^\\=<;])+"
+_NAMES = r"(?:\\.|[^\\=<])+"
+_LINE = re.compile(rf"({_NAME})(?:=({_NAMES}))?(?:<({_NAMES}))?;*")
+_SPECIAL = re.compile(r"[\\=<;]|^[#\[]")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One line of a vocabulary."""
+
+    word: str
+    synonyms: tuple[str, ...] = ()
+    broader: tuple[str, ...] = ()
+    """The words directly above: a picture of this word shows them too."""
+    heading: str | None = None
+
+
+class Vocabulary:
+    def __init__(self, entries: Iterable[Entry], name: str = "the vocabulary") -> None:
+        """Repeated words are joined, and a broader word with no entry of its own is given one."""
+        self._entries = _joined(entries)
+        self._word_named = _word_of_each_name(self._entries.values(), name)
+        for entry in list(self._entries.values()):
+            broader = tuple(self._word_named.setdefault(word, word) for word in entry.broader)
+            self._entries[entry.word] = replace(entry, broader=broader)
+            for word in broader:
+                self._entries.setdefault(word, Entry(word))
+        self._ancestors = _ancestors(self._entries, name)
+        self.words = tuple(self._entries)
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> "Vocabulary":
+        """Plain words, with no synonyms or broader words."""
+        return cls(map(Entry, words))
+
+    @classmethod
+    def parse(cls, text: str, name: str) -> "Vocabulary":
+        """Read the file format. `name` stands for the text in errors."""
+        return cls(_read_entries(text, name), name)
+
+    def to_text(self) -> str:
+        lines, heading = [], None
+        for entry in self.entries:
+            if entry.heading != heading:
+                heading = entry.heading
+                lines.append(f"[{heading or ''}]")
+            lines.append(_write_entry(entry))
+        return "".join(f"{line}\n" for line in lines)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(self._entries.values())
+
+    def synonyms(self, word: str) -> tuple[str, ...]:
+        return self._entries[word].synonyms if word in self._entries else ()
+
+    def broader(self, word: str) -> tuple[str, ...]:
+        """Every word above this one, its direct broader words first."""
+        return self._ancestors.get(word, ())
+
+    def find(self, typed: str) -> str | None:
+        """The word that typed text means, by its own spelling or a synonym's."""
+        names = self._matcher.match(typed)
+        return self._word_named[names[0]] if names else None
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self._word_named)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and self.entries == other.entries
+
+    def __hash__(self) -> int:
+        return hash(self.entries)
+
+
+def read_vocabulary(path: Path) -> Vocabulary:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ThemetagError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB: is it really a list of words?")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ThemetagError(f"{path} cannot be read as a list of words: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ThemetagError(f"{path} is not UTF-8 text: save it as UTF-8, one word a line") from error
+    vocabulary = Vocabulary.parse(text, str(path))
+    if not vocabulary.words:
+        raise ThemetagError(f"{path} has no words: write one word a line")
+    return vocabulary
+
+
+@cache
+def built_in_vocabulary() -> Vocabulary:
+    return read_vocabulary(Path(__file__).with_name("built_in.txt"))
+
+
+def _read_entries(text: str, name: str) -> Iterator[Entry]:
+    heading = None
+    for number, line in enumerate(map(composed, text.splitlines()), start=1):
+        if not line or line.startswith("#"):
+            continue
+        try:
+            if line.startswith("[") and line.endswith("]"):
+                heading = _read_heading(line)
+            else:
+                yield _read_entry(line, heading)
+        except ValueError as error:
+            raise ThemetagError(f"{name}, line {number}: {error}") from error
+
+
+def _read_heading(line: str) -> str | None:
+    heading = line[1:-1].strip()
+    if heading and "{}" not in heading:
+        raise ValueError(f"the heading {line} needs {{}} where the word goes, as in [a photo of a {{}}]")
+    return heading or None
+
+
+def _read_entry(line: str, heading: str | None) -> Entry:
+    parts = _LINE.fullmatch(line)
+    if parts is None:
+        raise ValueError(
+            f"{line[:60]!r} is not of the form 'word = synonym; synonym < broader word' "
+            "(write one word a line, and a backslash before any =, < or ; that is part of a word)"
+        )
+    (word,), synonyms, broader = (_read_names(part or "") for part in parts.groups())
+    return Entry(word, synonyms, broader, heading)
+
+
+def _read_names(text: str) -> tuple[str, ...]:
+    names = [re.sub(r"\\(.)", r"\1", name).strip() for name in re.findall(_NAME, text)]
+    if any(len(name) > MAX_WORD_LENGTH for name in names):
+        raise ValueError(f"a word has over {MAX_WORD_LENGTH} characters: write one word a line")
+    return tuple(filter(None, names))
+
+
+def _write_entry(entry: Entry) -> str:
+    parts = {"": (entry.word,), " = ": entry.synonyms, " < ": entry.broader}
+    return "".join(
+        sign + "; ".join(_SPECIAL.sub(r"\\\g<0>", name) for name in names)
+        for sign, names in parts.items()
+        if names
+    )
+
+
+def _joined(entries: Iterable[Entry]) -> dict[str, Entry]:
+    joined: dict[str, Entry] = {}
+    for entry in entries:
+        if earlier := joined.get(entry.word):
+            synonyms = tuple(dict.fromkeys(earlier.synonyms + entry.synonyms))
+            entry = replace(earlier, synonyms=synonyms, broader=earlier.broader + entry.broader)
+        joined[entry.word] = entry
+    return joined
+
+
+def _word_of_each_name(entries: Iterable[Entry], name: str) -> dict[str, str]:
+    entries = list(entries)
+    word_named = {entry.word: entry.word for entry in entries}
+    for entry in entries:
+        for synonym in entry.synonyms:
+            if (other := word_named.setdefault(synonym, entry.word)) != entry.word:
+                role = "a word of its own" if other == synonym else f"a synonym of {other!r}"
+                raise ThemetagError(
+                    f"{name}: {synonym!r} is both a synonym of {entry.word!r} and {role}; keep one of the two"
+                )
+    return word_named
+
+
+def _ancestors(entries: dict[str, Entry], name: str) -> dict[str, tuple[str, ...]]:
+    parents = {word: entry.broader for word, entry in entries.items() if entry.broader}
+    ancestors: dict[str, tuple[str, ...]] = {}
+    try:
+        for word in TopologicalSorter(parents).static_order():
+            direct = parents.get(word, ())
+            above = (ancestor for parent in direct for ancestor in ancestors[parent])
+            ancestors[word] = tuple(dict.fromkeys((*direct, *above)))
+    except CycleError as error:
+        circle = " < ".join(reversed(error.args[1]))
+        raise ThemetagError(f"{name}: the broader words go in a circle ({circle}); remove one") from error
+    return ancestors
