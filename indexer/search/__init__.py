@@ -1,0 +1,1 @@
+"""Finding pictures: the query language, the index back ends, the library's vectors and related pictures."""
