@@ -1,0 +1,136 @@
+"""The CPU path: an encoder converted once into the cache, then run by ONNX Runtime without torch."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from annotator.arrays import Floats, Ints
+from annotator.cache import cache_folder
+from annotator.encoders.sources import Source, Traits, fetch
+from annotator.errors import ThemetagError
+from annotator.progress import Progress
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+    from tokenizers import Tokenizer
+
+# Raise this whenever conversion would write something different.
+FORMAT = 1
+PICTURE_TOWER = "picture.onnx"
+TEXT_TOWER = "text.onnx"
+TOKENIZER = "tokenizer.json"
+TRAITS = "traits.json"
+
+
+class ConvertedTowers:
+    """The towers in a converted folder. Each file is loaded when first used: a search needs only text."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._parts: dict[str, Any] = {}
+
+    @property
+    def traits(self) -> Traits:
+        return self._part(TRAITS, lambda path: Traits(**json.loads(path.read_bytes())))
+
+    @property
+    def tokenizer(self) -> "Tokenizer":
+        from tokenizers import Tokenizer
+
+        return self._part(TOKENIZER, lambda path: Tokenizer.from_file(str(path)))
+
+    def see(self, pixels: Ints) -> Floats:
+        return self._part(PICTURE_TOWER, _open_session).run(None, {"input": pixels})[0]
+
+    def read(self, tokens: Ints) -> Floats:
+        return self._part(TEXT_TOWER, _open_session).run(None, {"input": tokens})[0]
+
+    def _part(self, name: str, load: Callable[[Path], Any]) -> Any:
+        with self._lock:
+            if name not in self._parts:
+                try:
+                    self._parts[name] = load(self._folder / name)
+                except (
+                    Exception
+                ) as error:  # ONNX Runtime's and the tokenizer's errors share no narrower base.
+                    raise ThemetagError(
+                        f"Cannot load {self._folder / name} ({error}). "
+                        "Delete its folder, and the encoder will be converted again"
+                    ) from error
+            return self._parts[name]
+
+
+def _open_session(path: Path) -> "InferenceSession":
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Callers run one inference a core, which is faster than sharing each inference between cores.
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def converted_folder(source: Source, quantised: bool, progress: Progress) -> Path:
+    """The cache's folder for this encoder, made now if no process has made it yet."""
+    precision = "int8" if quantised else "float32"
+    folder = cache_folder() / "encoders" / f"{_cache_key(source)}-{precision}-v{FORMAT}"
+    if folder.exists():
+        return folder
+    from filelock import FileLock
+
+    stage = "Preparing the encoder (first run only)"
+    progress(stage, 0, None)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                _convert(fetch(source), precision, folder)
+    except OSError as error:
+        raise ThemetagError(
+            f"Cannot write to the cache {folder.parent} ({error.strerror}): "
+            "set THEMETAG_CACHE to a folder that can be written"
+        ) from error
+    progress(stage, 1, 1)
+    return folder
+
+
+def _cache_key(source: Source) -> str:
+    """A folder's key covers its files' sizes and times, so that new weights are converted anew."""
+    facts = [str(source.place)]
+    if isinstance(source.place, Path):
+        files = sorted(path for path in source.place.iterdir() if path.suffix in {".json", ".safetensors"})
+        facts += [f"{path.name} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in files]
+    return f"{Path(source.place).name}-{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]}"
+
+
+def _convert(network: str, precision: str, folder: Path) -> None:
+    """Convert in a child process, which gives torch's gigabytes back when it ends. Needs the folder's lock."""
+    prefix = f"{folder.name}.unfinished-"
+    for sibling in folder.parent.iterdir():
+        if sibling.name.startswith(prefix):
+            shutil.rmtree(sibling, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent) as scratch:
+        unfinished = Path(scratch, "encoder")
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", "annotator.encoders.conversion", network, precision, unfinished],
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if child.returncode:
+            # The child's last line of output is its message; one that was killed has none.
+            raise ThemetagError(
+                child.stdout.strip().rpartition("\n")[2]
+                or f"Converting the encoder {network} ended with status {child.returncode}, perhaps for "
+                "lack of memory: free some and run the command again"
+            )
+        unfinished.rename(folder)

@@ -1,0 +1,121 @@
+"""An encoder: pictures and texts in, unit rows of features out."""
+
+import shutil
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from annotator.arrays import Floats, unit
+from annotator.encoders.converted import ConvertedTowers, converted_folder
+from annotator.encoders.parallel import in_parallel
+from annotator.encoders.sources import DEFAULT_ENCODER, FULL_PRECISION, Traits, fetch, find_source
+from annotator.encoders.towers import Towers
+from annotator.errors import ThemetagError
+from annotator.progress import Progress, silent
+
+# Enough rows to keep the matrix kernels busy, few enough for the activations to stay in a core's cache.
+TOKENS_A_BATCH = 256
+
+
+class Encoder:
+    """A network by name. It is downloaded, converted and loaded when first needed. Thread-safe."""
+
+    def __init__(self, name: str, progress: Progress = silent) -> None:
+        plain_name = name.removesuffix(FULL_PRECISION)
+        self._source = find_source(plain_name)
+        self._quantised = name == plain_name
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._loaded: Towers | None = None
+        is_folder = isinstance(self._source.place, Path)
+        self.name = name.replace(plain_name, str(self._source.place), 1) if is_folder else name
+
+    @property
+    def dimensions(self) -> int:
+        return self._traits().dimensions
+
+    @property
+    def side(self) -> int:
+        """The side in pixels of the square that the network sees."""
+        return self._traits().side
+
+    @property
+    def reads_text(self) -> bool:
+        return self._traits().reads_text
+
+    @property
+    def multilingual(self) -> bool:
+        return self._traits().multilingual
+
+    def encode(self, pictures: Sequence[Image.Image]) -> Floats:
+        """(n, dimensions) for RGB pictures. Each is run alone, so none depends on its batch."""
+        run = in_parallel if len(pictures) > 1 else map
+        return unit(np.reshape(list(run(self._see, pictures)), (len(pictures), self.dimensions)))
+
+    def encode_text(self, texts: Sequence[str]) -> Floats:
+        """(n, dimensions) for texts as given. What is past the network's context length is ignored."""
+        if not self.reads_text:
+            raise ThemetagError(f"The encoder {self.name} reads no text: use clip or siglip2 for this")
+        towers = self._towers()
+        tokens = [towers.tokenizer.encode(text).ids for text in texts]
+        batches = _batches_of_equal_length(tokens)
+        features = np.empty((len(texts), self.dimensions), np.float32)
+
+        def read(rows: list[int]) -> Floats:
+            return towers.read(np.array([tokens[row] for row in rows], np.int64))
+
+        run = in_parallel if len(batches) > 1 else map
+        for rows, batch in zip(batches, run(read, batches), strict=True):
+            features[rows] = batch
+        return unit(features)
+
+    def _see(self, picture: Image.Image) -> Floats:
+        # Squeezed, not cropped: what is at the edge of a picture is tagged too.
+        square = picture.resize((self.side, self.side), Image.Resampling.BICUBIC)
+        return self._towers().see(np.asarray(square)[None])
+
+    def _traits(self) -> Traits:
+        return self._source.traits or self._towers().traits
+
+    def _towers(self) -> Towers:
+        with self._lock:
+            if self._loaded is None:
+                self._loaded = self._load()
+            return self._loaded
+
+    def _load(self) -> Towers:
+        if has_gpu():
+            from annotator.encoders.networks import load_network
+
+            return load_network(fetch(self._source), device="cuda")
+        return ConvertedTowers(converted_folder(self._source, self._quantised, self._progress))
+
+
+def load_encoder(name: str = DEFAULT_ENCODER, progress: Progress = silent) -> Encoder:
+    """A built-in name, a Hugging Face name or a folder; with `:float32` after it, at full precision."""
+    return Encoder(name, progress)
+
+
+def has_gpu() -> bool:
+    """Whether torch can use a GPU. Importing torch takes seconds, so look for NVIDIA's driver first."""
+    if shutil.which("nvidia-smi") is None:
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _batches_of_equal_length(tokens: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Row numbers, grouped so that no batch needs padding."""
+    by_length = defaultdict(list)
+    for row, ids in enumerate(tokens):
+        by_length[len(ids)].append(row)
+    batches = []
+    for length, rows in by_length.items():
+        size = max(1, TOKENS_A_BATCH // length)
+        batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+    return batches
