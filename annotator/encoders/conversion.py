@@ -1,6 +1,7 @@
 """The child process that turns a torch network into the files that `ConvertedTowers` runs."""
 
 import json
+import shutil
 import sys
 import tempfile
 from dataclasses import asdict
@@ -48,11 +49,13 @@ def _write_tower(
     if quantised:
         model = quantise(model)
     # Weights in a file of their own are memory-mapped: of a table of tokens, only the rows in use are read.
-    onnx.save(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
+    weights = path.with_suffix(".weights")
+    onnx.save(model, path, save_as_external_data=True, location=weights.name)
+    shutil.copymode(path, weights)  # onnx lets only the owner read them, and a cache may be shared.
 
 
 def _with_constants_folded(path: Path) -> onnx.ModelProto:
-    """The exporter leaves large weights behind Split and Transpose nodes, where `quantise` would miss them."""
+    """The exporter leaves weights behind Split and Transpose nodes, where `quantise` would miss them."""
     folded = path.with_name("folded.onnx")
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 # Raise this whenever conversion would write something different.
-FORMAT = 1
+FORMAT = 2
 PICTURE_TOWER = "picture.onnx"
 TEXT_TOWER = "text.onnx"
 TOKENIZER = "tokenizer.json"
@@ -112,7 +112,7 @@ def _cache_key(source: Source) -> str:
 
 
 def _convert(network: str, precision: str, folder: Path) -> None:
-    """Convert in a child process, which gives torch's gigabytes back when it ends. Needs the folder's lock."""
+    """Convert in a child process, which gives torch's gigabytes back. The caller holds the lock."""
     prefix = f"{folder.name}.unfinished-"
     for sibling in folder.parent.iterdir():
         if sibling.name.startswith(prefix):
