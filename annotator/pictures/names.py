@@ -1,12 +1,13 @@
 """What a file's name says it is: a picture, a sidecar, or another program's litter."""
 
 RAW_SUFFIXES = frozenset(
-    "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw".split()
+    {"3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "iiq", "kdc", "mef", "mos"}
+    | {"mrw", "nef", "nrw", "orf", "pef", "raf", "rw2", "rwl", "sr2", "srf", "srw"}
 )
-PICTURE_SUFFIXES = RAW_SUFFIXES | frozenset(
-    "jpg jpeg jpe jfif mpo png apng gif bmp tif tiff webp avif avifs heic heif hif jp2 psd pbm pgm ppm".split()
+PICTURE_SUFFIXES = RAW_SUFFIXES | (
+    {"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "apng", "gif", "bmp", "tif", "tiff", "webp"}
+    | {"avif", "avifs", "heic", "heif", "hif", "jp2", "psd", "pbm", "pgm", "ppm"}
 )
-SIDECAR_SUFFIX = ".xmp"
 
 # Thumbnails, previews and wastebaskets of NAS boxes, Windows, macOS and Lightroom.
 _LITTER = frozenset(
@@ -27,7 +28,7 @@ def is_picture_name(name: str) -> bool:
 
 
 def is_sidecar_name(name: str) -> bool:
-    return name.lower().endswith(SIDECAR_SUFFIX)
+    return suffix_of(name) == "xmp"
 
 
 def is_litter(name: str) -> bool:
@@ -36,7 +37,6 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name in _LITTER or name.endswith(_LITTER_ENDS)
 
 
-def sidecar_stems(name: str) -> tuple[str, ...]:
-    """What comes before `.xmp` in the sidecars of a.jpg: `a.jpg` (digiKam, darktable) and `a` (Lightroom)."""
-    stem = name.rpartition(".")[0]
-    return (name, stem) if stem else (name,)
+def sidecar_names(stem: str) -> tuple[str, str]:
+    """A sidecar's stem is the picture's whole name (digiKam, darktable) or its stem (Lightroom)."""
+    return f"{stem}.xmp", f"{stem}.XMP"

@@ -2,18 +2,11 @@
 
 import os
 import stat
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotator.pictures.names import (
-    SIDECAR_SUFFIX,
-    is_litter,
-    is_picture_name,
-    is_sidecar_name,
-    sidecar_stems,
-)
+from annotator.pictures.names import is_litter, is_picture_name, is_sidecar_name, sidecar_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +47,12 @@ def walk(paths: Iterable[Path], skip: Iterable[Path] = ()) -> Iterator[Entry]:
     """
     walker = _Walker(skip)
     for path in paths:
-        yield from walker.visit(Path(os.path.abspath(path)))  # noqa: PTH100 (resolve() would follow links)
+        yield from walker.visit(absolute(path))
+
+
+def absolute(path: Path) -> Path:
+    """Without `..`, but with links left as they are named."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 class _Folder:
@@ -64,22 +62,19 @@ class _Folder:
         self.path = path
         with os.scandir(path) as entries:
             self.entries = sorted(entries, key=lambda entry: entry.name)
-        self._sidecars: dict[str, list[os.DirEntry[str]]] = defaultdict(list)
-        for entry in self.entries:
-            if is_sidecar_name(entry.name):
-                self._sidecars[entry.name[: -len(SIDECAR_SUFFIX)].lower()].append(entry)
+        self._sidecars = {entry.name: entry for entry in self.entries if is_sidecar_name(entry.name)}
 
     def found(self, name: str, status: os.stat_result) -> Found | Unlistable:
+        path = self.path / name
         if not stat.S_ISREG(status.st_mode):
-            return Unlistable(self.path / name, "not an ordinary file")
+            return Unlistable(path, "not an ordinary file")
         changed = {
-            self.path / entry.name: entry.stat().st_mtime_ns
-            for stem in sidecar_stems(name)
-            for entry in self._sidecars.get(stem.lower(), ())
-            if entry.is_file()
+            self.path / sidecar: entry.stat().st_mtime_ns
+            for sidecar in (*sidecar_names(name), *sidecar_names(path.stem))
+            if (entry := self._sidecars.get(sidecar)) and entry.is_file()
         }
         newest = max(changed.values(), default=0)
-        return Found(self.path / name, status.st_size, status.st_mtime_ns, tuple(changed), newest)
+        return Found(path, status.st_size, status.st_mtime_ns, tuple(changed), newest)
 
 
 class _Walker:

@@ -1,0 +1,99 @@
+"""Label files in JSON: one record a line, a list of records, or COCO's annotations."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from annotator.labels.rows import BadLabels, Role, Row, columns_of, keyword_splitter, split_keywords
+
+_BLANKS = re.compile(r"\s*")
+
+
+def is_json(text: str) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*["}]', text))
+
+
+def json_rows(text: str) -> Iterator[Row]:
+    values = list(_values(text))
+    match values:
+        case [(_, {"images": list(), "annotations": list()} as coco)]:
+            return _coco_rows(coco)
+        case [(_, list(records))]:
+            return _record_rows(list(enumerate(records, start=1)))
+        case _:
+            return _record_rows(values)
+
+
+def _values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in the text, with the line on which it starts."""
+    # Numbers stay text: the keyword 1.10 is not 1.1.
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str)
+    line, counted, end = 1, 0, 0
+    while (start := _BLANKS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise BadLabels(f"not valid JSON ({error.msg})", error.lineno) from error
+        except RecursionError as error:
+            raise BadLabels("the JSON is nested too deeply", line) from error
+        yield line, value
+
+
+def _record_rows(records: list[tuple[int, Any]]) -> Iterator[Row]:
+    rows = [(number, _fields(number, record)) for number, record in records]
+    splitter = keyword_splitter(
+        cell for _, fields in rows for cell in fields["keywords"] if isinstance(cell, str)
+    )
+    for number, fields in rows:
+        joined = [cell for cell in fields["keywords"] if isinstance(cell, str)]
+        listed = [cell for cell in fields["keywords"] if not isinstance(cell, str)]
+        yield Row(
+            number,
+            named=next(_texts(fields["path"], number), ""),
+            keywords=(*split_keywords(joined, splitter), *_texts(listed, number)),
+            captions=tuple(_texts(fields["caption"], number)),
+            context=" ".join(_texts(fields["context"], number)),
+            ref=next(_texts(fields["ref"], number), ""),
+        )
+
+
+def _fields(number: int, record: Any) -> dict[Role, list[Any]]:
+    if not isinstance(record, dict):
+        raise BadLabels('expected an object like {"path": "a.jpg", "keywords": ["dog"]}', number)
+    values = list(record.values())
+    columns = columns_of(tuple(record))
+    return defaultdict(list, {role: [values[column] for column in found] for role, found in columns.items()})
+
+
+def _texts(fields: list[Any], number: int) -> Iterator[str]:
+    for value in (item for field in fields for item in (field if isinstance(field, list) else [field])):
+        match value:
+            # A picture as this program prints it. The model never learns from its own tags.
+            case None | "" | {"source": "model"}:
+                pass
+            case str(text) | {"word": str(text)}:
+                yield text
+            case _:
+                raise BadLabels(f"expected text or a list of texts, not {json.dumps(value)[:60]}", number)
+
+
+def _coco_rows(coco: dict[str, Any]) -> Iterator[Row]:
+    """A picture's row is its place in `images`."""
+    keywords, captions = defaultdict(list), defaultdict(list)
+    try:
+        categories = {category["id"]: category["name"] for category in coco.get("categories", ())}
+        for annotation in coco["annotations"]:
+            if "caption" in annotation:
+                captions[annotation["image_id"]].append(str(annotation["caption"]))
+            else:
+                for part in annotation.get("segments_info", [annotation]):
+                    keywords[annotation["image_id"]].append(str(categories[part["category_id"]]))
+        for number, image in enumerate(coco["images"], start=1):
+            yield Row(
+                number, str(image["file_name"]), tuple(keywords[image["id"]]), tuple(captions[image["id"]])
+            )
+    except (KeyError, TypeError, AttributeError) as error:
+        raise BadLabels(f"not complete COCO annotations (missing or wrong: {error})") from error

@@ -1,0 +1,77 @@
+"""A row of a label file, from the fields that people give it under their many names."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from annotator.errors import ThemetagError
+
+Role = Literal["path", "keywords", "caption", "context", "ref"]
+
+# In lower case, without gaps, and without a number or an "s" at the end. Earlier names are preferred.
+_NAMES: dict[Role, str] = {
+    "path": "path filepath imagepath sourcefile filename file imagefile imagefilename imagename"
+    " image img picture photo",
+    "keywords": "keyword tag label subject",
+    "caption": "caption description comment sentence",
+    "context": "context",
+    "ref": "ref reference accessionnumber accessionno accession inventorynumber",
+}
+_ROLES = {name: (rank, role) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
+# Read only where no better field is there: `comment` is the caption in Flickr30k, but a remark beside `keywords`.
+_LAST_RESORTS = {"comment": {"keywords", "caption"}, "subject": {"keywords"}}
+_QUOTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+# Not the comma before a person's initials.
+_COMMA = r",(?!\s*(?:[^\W\d]\.)+)"
+
+
+class BadLabels(ThemetagError):
+    """What is wrong with a label file, and in which row. The reader adds the file's name."""
+
+    def __init__(self, problem: str, row: int | None = None) -> None:
+        super().__init__(problem)
+        self.row = row
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    named: str
+    keywords: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
+    context: str = ""
+    ref: str = ""
+
+
+@lru_cache(maxsize=64)
+def columns_of(names: tuple[str, ...]) -> dict[Role, list[int]]:
+    """Which of these field names play which role, the best first."""
+    plain = [re.sub(r"[\W_]|s?[\W_\d]*$", "", name.casefold()) for name in names]
+    columns: dict[Role, list[int]] = {}
+    for column in sorted(
+        (at for at, name in enumerate(plain) if name in _ROLES), key=lambda at: _ROLES[plain[at]]
+    ):
+        name = plain[column]
+        if not _LAST_RESORTS.get(name, set()) & columns.keys():
+            columns.setdefault(_ROLES[name][1], []).append(column)
+    return columns
+
+
+def keyword_splitter(cells: Iterable[str]) -> re.Pattern[str]:
+    """One separator holds for a whole file, so that "Andersen, H.C." stays whole where others use `;`."""
+    text = "".join(cells)
+    separator = ";" if ";" in text else r"\|" if "|" in text else _COMMA
+    return re.compile(rf"{separator}|[\r\n\t]")
+
+
+def split_keywords(cells: Sequence[str], splitter: re.Pattern[str]) -> tuple[str, ...]:
+    words = []
+    for cell in cells:
+        # A list, as pandas writes it into a cell.
+        if re.fullmatch(r"""\[(['"].*['"])?\]""", cell):
+            words += [single or double for single, double in _QUOTED_ITEM.findall(cell)]
+        else:
+            words += splitter.split(cell)
+    return tuple(words)

@@ -1,0 +1,97 @@
+"""Label files that are tables: CSV and TSV as spreadsheets save them, and Flickr's captions."""
+
+import csv
+import re
+from collections.abc import Iterator
+from io import StringIO
+from itertools import islice
+
+from annotator.labels.rows import BadLabels, Role, Row, columns_of, keyword_splitter, split_keywords
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 50
+_FLICKR_LINE = re.compile(r"(.+?)#\d+\t(.*)")
+# A spreadsheet is told by an apostrophe that a cell is text, not a formula.
+_FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")
+
+
+def is_flickr(text: str) -> bool:
+    return bool(_FLICKR_LINE.match(text.lstrip()))
+
+
+def flickr_rows(text: str) -> Iterator[Row]:
+    for number, line in enumerate(StringIO(text, newline=None), start=1):
+        if match := _FLICKR_LINE.match(line):
+            yield Row(number, match[1].strip(), captions=(match[2],))
+        elif line.strip():
+            raise BadLabels("expected a line like `a.jpg#0`, a tab, and a caption", number)
+
+
+def table_rows(text: str) -> Iterator[Row]:
+    above, delimiter, header = _find_header(text)
+    columns = columns_of(header)
+    records = [
+        (number, _fields(number, cells, len(header), columns, delimiter))
+        for number, cells in _records(text, above + 1, delimiter)
+        if any(cells) and cells != list(header)
+    ]
+    splitter = keyword_splitter(cell for _, fields in records for cell in fields.get("keywords", ()))
+    for number, fields in records:
+        yield Row(
+            number,
+            named=next(filter(None, fields["path"]), ""),
+            keywords=split_keywords(fields.get("keywords", ()), splitter),
+            captions=tuple(fields.get("caption", ())),
+            context=" ".join(fields.get("context", ())),
+            ref=next(filter(None, fields.get("ref", ())), ""),
+        )
+
+
+def _find_header(text: str) -> tuple[int, str, tuple[str, ...]]:
+    """The header tells the delimiter: only the right one splits a line into the names of known columns."""
+    for above, line in enumerate(islice(StringIO(text, newline=None), _LINES_ABOVE_HEADER)):
+        for delimiter in _DELIMITERS:
+            cells = next(
+                csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
+            )
+            header = tuple(cell.strip() for cell in cells)
+            if "path" in columns_of(header) and len(columns_of(header)) > 1:
+                return above, delimiter, header
+    first = text.strip().splitlines()[0][:80]
+    raise BadLabels(
+        f"no header with a `path` column and a `keywords` or `caption` column; the file starts with {first!r}"
+    )
+
+
+def _records(text: str, skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each with its number in a spreadsheet, where a cell of several lines is still one row."""
+    lines = islice(StringIO(text, newline=None), skipped, None)
+    # Blanks after a closing quote are harmless, but a strict reader refuses them.
+    lines = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
+    number = skipped
+    try:
+        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+            number += 1
+            yield number, [_FORMULA_GUARD.sub("", cell.strip()) for cell in cells]
+    except csv.Error as error:
+        raise BadLabels(f"a quotation mark is not closed or not doubled ({error})", number + 1) from error
+
+
+def _fields(
+    number: int, cells: list[str], width: int, columns: dict[Role, list[int]], delimiter: str
+) -> dict[Role, list[str]]:
+    cells = cells + [""] * (width - len(cells))
+    fields = {role: [cells[column] for column in found] for role, found in columns.items()}
+    if extra := list(filter(None, cells[width:])):
+        # People who type a file leave out the quotes around a last cell that holds the delimiter.
+        if width - 1 in columns.get("keywords", ()):
+            fields["keywords"] += extra
+        elif width - 1 in columns.get("caption", ()):
+            fields["caption"][columns["caption"].index(width - 1)] = f"{delimiter} ".join(
+                [cells[width - 1], *extra]
+            )
+        else:
+            raise BadLabels(
+                f"more cells than the header has; put quotes around a cell with {delimiter!r}", number
+            )
+    return fields

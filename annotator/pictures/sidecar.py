@@ -1,0 +1,113 @@
+"""Writing tags to XMP sidecars, with nothing lost from those that are there."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from uuid import uuid4
+
+from annotator.annotation import Tag
+from annotator.errors import ThemetagError
+from annotator.pictures.keywords import MODEL_ROOT, Keywords, distinct
+from annotator.pictures.metadata import read_metadata
+from annotator.pictures.names import PICTURE_SUFFIXES, RAW_SUFFIXES, sidecar_names, suffix_of
+from annotator.pictures.xmp import DamagedXmp, Xmp
+
+
+def write_sidecar(
+    picture: Path,
+    tags: Sequence[Tag],
+    removed: Sequence[str] = (),
+    out: Path | None = None,
+    root: Path | None = None,
+) -> Path:
+    """Merge the tags into the picture's sidecar, in place of the model's earlier ones, and return its path.
+
+    People's keywords stay, but for the `removed` ones. Under `out`, sidecars lie in the same folders as
+    their pictures do under `root` (by default the top of the file system), so that names cannot clash.
+    """
+    sidecars = [path for stem in (picture.name, picture.stem) if (path := _existing(picture.parent, stem))]
+    in_files = read_metadata(picture, sidecars)
+    people = Keywords(in_files.keywords, in_files.branches)
+    own = _own_sidecars(picture)
+    for beside in own:
+        _merge(beside, _place(beside, out, root), people, tags, removed)
+    return _place(own[0], out, root)
+
+
+def _existing(folder: Path, stem: str) -> Path | None:
+    return next((folder / name for name in sidecar_names(stem) if os.path.isfile(folder / name)), None)  # noqa: PTH113
+
+
+def _own_sidecars(picture: Path) -> list[Path]:
+    """Those that exist, or else the one to make: Lightroom's a.xmp for RAW, and a.jpg.xmp for the rest."""
+    long, short = (_existing(picture.parent, stem) for stem in (picture.name, picture.stem))
+    is_raw = suffix_of(picture.name) in RAW_SUFFIXES
+    # Of a RAW+JPEG pair, a.xmp is the RAW's. Between equals it is nobody's.
+    owns_short = (short or is_raw) and not _has_namesake(
+        picture, RAW_SUFFIXES if is_raw else PICTURE_SUFFIXES
+    )
+    existing = [path for path in (long, short if owns_short else None) if path]
+    return existing or [picture.with_name(sidecar_names(picture.stem if owns_short else picture.name)[0])]
+
+
+def _has_namesake(picture: Path, suffixes: frozenset[str]) -> bool:
+    # Asking for each name costs less than listing a large folder once for each picture in it.
+    return any(
+        picture.with_suffix(f".{spelling}").exists()
+        for suffix in suffixes - {suffix_of(picture.name)}
+        for spelling in (suffix, suffix.upper())
+    )
+
+
+def _place(beside: Path, out: Path | None, root: Path | None) -> Path:
+    if out is None:
+        return beside
+    beside = beside.absolute()
+    return out / beside.relative_to(root if root and beside.is_relative_to(root) else beside.anchor)
+
+
+def _merge(beside: Path, target: Path, people: Keywords, tags: Sequence[Tag], removed: Sequence[str]) -> None:
+    base = target
+    try:
+        if target != beside:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            # A new sidecar elsewhere starts as a copy, so that it can safely replace the one beside.
+            base = target if target.exists() else beside
+        xmp = Xmp.read(base) if base.exists() else Xmp()
+        before = xmp.to_bytes()
+        xmp.set_keywords(_keywords(people | xmp.keywords().of_people(), tags, removed))
+        if xmp.to_bytes() != before or not target.exists():
+            _replace(target.resolve(), xmp.to_bytes())
+    except DamagedXmp as error:
+        raise ThemetagError(f"{base}: left as it is ({error}); repair it or move it away") from error
+    except OSError as error:
+        raise ThemetagError(
+            f"{target}: cannot be written ({error.strerror}); use --out to write somewhere else"
+        ) from error
+
+
+def _keywords(in_files: Keywords, tags: Sequence[Tag], removed: Sequence[str]) -> Keywords:
+    gone = {word.casefold() for word in distinct(removed)}
+    people = in_files.without(word for word in in_files.words if word.casefold() in gone)
+    people |= Keywords(distinct(tag.word for tag in tags if tag.source == "person"))
+    settled = gone | {word.casefold() for word in people.words + people.ancestors}
+    guesses = distinct(tag.word for tag in tags if tag.source == "model")
+    return people | Keywords(
+        branches=tuple((MODEL_ROOT, word) for word in guesses if word.casefold() not in settled)
+    )
+
+
+def _replace(target: Path, content: bytes) -> None:
+    """A reader, or a crash, finds either the old sidecar or the new one."""
+    draft = target.with_name(f".themetag-{uuid4().hex}")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,135 @@
+"""An XMP packet: reading its properties, and changing its keywords while all else stays."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from lxml import etree
+
+from annotator.errors import ThemetagError
+from annotator.pictures.keywords import Branch, Keywords, distinct, tidy
+
+MAX_SIDECAR_BYTES = 50_000_000
+
+_NAMESPACES = {
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+}
+_FLAT = "dc:subject"
+_SEPARATORS = {
+    "lr:hierarchicalSubject": "|",
+    "digiKam:TagsList": "/",
+    "MicrosoftPhoto:LastKeywordXMP": "/",
+    "mediapro:CatalogSets": "|",
+}
+# Fields that are made if absent, and their kind of list. The others are only kept in step.
+_CONTAINERS = {_FLAT: "rdf:Bag", "lr:hierarchicalSubject": "rdf:Bag", "digiKam:TagsList": "rdf:Seq"}
+_EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="themetag">
+ <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}"/>
+</x:xmpmeta>""".encode()
+
+
+class DamagedXmp(ThemetagError):
+    """The message gives the cause, without the path."""
+
+
+class Xmp:
+    def __init__(self, packet: bytes = _EMPTY) -> None:
+        if b"\0" not in packet[:4]:
+            # Some writers pad UTF-8 with zeros. In UTF-16 and UTF-32 they are parts of characters.
+            packet = packet.rstrip(b"\0")
+        try:
+            root = etree.fromstring(packet, etree.XMLParser(resolve_entities=False, no_network=True))
+        except etree.XMLSyntaxError as error:
+            raise DamagedXmp(f"not well-formed XML: {error.msg}") from error
+        self._tree = root.getroottree()
+        if self._tree.docinfo.doctype:
+            raise DamagedXmp("it has a DOCTYPE, which XMP does not use")
+        self._rdf = next(root.iter(_tag("rdf:RDF")), None)
+        if self._rdf is None:
+            raise DamagedXmp("XML, but not XMP")
+
+    @classmethod
+    def read(cls, sidecar: Path) -> "Xmp":
+        if sidecar.stat().st_size > MAX_SIDECAR_BYTES:
+            raise DamagedXmp(f"past the limit of {MAX_SIDECAR_BYTES // 10**6} MB for a sidecar")
+        packet = sidecar.read_bytes()
+        return cls(packet if packet.strip() else _EMPTY)
+
+    def to_bytes(self) -> bytes:
+        return etree.tostring(self._tree, encoding="utf-8") + b"\n"
+
+    def values(self, name: str) -> tuple[str, ...]:
+        """A property's texts, whether it is written as an attribute, an element or any kind of list."""
+        texts = [description.get(_tag(name), "") for description in self._descriptions()]
+        for element in self._elements(name):
+            texts += (
+                "".join(item.itertext()) for item in element.findall("*/rdf:li", _NAMESPACES) or [element]
+            )
+        return distinct(texts)
+
+    def keywords(self) -> Keywords:
+        flat = self.values(_FLAT)
+        branches = (
+            _branch(text, separator, flat)
+            for name, separator in _SEPARATORS.items()
+            for text in self.values(name)
+        )
+        return Keywords(flat, tuple(dict.fromkeys(filter(None, branches))))
+
+    def set_keywords(self, keywords: Keywords) -> None:
+        """Every field gets every keyword, because some programs read only the first field that they find."""
+        filed = {word for branch in keywords.branches for word in branch}
+        branches = [*((word,) for word in keywords.flat if word not in filed), *keywords.branches]
+        self._set(_FLAT, keywords.words)
+        for name, separator in _SEPARATORS.items():
+            if name in _CONTAINERS or self.values(name):
+                self._set(name, distinct(separator.join(branch) for branch in branches))
+
+    def _descriptions(self) -> list[etree._Element]:
+        return self._rdf.findall("rdf:Description", _NAMESPACES)
+
+    def _elements(self, name: str) -> Iterator[etree._Element]:
+        return self._rdf.iterfind(f"rdf:Description/{name}", _NAMESPACES)
+
+    def _set(self, name: str, texts: Sequence[str]) -> None:
+        if set(texts) == set(self.values(name)):
+            return
+        for description in self._descriptions():
+            description.attrib.pop(_tag(name), None)
+        for element in list(self._elements(name)):
+            element.getparent().remove(element)
+        if texts:
+            self._add(name, texts)
+
+    def _add(self, name: str, texts: Sequence[str]) -> None:
+        if not self._descriptions():
+            etree.SubElement(self._rdf, _tag("rdf:Description"), {_tag("rdf:about"): ""})
+        prefix = name.partition(":")[0]
+        element = etree.SubElement(self._descriptions()[0], _tag(name), nsmap={prefix: _NAMESPACES[prefix]})
+        container = etree.SubElement(element, _tag(_CONTAINERS.get(name, "rdf:Bag")))
+        for text in texts:
+            etree.SubElement(container, _tag("rdf:li")).text = text
+        etree.indent(element, space=" ", level=3)
+        element.tail = "\n   "
+
+
+def _tag(name: str) -> str:
+    prefix, _, local = name.partition(":")
+    return f"{{{_NAMESPACES[prefix]}}}{local}"
+
+
+def _branch(text: str, separator: str, flat: Sequence[str]) -> Branch:
+    """No program escapes its separator, so only the flat keywords tell that "AC/DC" is one word."""
+    parts = text.split(separator)
+    for start in range(len(parts) - 1):
+        if (leaf := separator.join(parts[start:])) in flat:
+            parts[start:] = [leaf]
+            break
+    return tuple(filter(None, map(tidy, parts)))
