@@ -1,10 +1,9 @@
 """What the search index is told of a picture, and the points that every back end ranks by."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from annotator.annotation import SEARCHABLE, SHOWN, Tag
@@ -20,9 +19,6 @@ class Field(StrEnum):
     FOLDER = "folder"
     MONTH = "month"
     ATTRIBUTE = "attribute"
-
-
-FACETS = (Field.WORD, Field.THEME, Field.FOLDER, Field.MONTH)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,13 +72,13 @@ class Deletion:
 
 def branch_weights(themes: Mapping[str, float], parents: Mapping[str, str | None]) -> dict[str, float]:
     """Give each branch the weight of the picture's themes beneath it."""
-    weights: Counter[str] = Counter()
+    weights: dict[str, float] = {}
     for theme, weight in themes.items():
         branch = parents.get(theme)
         while branch is not None:
-            weights[branch] += weight  # type: ignore[assignment]
+            weights[branch] = weights.get(branch, 0) + weight
             branch = parents.get(branch)
-    return dict(weights)
+    return weights
 
 
 def score_points(score: float) -> int:
@@ -93,6 +89,11 @@ def score_points(score: float) -> int:
 def points_score(points: int) -> float:
     """The score or weight that points stand for, to two places."""
     return points % SHOWN_BONUS / 100
+
+
+def seconds(moment: datetime) -> int:
+    """Whole seconds since 1970 on the moment's own clock."""
+    return (moment.replace(tzinfo=None) - datetime(1970, 1, 1)) // timedelta(seconds=1)
 
 
 def plain(text: str) -> str:

@@ -24,6 +24,9 @@ class Index(Protocol):
     def rebuild(self, changes: Iterable[Document | Deletion]) -> None:
         """Replace all that the index holds. Search goes on, and writes made meanwhile are kept."""
 
+    def revision(self) -> int:
+        """The highest revision written, or 0."""
+
     def search(self, query: Query, limit: int, after: Hit | None = None, facets: bool = False) -> Page: ...
 
     def counts(self, field: Field) -> Mapping[str, int]:

@@ -2,9 +2,10 @@
 
 import base64
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from typing import Self
 
+from annotator.arrays import Floats
 from annotator.errors import ThemetagError
 
 FACET_VALUES = 20
@@ -68,6 +69,7 @@ class Neighbour:
     id: str
     likeness: float
     """The cosine of the two pictures' features."""
+    features: Floats = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

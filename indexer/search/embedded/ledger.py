@@ -1,0 +1,131 @@
+"""The index's SQLite file: which segments count, each picture's revision, and a number for each value.
+
+Its transactions are what makes the index safe against crashes and against other writers.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from indexer.search.documents import Field
+from indexer.search.query import folder_key
+
+FORMAT = 1
+WAIT_SECONDS = 600
+"""How long a writer waits for the others."""
+
+_VALUES_A_STATEMENT = 10_000
+_FIELD_TABLE = "CREATE TABLE IF NOT EXISTS {} (number INTEGER PRIMARY KEY, value TEXT UNIQUE);"
+_SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS segment (name TEXT PRIMARY KEY, live BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS picture (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, value TEXT UNIQUE, revision INTEGER, epoch INTEGER);
+    CREATE INDEX IF NOT EXISTS picture_revision ON picture (revision);
+    CREATE TABLE IF NOT EXISTS epoch (number INTEGER PRIMARY KEY);
+    INSERT OR IGNORE INTO epoch VALUES (0);
+    {"".join(map(_FIELD_TABLE.format, Field))}
+    CREATE TABLE IF NOT EXISTS folder_key (number INTEGER PRIMARY KEY, key TEXT NOT NULL);
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+
+
+class Ledger:
+    """One connection, which threads share. Numbers are never reused, so reading them needs no transaction."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.RLock()
+        self._database = sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        [(version,)] = self._run("PRAGMA user_version")
+        if version == 0:
+            self._create(path)
+        elif version != FORMAT:
+            raise sqlite3.DatabaseError(f"it has format {version}, and this version reads format {FORMAT}")
+        # Segment files are deleted once a commit stops naming them, so a power cut must not undo a commit.
+        self._run("PRAGMA synchronous = FULL")
+
+    def _create(self, path: Path) -> None:
+        from filelock import FileLock
+
+        # SQLite fails at once, rather than wait, when two connections change the journal mode together.
+        with FileLock(path.with_suffix(".lock")):
+            self._run("PRAGMA journal_mode = WAL")
+            self._database.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Shut out every other writer, and commit at the end."""
+        with self._lock, self._database:
+            self._run("BEGIN IMMEDIATE")
+            yield
+
+    def is_sound(self) -> bool:
+        return self._run("PRAGMA quick_check") == [("ok",)]
+
+    def segments(self) -> dict[str, bytes]:
+        """Each segment's file name, and a bit for each of its rows that is still live."""
+        return dict(self._run("SELECT name, live FROM segment"))
+
+    def put_segment(self, name: str, live: bytes) -> None:
+        self._run("REPLACE INTO segment VALUES (?, ?)", name, live)
+
+    def drop_segment(self, name: str) -> None:
+        self._run("DELETE FROM segment WHERE name = ?", name)
+
+    def revision(self) -> int:
+        return self._run("SELECT max(revision) FROM picture")[0][0] or 0
+
+    def accept(self, revisions: Mapping[str, int], before_epoch: int) -> dict[str, int]:
+        """Record the revisions that are not stale, and give those pictures' numbers.
+
+        What was recorded before `before_epoch` gives way to any revision.
+        """
+        statement = """
+            INSERT INTO picture (value, revision, epoch) VALUES (?, ?, (SELECT max(number) FROM epoch))
+            ON CONFLICT (value) DO UPDATE SET revision = excluded.revision, epoch = excluded.epoch
+            WHERE excluded.revision >= revision OR epoch < ? RETURNING value, number"""
+        return dict(
+            row for change in revisions.items() for row in self._run(statement, *change, before_epoch)
+        )
+
+    def new_epoch(self) -> int:
+        return self._run("INSERT INTO epoch DEFAULT VALUES RETURNING number")[0][0]
+
+    def drop_pictures(self, before_epoch: int) -> list[int]:
+        rows = self._run("DELETE FROM picture WHERE epoch < ? RETURNING number", before_epoch)
+        return [number for (number,) in rows]
+
+    def enter(self, field: Field, values: Collection[str]) -> dict[str, int]:
+        """Give each value its number, a new one if it has none."""
+        numbers = self.numbers(field, values)
+        for value in [value for value in values if value not in numbers]:
+            [(numbers[value],)] = self._run(f"INSERT INTO {field} (value) VALUES (?) RETURNING number", value)
+            if field == Field.FOLDER:
+                self._run("INSERT INTO folder_key VALUES (?, ?)", numbers[value], folder_key(value))
+        return numbers
+
+    def numbers(self, column: str, values: Iterable[str]) -> dict[str, int]:
+        return dict(self._among(f"SELECT value, number FROM {column} WHERE value", list(values)))
+
+    def values(self, column: str, numbers: Iterable[int]) -> dict[int, str]:
+        return dict(self._among(f"SELECT number, value FROM {column} WHERE number", list(numbers)))
+
+    def folders_under(self, key: str) -> list[int]:
+        return [number for (number,) in self._run("SELECT number FROM folder_key WHERE instr(key, ?)", key)]
+
+    def _among(self, select: str, wanted: Sequence[object]) -> Iterator[Any]:
+        for start in range(0, len(wanted), _VALUES_A_STATEMENT):
+            some = wanted[start : start + _VALUES_A_STATEMENT]
+            yield from self._run(f"{select} IN ({','.join('?' * len(some))})", *some)
+
+    def _run(self, statement: str, *parameters: object) -> list[Any]:
+        with self._lock:
+            return self._database.execute(statement, parameters).fetchall()

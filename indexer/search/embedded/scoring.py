@@ -1,0 +1,89 @@
+"""Turns a query into a function that gives every row of a segment its points."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from annotator.arrays import Ints
+from indexer.search.documents import Field, seconds
+from indexer.search.embedded.ledger import Ledger
+from indexer.search.embedded.segment import PICTURE, Segment
+from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Taken, Under
+
+Scorer = Callable[[Segment], Ints]
+
+
+def scorer(query: Query, ledger: Ledger) -> Scorer:
+    """Values become numbers here, once for all segments."""
+    match query:
+        case Has(field, value):
+            return partial(_values, field, np.fromiter(ledger.numbers(field, [value]).values(), np.int32))
+        case Under(key):
+            return partial(_values, Field.FOLDER, np.array(ledger.folders_under(key), np.int32))
+        case Taken(first, last):
+            return partial(_taken, seconds(first), seconds(last))
+        case Pictures(points):
+            numbers = ledger.numbers(PICTURE, points)
+            given = np.array([points[id] for id in numbers], np.int32)
+            return partial(_pictures, np.fromiter(numbers.values(), np.int32), given)
+        case Not(part):
+            return partial(_not, scorer(part, ledger))
+        case AllOf(parts):
+            return partial(_all_of, [scorer(part, ledger) for part in parts])
+        case AnyOf(parts):
+            return partial(_any_of, [scorer(part, ledger) for part in parts])
+        case Blend(parts):
+            return partial(_blend, [(scorer(part, ledger), factor) for part, factor in parts])
+
+
+def _values(field: Field, numbers: Ints, segment: Segment) -> Ints:
+    postings = segment.postings[field]
+    _, places = postings.find(numbers)
+    if len(places) == 1:
+        return _spread(segment, *postings.lists.one(places[0]))
+    lists = postings.lists.take(places)
+    return _spread(segment, lists.values, lists.points)
+
+
+def _pictures(numbers: Ints, points: Ints, segment: Segment) -> Ints:
+    found, rows = segment.locate(numbers)
+    return _spread(segment, rows, points[found])
+
+
+def _spread(segment: Segment, rows: Ints, points: Ints) -> Ints:
+    spread = np.zeros(segment.size, np.int32)
+    spread.put(rows, points)
+    return spread
+
+
+def _taken(first: int, last: int, segment: Segment) -> Ints:
+    points = np.zeros(segment.size, np.int32)
+    points[segment.row_after(last, "") : segment.row_after(first - 1, "")] = 1
+    return points
+
+
+def _not(part: Scorer, segment: Segment) -> Ints:
+    return (part(segment) == 0).astype(np.int32)
+
+
+def _all_of(parts: Sequence[Scorer], segment: Segment) -> Ints:
+    total = parts[0](segment) if parts else np.ones(segment.size, np.int32)
+    for part in parts[1:]:
+        points = part(segment)
+        total = (total + points) * (np.minimum(total, points) > 0)
+    return total
+
+
+def _any_of(parts: Sequence[Scorer], segment: Segment) -> Ints:
+    best = np.zeros(segment.size, np.int32)
+    for part in parts:
+        np.maximum(best, part(segment), out=best)
+    return best
+
+
+def _blend(parts: Sequence[tuple[Scorer, int]], segment: Segment) -> Ints:
+    total = np.zeros(segment.size, np.int32)
+    for part, factor in parts:
+        total += part(segment) * factor
+    return total

@@ -1,0 +1,118 @@
+"""A batch of pictures in one file, which never changes and is mapped rather than read."""
+
+import json
+import mmap
+import os
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from annotator.arrays import Ints
+from indexer.search.documents import Field
+from indexer.search.embedded.ragged import Ragged
+
+PICTURE = "picture"
+"""The column that holds each picture's own number, through which pictures are found by ID."""
+
+COLUMNS = (PICTURE, *Field)
+
+_DTYPES = {"U8": np.uint8, "U16": np.uint16, "I32": np.int32, "I64": np.int64}
+_PARTS = [part.name for part in fields(Ragged)]
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Pictures, with the numbers of their values in each column."""
+
+    ids: NDArray[np.bytes_]
+    taken: Ints
+    columns: Mapping[str, Ragged]
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.taken for part in parts]),
+            {name: Ragged.joined([part.columns[name] for part in parts]) for name in COLUMNS},
+        )
+
+    def take(self, rows: Ints) -> "Rows":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return Rows(self.ids[rows], self.taken[rows], columns)
+
+
+@dataclass(frozen=True, slots=True)
+class Postings:
+    """For each value number in `keys`, which are sorted, the rows that have it."""
+
+    keys: Ints
+    lists: Ragged
+
+    def find(self, numbers: Ints) -> tuple[Ints, Ints]:
+        """Which of the numbers occur here, and which of the lists are theirs."""
+        places = self.keys.searchsorted(numbers)
+        found = np.flatnonzero(places < self.keys.searchsorted(numbers, side="right"))
+        return found, places[found]
+
+
+class Segment:
+    """Rows are newest first, then by ID: the order of hits with equal points."""
+
+    def __init__(self, path: Path) -> None:
+        arrays = _mapped(path)
+        ids = arrays["ids"]
+        self.name = path.name
+        self.size = len(ids)
+        columns = {name: _ragged(arrays, name) for name in COLUMNS}
+        self.rows = Rows(ids.view(f"S{ids.shape[1]}")[:, 0], arrays["taken"], columns)
+        self.postings = {
+            name: Postings(arrays[f"{name}.keys"], _ragged(arrays, f"{name}.by")) for name in COLUMNS
+        }
+
+    def locate(self, pictures: Ints) -> tuple[Ints, Ints]:
+        """Which of these picture numbers are here, and in which rows."""
+        postings = self.postings[PICTURE]
+        found, places = postings.find(pictures)
+        return found, postings.lists.values[places]
+
+    def row_after(self, taken: int, id: str) -> int:
+        """The first row that comes later in the order than such a picture."""
+        rows = self.rows
+        place = (-taken, id.encode(errors="replace"))
+        return bisect_right(range(self.size), place, key=lambda row: (-rows.taken[row], rows.ids[row]))
+
+
+def write_segment(path: Path, rows: Rows) -> None:
+    """Sort and invert the rows. The file is on the disk when this returns."""
+    rows = rows.take(np.lexsort((rows.ids, -rows.taken)))
+    arrays = {"ids": rows.ids.view(np.uint8).reshape(len(rows.ids), -1), "taken": rows.taken}
+    for name, column in rows.columns.items():
+        arrays[f"{name}.keys"], lists = column.inverted()
+        arrays |= {f"{name}.{part}": getattr(column, part) for part in _PARTS}
+        arrays |= {f"{name}.by.{part}": getattr(lists, part) for part in _PARTS}
+    with path.open("wb") as file:
+        file.write(safetensors.numpy.save(arrays))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _ragged(arrays: Mapping[str, NDArray], name: str) -> Ragged:
+    return Ragged(*(arrays[f"{name}.{part}"] for part in _PARTS))
+
+
+def _mapped(path: Path) -> dict[str, NDArray]:
+    # safetensors' own NumPy reader copies every array into memory.
+    with path.open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    start = 8 + int.from_bytes(content[:8], "little")
+    data = np.frombuffer(content, np.uint8, offset=start)
+    return {
+        name: data[slice(*entry["data_offsets"])].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+        for name, entry in json.loads(content[8:start]).items()
+    }

@@ -1,0 +1,142 @@
+"""The index as one commit left it. Later writes do not change it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from annotator.arrays import Flags, Ints
+from indexer.search.documents import Field, points_score
+from indexer.search.embedded.ledger import Ledger
+from indexer.search.embedded.scoring import scorer
+from indexer.search.embedded.segment import PICTURE, Segment
+from indexer.search.index import Profile
+from indexer.search.query import Query
+from indexer.search.results import FACET_VALUES, Count, Facets, Hit, Page
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Some of a segment's rows."""
+
+    segment: Segment
+    flags: Flags
+    rows: Ints
+    """The flagged rows, or the others if they are fewer: a broad query is counted by what it leaves out."""
+    inverse: bool
+
+    @classmethod
+    def of(cls, segment: Segment, flags: Flags) -> "Selection":
+        inverse = bool(np.count_nonzero(flags) > segment.size // 2)
+        return cls(segment, flags, np.flatnonzero(flags != inverse), inverse)
+
+    def __len__(self) -> int:
+        return self.segment.size - len(self.rows) if self.inverse else len(self.rows)
+
+    def count_into(self, counts: Ints, field: Field) -> None:
+        tally = np.bincount(self.segment.rows.columns[field].values_of(self.rows), minlength=len(counts))
+        if self.inverse:
+            postings = self.segment.postings[field]
+            counts[postings.keys] += np.diff(postings.lists.offsets)
+        counts += -tally if self.inverse else tally
+
+
+class Snapshot:
+    def __init__(
+        self, folder: Path, ledger: Ledger, state: Mapping[str, bytes], older: "Snapshot | None"
+    ) -> None:
+        self.state = state
+        self._ledger = ledger
+        self._counts: dict[Field, dict[str, int]] = {}
+        opened = {live.segment.name: live.segment for live in older.live} if older else {}
+        self.live: list[Selection] = []
+        for name, bits in state.items():
+            segment = opened.get(name) or Segment(folder / name)
+            flags = np.unpackbits(np.frombuffer(bits, np.uint8), count=segment.size).view(bool)
+            self.live.append(Selection.of(segment, flags))
+
+    def search(self, query: Query, limit: int, after: Hit | None, facets: bool) -> Page:
+        score = scorer(query, self._ledger)
+        matches, best = [], []
+        for live in self.live:
+            points = score(live.segment) * live.flags
+            matches.append(Selection.of(live.segment, points > 0))
+            best.append(_best_rows(live.segment, points, limit + 1, after))
+        hits = _first_hits(best, limit + 1)
+        return Page(
+            total=sum(map(len, matches)),
+            hits=tuple(hits[:limit]),
+            facets=self._facets(matches) if facets else Facets(),
+            next=hits[limit - 1].cursor() if 0 < limit < len(hits) else None,
+        )
+
+    def counts(self, field: Field) -> Mapping[str, int]:
+        if field not in self._counts:
+            self._counts[field] = self._count(self.live, field)
+        return self._counts[field]
+
+    def profiles(self, ids: Sequence[str]) -> dict[str, Profile]:
+        numbers = np.fromiter(self._ledger.numbers(PICTURE, ids).values(), np.int32)
+        profiles = {}
+        for live in self.live:
+            _, rows = live.segment.locate(numbers)
+            rows = rows[live.flags[rows]]
+            words, themes = (self._scores(live.segment, rows, field) for field in (Field.WORD, Field.THEME))
+            for id, *profile in zip(live.segment.rows.ids[rows], words, themes, strict=True):
+                profiles[id.decode()] = Profile(*profile)
+        return profiles
+
+    def _scores(self, segment: Segment, rows: Ints, field: Field) -> Iterator[dict[str, float]]:
+        lists = segment.rows.columns[field].take(rows)
+        names = self._ledger.values(field, set(lists.values.tolist()))
+        for row in range(len(rows)):
+            values, points = lists.one(row)
+            yield {names[v]: points_score(p) for v, p in zip(values.tolist(), points.tolist(), strict=True)}
+
+    def _facets(self, matches: Sequence[Selection]) -> Facets:
+        words, themes, folders = (
+            self._commonest(matches, f) for f in (Field.WORD, Field.THEME, Field.FOLDER)
+        )
+        months = sorted(self._count(matches, Field.MONTH).items(), reverse=True)
+        return Facets(words, themes, folders, tuple(Count(*month) for month in months))
+
+    def _commonest(self, matches: Sequence[Selection], field: Field) -> tuple[Count, ...]:
+        counts = self._count(matches, field, FACET_VALUES)
+        ranked = sorted(counts, key=lambda value: (-counts[value], value))
+        return tuple(Count(value, counts[value]) for value in ranked[:FACET_VALUES])
+
+    def _count(self, selections: Sequence[Selection], field: Field, top: int | None = None) -> dict[str, int]:
+        """Count the selected pictures by value. With `top`, keep that many values and any that tie."""
+        highest = max((int(s.segment.postings[field].keys[-1:].sum()) for s in selections), default=0)
+        counts = np.zeros(highest + 1, np.int64)
+        for selection in selections:
+            selection.count_into(counts, field)
+        least = np.partition(counts, -top)[-top] if top and top < len(counts) else 1
+        names = self._ledger.values(field, np.flatnonzero(counts >= max(least, 1)).tolist())
+        return dict(zip(names.values(), counts[list(names)].tolist(), strict=True))
+
+
+def _best_rows(segment: Segment, points: Ints, count: int, after: Hit | None) -> tuple[Ints, Ints, Ints]:
+    """The points, dates and IDs of a segment's first hits after a cursor, in no order."""
+    wanted = points > 0
+    if after is not None:
+        start = segment.row_after(after.taken, after.id)
+        wanted[:start] &= points[:start] < after.points
+        wanted[start:] &= points[start:] <= after.points
+    rows = np.flatnonzero(wanted)
+    if len(rows) > count:
+        found = points.take(rows)
+        least = np.partition(found, -count)[-count]
+        rows = np.concatenate([rows[found > least], rows[found == least][:count]])[:count]
+    return points[rows], segment.rows.taken[rows], segment.rows.ids[rows]
+
+
+def _first_hits(best: Sequence[tuple[Ints, Ints, Ints]], count: int) -> list[Hit]:
+    if not best:
+        return []
+    points, taken, ids = map(np.concatenate, zip(*best, strict=True))
+    first = np.lexsort((ids, -taken, -points))[:count]
+    return list(
+        map(Hit, map(bytes.decode, ids[first].tolist()), points[first].tolist(), taken[first].tolist())
+    )

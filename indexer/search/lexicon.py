@@ -1,0 +1,49 @@
+"""The words of one library: those on its pictures, and those that its model could give."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from annotator.words.matching import Matcher
+from annotator.words.matching import _unaccented as unaccented
+from annotator.words.vocabulary import Vocabulary
+
+
+class Lexicon:
+    def __init__(
+        self, tagged: Collection[str], modelled: Iterable[str], vocabulary: Vocabulary | None
+    ) -> None:
+        self.tagged = frozenset(tagged)
+        self._vocabulary = vocabulary
+        self._on_pictures = Matcher(sorted(tagged), vocabulary)
+        self._in_model = Matcher(modelled, vocabulary)
+
+    def find(self, typed: str) -> tuple[str, ...] | None:
+        """The words on pictures that typed text means: () if only the model knows it, None if unknown."""
+        if words := self._on_pictures.match(typed):
+            return words
+        return () if self._in_model.match(typed) else None
+
+    def is_own(self, typed: str) -> bool:
+        """Whether a word is somebody's own, such as a name, rather than one of the vocabulary."""
+        return self._vocabulary is None or self._vocabulary.find(typed) is None
+
+    def completions(self, prefix: str) -> dict[str, int]:
+        """The words that the prefix may be the start of, with how far each is from it.
+
+        0 if the word itself begins so, 1 if a later part of it does, 2 if a synonym does.
+        """
+        start = " " + unaccented(prefix)
+        found = {}
+        for word, names in self._names.items():
+            if (place := names.find(start)) >= 0:
+                found[word] = 0 if place == 0 else 2 if "\n" in names[:place] else 1
+        return found
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Each word's names, a line each, with a space before every part."""
+        synonyms = self._vocabulary.synonyms if self._vocabulary else lambda word: ()
+        return {
+            word: "\n".join(f" {unaccented(name)}" for name in (word, *synonyms(word)))
+            for word in self.tagged
+        }

@@ -1,0 +1,105 @@
+"""The FAISS file of a library's features: inverted lists of 8-bit codes, labelled by position."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annotator.arrays import Floats, Ints
+from annotator.errors import ThemetagError
+from annotator.progress import Progress
+
+SCANNED_A_RESULT = 128
+"""Codes compared for each result asked for."""
+
+_FEWEST_RESULTS = 100
+_TRAINING_ROWS_A_LIST = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    positions: Ints
+    features: Floats
+
+    def followed_by(self, *others: "Chunk") -> "Chunk":
+        chunks = (self, *others)
+        return Chunk(
+            np.concatenate([c.positions for c in chunks]), np.concatenate([c.features for c in chunks])
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class VectorFile:
+    path: Path
+    position: int
+    """The file, which is named for this position, covers the rows up to it."""
+    written: int
+    index: Any = field(default=None, compare=False, repr=False)
+
+    def opened(self) -> "VectorFile":
+        import faiss
+
+        try:
+            return replace(self, index=faiss.read_index(str(self.path), faiss.IO_FLAG_MMAP_IFC))
+        except RuntimeError as error:
+            raise ThemetagError(
+                f"{self.path} cannot be read. It is only a copy: `themetag reindex` makes it again"
+            ) from error
+
+    def search(self, features: Floats, count: int) -> tuple[Ints, Floats]:
+        """The positions of about the nearest rows, and about their cosines."""
+        import faiss
+
+        share = SCANNED_A_RESULT * max(count, _FEWEST_RESULTS) / self.index.ntotal
+        parameters = faiss.SearchParametersIVF(nprobe=math.ceil(min(share, 1) * self.index.nlist))
+        (likeness,), (positions,) = self.index.search(features[None], count, params=parameters)
+        return positions[positions >= 0], likeness[positions >= 0]
+
+
+def newest_file(folder: Path) -> VectorFile | None:
+    path = max(folder.glob("*.faiss"), default=None)
+    return path and VectorFile(path, int(path.stem), path.stat().st_mtime_ns)
+
+
+def write_vector_file(
+    folder: Path, last: int, positions: Ints, read: Callable[[Ints], Iterator[Chunk]], progress: Progress
+) -> None:
+    """Index the rows at these positions, which `read` gives a chunk at a time."""
+    import faiss
+
+    lists = max(1, min(math.isqrt(len(positions)), len(positions) // _TRAINING_ROWS_A_LIST))
+    sample = np.sort(np.random.default_rng(0).permutation(positions)[: lists * _TRAINING_ROWS_A_LIST])
+    training = Chunk.followed_by(*read(sample)).features
+    index = faiss.index_factory(training.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
+    # Otherwise FAISS warns on standard error about a library of fewer than 39 pictures.
+    index.cp.min_points_per_centroid = 1
+    index.train(training)
+    for chunk in read(positions):
+        index.add_with_ids(chunk.features, chunk.positions)
+        progress("Indexing features", index.ntotal, len(positions))
+    _save(index, folder / f"{last:016}.faiss")
+
+
+def _save(index: Any, path: Path) -> None:
+    import faiss
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name("lock")):
+        unfinished = path.with_name("unfinished")
+        with unfinished.open("wb") as file:
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+            file.flush()
+            os.fsync(file.fileno())
+        # The file before this one stays, for a reader that has just chosen it.
+        files = set(path.parent.glob("*.faiss"))
+        kept = {path, max((file for file in files if file < path), default=path)}
+        unfinished.replace(path)
+        for old in files - kept:
+            with suppress(PermissionError):
+                old.unlink()

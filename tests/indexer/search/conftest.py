@@ -1,0 +1,77 @@
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from annotator.annotation import Tag
+from annotator.arrays import unit
+from annotator.words.vocabulary import Vocabulary
+from indexer.search.documents import Document
+from indexer.search.embedded import EmbeddedIndex
+from indexer.search.search import Search
+from indexer.search.vectors import FeatureRow, Vectors
+
+VOCABULARY = Vocabulary.parse("dog = puppy\ncat\nbeach\nnight\ngiraffe\npolar bear\nbear\numbrella", "words")
+
+
+@pytest.fixture(params=["embedded"])
+def index(request, tmp_path):
+    """An empty index of each back end. Every test that uses it is part of the back ends' contract."""
+    index = EmbeddedIndex(tmp_path / "search")
+    yield index
+    index.close()
+
+
+class Catalog:
+    """Features in memory, by the rules of FeatureSource."""
+
+    def __init__(self):
+        self.rows = {}
+        self.last = 0
+
+    def put(self, id, features):
+        self.last += 1
+        self.rows.pop(id, None)
+        self.rows[id] = FeatureRow(self.last, id, unit(features))
+
+    def position(self):
+        return self.last
+
+    def features(self, ids):
+        return {id: self.rows[id].features for id in ids if id in self.rows}
+
+    def features_at(self, positions):
+        wanted = set(positions)
+        return [row for row in self.rows.values() if row.position in wanted]
+
+    def features_since(self, position):
+        return [row for row in self.rows.values() if row.position > position]
+
+
+@pytest.fixture
+def catalog():
+    return Catalog()
+
+
+@pytest.fixture
+def vectors(tmp_path, catalog):
+    return Vectors(tmp_path / "vectors", "clip", catalog)
+
+
+@pytest.fixture
+def search(index, vectors):
+    return Search(index, vectors, VOCABULARY.words, VOCABULARY, lambda: pytest.fail("an encoder was loaded"))
+
+
+@pytest.fixture
+def add(index, catalog):
+    """Index a picture: `add("a", {"dog": 0.9}, folders=...)`. A score of 1 is a person's tag."""
+    random = np.random.default_rng(0)
+
+    def add(id, words=(), features=None, revision=1, taken=datetime(2024, 6, 1), **fields):
+        scores = words if isinstance(words, dict) else dict.fromkeys(words, 1)
+        tags = tuple(Tag(word, score, "person" if score == 1 else "model") for word, score in scores.items())
+        catalog.put(id, random.normal(size=64) if features is None else features)
+        index.write([Document(id, revision, taken, tags, **fields)])
+
+    return add
