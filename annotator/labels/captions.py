@@ -1,0 +1,84 @@
+"""Words to learn from captions, chosen as in the first paper."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+
+import regex
+
+from annotator.labels.languages import content_words
+from annotator.pictures.keywords import tidy
+
+# Letters with their marks (Hindi's vowels are marks) and digits, joined by hyphens and apostrophes.
+_TOKEN = regex.compile(r"\w+(?:[-'’]\w+)*")
+_NOT_PROSE = regex.compile(r"https?://\S+|www\.\S+|</?\w[^<>]*>|^(?i:fig(?:ure)?\.?\s*\d+)")
+_SENTENCE_END = regex.compile(r"[.!?:]\s")
+_WORD = regex.compile(r"\p{L}.*[\p{L}\p{M}\d]|\p{Han}|\p{Hangul}")
+_LONGEST_PHRASE = 3
+
+
+def caption_words(
+    captions: Sequence[Sequence[str]], known: Collection[str] | None = None
+) -> list[tuple[str, ...]]:
+    """For each picture, the words of its captions that are worth learning.
+
+    These are lemmas of nouns, verbs and adjectives. Of several captions, more than one has to use a word.
+    Words that few pictures have are cut; given `known`, just those words are kept, as they are spelled there.
+    """
+    pictures = _words_by_caption(captions)
+    if known is None:
+        spelling = _commonest_spellings(word for picture in pictures for words in picture for word in words)
+    else:
+        spelling = {word.lower(): word for word in sorted(known)}
+    longest = 1 if known is None else _LONGEST_PHRASE
+    agreed = [_agreed([_spelled(words, spelling, longest) for words in picture]) for picture in pictures]
+    cut = 1 if known is not None else frequency_cut(sum(map(bool, agreed)))
+    frequency = Counter(word for words in agreed for word in words)
+    return [tuple(word for word in words if frequency[word] >= cut) for words in agreed]
+
+
+def frequency_cut(pictures: int) -> int:
+    """How many pictures need to have a word: 1 of 10, 8 of 1,000, 80 of 100,000."""
+    return math.ceil(math.sqrt(pictures) / 4)
+
+
+def _words_by_caption(captions: Sequence[Sequence[str]]) -> list[list[list[str]]]:
+    split = [[_sentences(caption) for caption in picture if caption.strip()] for picture in captions]
+    sentences = content_words([sentence for picture in split for caption in picture for sentence in caption])
+    return [
+        [
+            [word for words in islice(sentences, len(caption)) for word in words if _WORD.match(word)]
+            for caption in picture
+        ]
+        for picture in split
+    ]
+
+
+def _sentences(caption: str) -> list[list[str]]:
+    prose = _NOT_PROSE.sub(" ", tidy(caption))
+    return [_TOKEN.findall(sentence) for sentence in _SENTENCE_END.split(prose)]
+
+
+def _commonest_spellings(words: Iterable[str]) -> dict[str, str]:
+    """One spelling for each word: "Paris", but "skateboarder" though it also starts sentences."""
+    counts = Counter(words)
+    return {word.lower(): word for word in sorted(counts, key=lambda word: (counts[word], word))}
+
+
+def _spelled(words: Sequence[str], spelling: dict[str, str], longest: int) -> list[str]:
+    phrases = (phrase.lower() for phrase in _phrases(words, longest))
+    return [spelling[phrase] for phrase in phrases if phrase in spelling]
+
+
+def _phrases(words: Sequence[str], longest: int) -> Iterator[str]:
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + longest, len(words)) + 1):
+            yield " ".join(words[start:end])
+
+
+def _agreed(by_caption: Sequence[Sequence[str]]) -> list[str]:
+    """Two captions that share no word are a title and a text, or translations, and both count."""
+    mentions = Counter(word for words in by_caption for word in dict.fromkeys(words))
+    repeated = [word for word, count in mentions.items() if count > 1]
+    return repeated if repeated or len(by_caption) > 2 else list(mentions)
