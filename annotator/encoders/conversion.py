@@ -12,8 +12,9 @@ import onnxruntime
 import torch
 
 from annotator.encoders.converted import PICTURE_TOWER, TEXT_TOWER, TOKENIZER, TRAITS
-from annotator.encoders.networks import Network, Tower, load_network
+from annotator.encoders.networks import SAMPLE_TEXT, Network, Tower, load_network
 from annotator.encoders.quantise import quantise
+from annotator.encoders.sources import first_line
 from annotator.errors import ThemetagError
 
 
@@ -25,7 +26,7 @@ def convert(network: Network, quantised: bool, folder: Path) -> None:
     _write_tower(network.picture_tower, pixels, {}, quantised, folder / PICTURE_TOWER)
     if network.text_tower and network.tokenizer:
         network.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-        tokens = torch.tensor([network.tokenizer.encode("a photo of a dog").ids] * 2)
+        tokens = torch.tensor([network.tokenizer.encode(SAMPLE_TEXT).ids] * 2)
         free_axes = {0: "texts"} if network.tokenizer.padding else {0: "texts", 1: "tokens"}
         _write_tower(network.text_tower, tokens, free_axes, quantised, folder / TEXT_TOWER)
 
@@ -70,16 +71,16 @@ def _with_constants_folded(path: Path) -> onnx.ModelProto:
 
 
 def main(place: str, precision: str, folder: str) -> None:
-    """On failure, print one line for the parent to show."""
+    """On failure, the last line on standard error is the message that the parent shows."""
     try:
         convert(load_network(place), precision == "int8", Path(folder))
     except ThemetagError as error:
-        print(error)
-        raise
+        sys.exit(str(error))
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        print(f"Cannot convert the encoder {place} ({cause}). Check the free disk space, or choose another")
-        raise
+        sys.exit(
+            f"Cannot convert the encoder {place} ({first_line(error)}). "
+            "Check the free disk space, or choose another encoder"
+        )
 
 
 if __name__ == "__main__":

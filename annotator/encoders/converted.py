@@ -28,6 +28,7 @@ PICTURE_TOWER = "picture.onnx"
 TEXT_TOWER = "text.onnx"
 TOKENIZER = "tokenizer.json"
 TRAITS = "traits.json"
+CONVERTING = "Converting the encoder (first run only, about a minute)"
 
 
 class ConvertedTowers:
@@ -86,19 +87,19 @@ def converted_folder(source: Source, quantised: bool, progress: Progress) -> Pat
         return folder
     from filelock import FileLock
 
-    stage = "Preparing the encoder (first run only)"
-    progress(stage, 0, None)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                _convert(fetch(source), precision, folder)
+                place = fetch(source, progress)
+                progress(CONVERTING, 0, None)
+                _convert(place, precision, folder)
+                progress(CONVERTING, 1, 1)
     except OSError as error:
         raise ThemetagError(
             f"Cannot write to the cache {folder.parent} ({error.strerror}): "
             "set THEMETAG_CACHE to a folder that can be written"
         ) from error
-    progress(stage, 1, 1)
     return folder
 
 
@@ -111,7 +112,7 @@ def _cache_key(source: Source) -> str:
     return f"{Path(source.place).name}-{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]}"
 
 
-def _convert(network: str, precision: str, folder: Path) -> None:
+def _convert(place: str, precision: str, folder: Path) -> None:
     """Convert in a child process, which gives torch's gigabytes back. The caller holds the lock."""
     prefix = f"{folder.name}.unfinished-"
     for sibling in folder.parent.iterdir():
@@ -120,17 +121,17 @@ def _convert(network: str, precision: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent) as scratch:
         unfinished = Path(scratch, "encoder")
         child = subprocess.run(
-            [sys.executable, "-P", "-m", "annotator.encoders.conversion", network, precision, unfinished],
+            [sys.executable, "-P", "-m", "annotator.encoders.conversion", place, precision, unfinished],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             capture_output=True,
             text=True,
             errors="replace",
         )
-        if child.returncode:
-            # The child's last line of output is its message; one that was killed has none.
+        if child.returncode < 0:
             raise ThemetagError(
-                child.stdout.strip().rpartition("\n")[2]
-                or f"Converting the encoder {network} ended with status {child.returncode}, perhaps for "
+                f"Converting the encoder {place} was stopped by signal {-child.returncode}, perhaps for "
                 "lack of memory: free some and run the command again"
             )
+        if child.returncode:
+            raise ThemetagError(child.stderr.strip().rpartition("\n")[2])
         unfinished.rename(folder)

@@ -51,25 +51,30 @@ class Encoder:
     def multilingual(self) -> bool:
         return self._traits().multilingual
 
+    def prepare(self) -> None:
+        """Download and convert now, if need be: in a worker thread, Ctrl-C would have to wait for that."""
+        self._towers()
+
     def encode(self, pictures: Sequence[Image.Image]) -> Floats:
         """(n, dimensions) for RGB pictures. Each is run alone, so none depends on its batch."""
-        run = in_parallel if len(pictures) > 1 else map
-        return unit(np.reshape(list(run(self._see, pictures)), (len(pictures), self.dimensions)))
+        if pictures:
+            self.prepare()
+        return unit(np.reshape(list(in_parallel(self._see, pictures)), (len(pictures), self.dimensions)))
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
         """(n, dimensions) for texts as given. What is past the network's context length is ignored."""
         if not self.reads_text:
             raise ThemetagError(f"The encoder {self.name} reads no text: use clip or siglip2 for this")
         towers = self._towers()
-        tokens = [towers.tokenizer.encode(text).ids for text in texts]
+        # A command line may hold lone surrogates, which the tokenizer refuses.
+        tokens = [towers.tokenizer.encode(text.encode(errors="replace").decode()).ids for text in texts]
         batches = _batches_of_equal_length(tokens)
         features = np.empty((len(texts), self.dimensions), np.float32)
 
         def read(rows: list[int]) -> Floats:
             return towers.read(np.array([tokens[row] for row in rows], np.int64))
 
-        run = in_parallel if len(batches) > 1 else map
-        for rows, batch in zip(batches, run(read, batches), strict=True):
+        for rows, batch in zip(batches, in_parallel(read, batches), strict=True):
             features[rows] = batch
         return unit(features)
 
@@ -91,7 +96,7 @@ class Encoder:
         if has_gpu():
             from annotator.encoders.networks import load_network
 
-            return load_network(fetch(self._source), device="cuda")
+            return load_network(fetch(self._source, self._progress), device="cuda")
         return ConvertedTowers(converted_folder(self._source, self._quantised, self._progress))
 
 

@@ -7,16 +7,17 @@ from functools import cached_property
 from pathlib import Path
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers
 from torch import Tensor, nn
 
 from annotator.arrays import Floats, Ints
-from annotator.encoders.sources import ALEXNET, OPEN_CLIP_CONFIG, OPEN_CLIP_WEIGHTS, Traits
+from annotator.encoders.sources import ALEXNET, OPEN_CLIP_CONFIG, Traits, first_line
 from annotator.errors import ThemetagError
 
 # No config says which languages a network reads, but the tokenizers differ plainly: English ones have
 # 32,000 to 50,000 entries, multilingual ones 120,000 to 256,000.
 MULTILINGUAL_TOKENS = 100_000
+SAMPLE_TEXT = "a photo of a dog"
 
 
 class Tower(nn.Module):
@@ -78,9 +79,8 @@ def load_network(place: str, device: str = "cpu") -> Network:
     except ThemetagError:
         raise
     except Exception as error:  # Three libraries read the user's files, and each fails in its own ways.
-        cause = str(error).strip().partition("\n")[0]
         raise ThemetagError(
-            f"Cannot load the encoder in {place} ({cause}). "
+            f"Cannot load the encoder in {place} ({first_line(error)}). "
             "It must be a picture model saved by open_clip, timm or transformers"
         ) from error
     for tower in filter(None, [network.picture_tower, network.text_tower]):
@@ -134,20 +134,23 @@ def _from_open_clip(folder: Path) -> Network:
 
     from annotator.encoders import clip_shortcuts
 
-    # Given a folder without weights, open_clip only warns, and goes on with random ones.
-    (folder / OPEN_CLIP_WEIGHTS).stat()
-    network = open_clip.create_model(f"local-dir:{folder}")
+    network = open_clip.create_model(f"local-dir:{folder}", require_pretrained=True)
     recipe = open_clip.get_model_preprocess_cfg(network)
     clip_shortcuts.skip_unused_tokens(network.visual)
     pictures = PictureTower(network.visual, network.visual.forward, recipe["mean"], recipe["std"])
     causal = clip_shortcuts.is_causal(network)
     texts = Tower(network, clip_shortcuts.unpadded_reader(network) if causal else network.encode_text)
-    tokenizer = _tokenizer(folder, network.context_length, padded=not causal)
+    expected = open_clip.get_tokenizer(f"local-dir:{folder}")([SAMPLE_TEXT])[0].tolist()
+    tokenizer = _tokenizer(folder, len(expected), pad_id=expected[-1])
+    if tokenizer.encode(SAMPLE_TEXT).ids != expected:
+        raise ValueError("its tokenizer.json does not agree with open_clip's tokenizer")
+    if causal:
+        tokenizer.no_padding()
     return Network(recipe["size"][0], pictures, texts, tokenizer)
 
 
 def _from_transformers(folder: Path) -> Network:
-    from transformers import AutoImageProcessor, AutoModel
+    from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
     recipe = AutoImageProcessor.from_pretrained(folder)
     size = recipe.crop_size if getattr(recipe, "do_center_crop", False) else recipe.size
@@ -156,35 +159,33 @@ def _from_transformers(folder: Path) -> Network:
         folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
     )
     two_towers = hasattr(network, "get_text_features")
+    # Missing weights are left random. A classifier's checkpoint lacks only the pooler, which we can spare.
+    missing = sorted(loading["missing_keys"])
+    if not all(key.startswith("pooler.") for key in missing):
+        raise ValueError(f"weights are missing, such as {missing[0]}")
 
     def see(pixels: Tensor) -> Tensor:
         output = (network.get_image_features if two_towers else network)(pixel_values=pixels)
-        # A classifier's checkpoint lacks the pooler, which is then random: take the class token instead.
-        return output.last_hidden_state[:, 0] if loading["missing_keys"] else output.pooler_output.flatten(1)
+        return output.last_hidden_state[:, 0] if missing else output.pooler_output.flatten(1)
 
     pictures = PictureTower(network, see, recipe.image_mean, recipe.image_std)
     if not two_towers:
         return Network(side, pictures)
     texts = Tower(network, lambda tokens: network.get_text_features(input_ids=tokens).pooler_output)
     length = network.config.text_config.max_position_embeddings
-    return Network(side, pictures, texts, _tokenizer(folder, length, network.config.model_type != "clip"))
+    tokenizer = _tokenizer(folder, length, pad_id=AutoTokenizer.from_pretrained(folder).pad_token_id)
+    if network.config.model_type == "clip":  # It is causal, so padding only costs time.
+        tokenizer.no_padding()
+    return Network(side, pictures, texts, tokenizer)
 
 
-def _tokenizer(folder: Path, length: int, padded: bool) -> Tokenizer:
+def _tokenizer(folder: Path, length: int, pad_id: int) -> Tokenizer:
     """The folder's tokenizer with all its settings inside, so that using it needs no transformers."""
-    from tokenizers import normalizers
-    from transformers import PreTrainedTokenizerFast
-
-    (folder / "tokenizer.json").stat()
-    published = PreTrainedTokenizerFast.from_pretrained(folder)
-    tokenizer = published.backend_tokenizer
+    tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
     # CLIP and SigLIP were trained on lower case, but SigLIP 2's tokenizer leaves that to its caller.
     tokenizer.normalizer = normalizers.Sequence(
         list(filter(None, [normalizers.Lowercase(), tokenizer.normalizer]))
     )
     tokenizer.enable_truncation(length)
-    if padded:
-        tokenizer.enable_padding(length=length, pad_id=published.pad_token_id, pad_token=published.pad_token)
-    else:
-        tokenizer.no_padding()
+    tokenizer.enable_padding(length=length, pad_id=pad_id)
     return tokenizer

@@ -32,4 +32,5 @@ def encode_files(encoder: Encoder, paths: Iterable[Path]) -> Iterator[Encoded]:
             return Encoded(path, None, str(error))
         return Encoded(path, encoder.encode([picture])[0])
 
+    encoder.prepare()
     return in_parallel(encode_file, paths)

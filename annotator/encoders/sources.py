@@ -2,9 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
+from io import StringIO
 from pathlib import Path
+from typing import Any
 
 from annotator.errors import ThemetagError
+from annotator.progress import Progress
 
 DEFAULT_ENCODER = "clip"
 FULL_PRECISION = ":float32"
@@ -56,25 +60,43 @@ def find_source(name: str) -> Source:
     )
 
 
-def fetch(source: Source) -> str:
+def fetch(source: Source, progress: Progress) -> str:
     """What `load_network` takes for this source. Files that are not here yet are downloaded."""
     if isinstance(source.place, Path) or source.place == ALEXNET:
         return str(source.place)
     try:
-        return _download(source.place)
+        return _download(source.place, progress)
     except Exception as error:  # The client raises its own errors, its HTTP library's and the disk's.
-        cause = str(error).strip().partition("\n")[0]
         raise ThemetagError(
-            f"Could not download the encoder {source.place} from Hugging Face ({cause}). Check the name, "
-            "the connection and the free disk space, and run the command again. For a machine that is "
-            f"offline, run `hf download {source.place}` on another and copy its Hugging Face cache here"
+            f"Could not download the encoder {source.place} from Hugging Face ({first_line(error)}). Check "
+            "the name, the connection and the free disk space, and run the command again. For a machine "
+            f"that is offline, run `hf download {source.place}` on another and copy its Hugging Face cache"
         ) from error
 
 
-def _download(repository: str) -> str:
-    from huggingface_hub import snapshot_download
+def first_line(error: Exception) -> str:
+    """Another library's error, cut to fit inside one of ours."""
+    return str(error).strip().partition("\n")[0]
 
+
+def _download(repository: str, progress: Progress) -> str:
+    from huggingface_hub import snapshot_download
+    from tqdm import tqdm
+
+    stage = "Downloading the encoder (MB)"
+
+    class Relay(tqdm):
+        """The client's progress bar, shown by our listener and not on the terminal."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"file": StringIO()})
+
+        def display(self, msg: str | None = None, pos: int | None = None) -> None:
+            if self.unit == "B" and self.total:
+                progress(stage, int(self.n / 1e6), int(self.total / 1e6))
+
+    download = partial(snapshot_download, repository, tqdm_class=Relay)
     # Many repositories hold the same weights for several libraries: see which applies before fetching any.
-    folder = Path(snapshot_download(repository, allow_patterns="*.json"))
+    folder = Path(download(allow_patterns="*.json"))
     weights = OPEN_CLIP_WEIGHTS if (folder / OPEN_CLIP_CONFIG).exists() else "model*.safetensors"
-    return snapshot_download(repository, allow_patterns=["*.json", weights])
+    return download(allow_patterns=["*.json", weights])
