@@ -38,7 +38,7 @@ _ENDINGS = [
 
 def fold(text: str) -> str:
     """A key that is the same for spellings that differ in case, accents or English plural."""
-    return _singular(_unaccented(text))
+    return _singular(unaccented(text))
 
 
 def composed(text: str) -> str:
@@ -50,7 +50,8 @@ def _caseless(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'").strip()
 
 
-def _unaccented(text: str) -> str:
+def unaccented(text: str) -> str:
+    """A key that is the same for spellings that differ in case or accents."""
     bare = _ACCENTS.sub("", unicodedata.normalize("NFD", _caseless(text)))
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
@@ -70,7 +71,7 @@ def _numberless(text: str) -> str:
 
 
 _Key = Callable[[str], str]
-_STRICT_TO_LOOSE: tuple[_Key, ...] = (composed, _caseless, _unaccented, _numberless, fold)
+_STRICT_TO_LOOSE: tuple[_Key, ...] = (composed, _caseless, unaccented, _numberless, fold)
 
 
 class Matcher:

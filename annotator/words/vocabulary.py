@@ -1,12 +1,10 @@
 """A list of words with their synonyms and broader words, and the text file that holds one.
 
     # A comment
-    [a photo of a {}]
     seagull = gull; sea gull < bird
     bird < animal
 
-A heading is the sentence in which the text encoder reads the words below it. A backslash takes
-the special meaning from the character after it.
+A backslash takes the special meaning from the character after it.
 """
 
 import re
@@ -25,7 +23,7 @@ MAX_WORD_LENGTH = 200
 _NAME = r"(?:\\.|[^\\=<;])+"
 _NAMES = r"(?:\\.|[^\\=<])+"
 _LINE = re.compile(rf"({_NAME})(?:=({_NAMES}))?(?:<({_NAMES}))?;*")
-_SPECIAL = re.compile(r"[\\=<;]|^[#\[]")
+_SPECIAL = re.compile(r"[\\=<;]|^#")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +34,6 @@ class Entry:
     synonyms: tuple[str, ...] = ()
     broader: tuple[str, ...] = ()
     """The words directly above: a picture of this word shows them too."""
-    heading: str | None = None
 
 
 class Vocabulary:
@@ -63,13 +60,7 @@ class Vocabulary:
         return cls(_read_entries(text, name), name)
 
     def to_text(self) -> str:
-        lines, heading = [], None
-        for entry in self.entries:
-            if entry.heading != heading:
-                heading = entry.heading
-                lines.append(f"[{heading or ''}]")
-            lines.append(_write_entry(entry))
-        return "".join(f"{line}\n" for line in lines)
+        return "".join(f"{_write_entry(entry)}\n" for entry in self.entries)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
@@ -119,27 +110,16 @@ def built_in_vocabulary() -> Vocabulary:
 
 
 def _read_entries(text: str, name: str) -> Iterator[Entry]:
-    heading = None
     for number, line in enumerate(map(composed, text.splitlines()), start=1):
         if not line or line.startswith("#"):
             continue
         try:
-            if line.startswith("[") and line.endswith("]"):
-                heading = _read_heading(line)
-            else:
-                yield _read_entry(line, heading)
+            yield _read_entry(line)
         except ValueError as error:
             raise ThemetagError(f"{name}, line {number}: {error}") from error
 
 
-def _read_heading(line: str) -> str | None:
-    heading = line[1:-1].strip()
-    if heading and "{}" not in heading:
-        raise ValueError(f"the heading {line} needs {{}} where the word goes, as in [a photo of a {{}}]")
-    return heading or None
-
-
-def _read_entry(line: str, heading: str | None) -> Entry:
+def _read_entry(line: str) -> Entry:
     parts = _LINE.fullmatch(line)
     if parts is None:
         raise ValueError(
@@ -147,7 +127,7 @@ def _read_entry(line: str, heading: str | None) -> Entry:
             "(write one word a line, and a backslash before any =, < or ; that is part of a word)"
         )
     (word,), synonyms, broader = (_read_names(part or "") for part in parts.groups())
-    return Entry(word, synonyms, broader, heading)
+    return Entry(word, synonyms, broader)
 
 
 def _read_names(text: str) -> tuple[str, ...]:

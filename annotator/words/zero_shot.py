@@ -1,7 +1,12 @@
-"""Scores words by their meaning alone, with no training pictures."""
+"""Scores words by their meaning alone, with no training pictures.
+
+A word's probability is a logistic function of a few clues (see `Meanings.clues`). The weights are the
+same for every word and every encoder; `python -m benchmarks.first_run_fit` fits and prints them.
+"""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,29 +15,78 @@ from safetensors.numpy import load_file, save_file
 from annotator.arrays import Floats
 from annotator.encoders import Encoder
 from annotator.progress import Progress, silent
+from annotator.words.meanings import Meanings
+from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary
 
+WEIGHTS = {
+    "word": (0.66, 0.60),
+    "family": (1.06, 0.36),
+    "family size": (-1.10, -0.39),
+    "rivals": (-1.60, -0.87),
+    "best scene": (0.29, 0.34),
+    "list size": (0.69, 0.37),
+    "vote": (0.00, 0.58),
+    "contrast": (0.00, 1.20),
+    "commonness": (0.00, 1.06),
+    "constant": (-2.43, -6.15),
+}
+"""Each clue's weight for a word that no scene shows, and for one that some scene does."""
 
-@dataclass(frozen=True)
+VOID_WEIGHTS = {"best scene": 3.0, "best void": -3.0, "constant": 3.0}
+
+ROWS_A_STEP = 256
+
+
+@dataclass(frozen=True, slots=True)
 class ZeroShot:
     words: tuple[str, ...]
-    vectors: Floats
+    meanings: Meanings
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, encoder: Encoder, progress: Progress = silent) -> "ZeroShot":
-        texts = ["a photo", *(f"a photo of {word}" for word in vocabulary.words)]
-        vectors = encoder.encode_text(texts)
-        return cls(vocabulary.words, vectors[1:] - vectors[0])
+        """Only texts that the encoder has never read cost time."""
+        read = partial(encode_cached, encoder, progress=progress)
+        return cls(vocabulary.words, Meanings.read(vocabulary, read, read))
+
+    @property
+    def vectors(self) -> Floats:
+        """(words, d): the unit direction of each word."""
+        return self.meanings.words
 
     def probabilities(self, features: Floats) -> Floats:
-        return (1 / (1 + np.exp(2 - 70 * features @ self.vectors.T))).astype(np.float32)
+        """(pictures, words). A broader word is never less likely than a word beneath it."""
+        features = np.asarray(features, np.float32)
+        probabilities = np.empty((len(features), len(self.words)), np.float32)
+        for start in range(0, len(features), ROWS_A_STEP):
+            rows = slice(start, start + ROWS_A_STEP)
+            best = self.meanings.over_families(np.maximum, self._logits(features[rows]))
+            probabilities[rows] = _logistic(best) * self.substance(features[rows])[:, None]
+        return probabilities
+
+    def substance(self, features: Floats) -> Floats:
+        """(pictures,): how likely each shows anything at all, and is not blank, noise or a blur."""
+        clues = self.meanings.void_clues(np.asarray(features, np.float32))
+        return _logistic(sum(VOID_WEIGHTS[name] * clue for name, clue in clues.items()))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "zero_shot.json").write_text(json.dumps(self.words), encoding="utf-8")
-        save_file({"vectors": self.vectors}, folder / "zero_shot.safetensors")
+        (folder / "zero_shot.json").write_text(json.dumps({"words": self.words}), encoding="utf-8")
+        arrays = {field.name: getattr(self.meanings, field.name) for field in fields(Meanings)}
+        # safetensors writes an array's memory as it lies, whatever its strides.
+        contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        save_file(contiguous, folder / "zero_shot.safetensors")
 
     @classmethod
     def load(cls, folder: Path) -> "ZeroShot":
-        words = json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))
-        return cls(tuple(words), load_file(folder / "zero_shot.safetensors")["vectors"])
+        words = json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))["words"]
+        return cls(tuple(words), Meanings(**load_file(folder / "zero_shot.safetensors")))
+
+    def _logits(self, features: Floats) -> Floats:
+        weights = np.array(list(WEIGHTS.values()), np.float32)[:, self.meanings.kinds]
+        clues = self.meanings.clues(features)
+        return sum(weight * clues[name] for name, weight in zip(WEIGHTS, weights, strict=True))
+
+
+def _logistic(logits: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -logits))

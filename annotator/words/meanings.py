@@ -1,0 +1,139 @@
+"""What a text encoder makes of a vocabulary, and the clues that this gives about a picture."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.arrays import Floats, Ints, unit
+from annotator.words.scenes import built_in_scenes, scenes_showing
+from annotator.words.vocabulary import Vocabulary
+
+ReadTexts = Callable[[Sequence[str]], Floats]
+
+SHARPNESS = 2.2
+"""A text that fits one standard deviation better counts exp(SHARPNESS) times as much."""
+
+CONTRAST_RIDGE = 2.0
+SMALL_VOTE = 0.01
+
+VOIDS = (
+    "a blank image",
+    "a completely black image",
+    "a completely white image",
+    "a plain background of one solid color",
+    "a smooth color gradient",
+    "random noise",
+    "television static",
+    "a very blurry photo",
+    "an out of focus blur of colors",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Meanings:
+    """Directions in the encoder's space. The mean of the scenes, which all texts share, is taken out."""
+
+    words: Floats
+    """(words, d)"""
+    scenes: Floats
+    """(scenes, d)"""
+    voids: Floats
+    """(voids, d): pictures of nothing."""
+    familiar: Ints
+    """The columns of the words that some scene shows."""
+    showing: Floats
+    """(scenes, familiar): 1 where the scene shows the word."""
+    contrasts: Floats
+    """(familiar, d): what sets the scenes with a word apart from those without."""
+    members: Ints
+    """Each word's family in turn: its own column, and those of all its narrower words."""
+    starts: Ints
+    """(words,): where each family starts in `members`."""
+
+    @classmethod
+    def read(cls, vocabulary: Vocabulary, read_words: ReadTexts, read_scenes: ReadTexts) -> "Meanings":
+        scenes = read_scenes([*(f"a photo of {scene.sentence}" for scene in built_in_scenes()), *VOIDS])
+        centre = scenes[: -len(VOIDS)].mean(axis=0)
+        scenes, voids = np.split(unit(scenes - centre), [-len(VOIDS)])
+        words = unit(_word_features(vocabulary, read_words) - centre)
+        members, starts = _families(vocabulary)
+        showing = np.logical_or.reduceat(scenes_showing(vocabulary)[:, members], starts, axis=1)
+        familiar = np.flatnonzero(showing.any(axis=0))
+        shares = showing[:, familiar].astype(np.float32)
+        return cls(words, scenes, voids, familiar, shares, _contrasts(scenes, shares), members, starts)
+
+    def clues(self, features: Floats) -> dict[str, Floats]:
+        """What speaks for each word in each picture, as arrays that broadcast to (pictures, words)."""
+        scene_fits, mean, spread = self._scene_fits(features)
+        fits = (features @ self.words.T - mean) / spread
+        scene_mass, word_mass = np.exp(SHARPNESS * scene_fits), np.exp(SHARPNESS * fits)
+        all_scenes = scene_mass.sum(axis=1, keepdims=True)
+        votes = scene_mass @ self.showing / all_scenes
+        return {
+            "word": fits,
+            "family": np.log(self.over_families(np.add, word_mass)),
+            "family size": np.log(np.diff(self.starts, append=len(self.members)), dtype=np.float32),
+            "rivals": np.log(all_scenes + word_mass.sum(axis=1, keepdims=True)),
+            "best scene": np.log(all_scenes),
+            "list size": np.log(np.float32([len(self.words)])),
+            "vote": self._for_all_words(np.log1p(votes / SMALL_VOTE)),
+            "contrast": self._for_all_words(features @ self.contrasts.T / spread),
+            "commonness": self._for_all_words(np.log1p(self.showing.sum(axis=0))),
+            "constant": np.ones(1, np.float32),
+        }
+
+    def void_clues(self, features: Floats) -> dict[str, Floats]:
+        """What tells a picture of something from one of nothing, as (pictures,) arrays."""
+        scene_fits, mean, spread = self._scene_fits(features)
+        return {
+            "best scene": scene_fits.max(axis=1),
+            "best void": ((features @ self.voids.T - mean) / spread).max(axis=1),
+            "constant": np.ones(len(features), np.float32),
+        }
+
+    @property
+    def kinds(self) -> Ints:
+        """(words,): 1 for a familiar word, else 0."""
+        return np.bincount(self.familiar, minlength=len(self.words))
+
+    def over_families(self, combine: np.ufunc, values: Floats) -> Floats:
+        """(pictures, words): each word's value combined with those of its narrower words."""
+        return combine.reduceat(values[:, self.members], self.starts, axis=1)
+
+    def _scene_fits(self, features: Floats) -> tuple[Floats, Floats, Floats]:
+        """Cosines differ between encoders and between pictures; their spread over the scenes is the unit."""
+        cosines = features @ self.scenes.T
+        mean, spread = cosines.mean(axis=1, keepdims=True), cosines.std(axis=1, keepdims=True) + 1e-6
+        return (cosines - mean) / spread, mean, spread
+
+    def _for_all_words(self, of_familiar: Floats) -> Floats:
+        values = np.zeros((*of_familiar.shape[:-1], len(self.words)), np.float32)
+        values[..., self.familiar] = of_familiar
+        return values
+
+
+def _word_features(vocabulary: Vocabulary, read: ReadTexts) -> Floats:
+    """Each word is read in a sentence, and beside its broader word, which tells "iris, flower" from an eye."""
+    sentences = [f"a photo of {word}" for word in vocabulary.words]
+    glosses = [", ".join((word, *vocabulary.broader(word)[:1])) for word in vocabulary.words]
+    in_sentence, glossed = np.split(read(sentences + glosses), 2)
+    return unit(in_sentence + glossed)
+
+
+def _families(vocabulary: Vocabulary) -> tuple[Ints, Ints]:
+    families = {word: [column] for column, word in enumerate(vocabulary.words)}
+    for column, word in enumerate(vocabulary.words):
+        for broader in vocabulary.broader(word):
+            families[broader].append(column)
+    sizes = np.array([len(family) for family in families.values()], np.int64)
+    members = np.array([column for family in families.values() for column in family], np.int64)
+    return members, np.cumsum(sizes) - sizes
+
+
+def _contrasts(scenes: Floats, showing: Floats) -> Floats:
+    """Ridge regression from the scenes' sentences to their words: a classifier trained on text alone."""
+    if not showing.size:
+        return scenes[:0]
+    gram = scenes @ scenes.T + CONTRAST_RIDGE * np.eye(len(scenes), dtype=np.float32)
+    return unit(np.linalg.solve(gram, showing - showing.mean(axis=0)).T @ scenes)

@@ -1,0 +1,53 @@
+"""Keeps the features of texts on disk: reading a vocabulary takes an encoder up to minutes."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from annotator.arrays import Floats
+from annotator.cache import cache_folder
+from annotator.encoders import Encoder
+from annotator.progress import Progress, silent
+
+TEXTS_A_STEP = 256
+
+
+def encode_cached(encoder: Encoder, texts: Sequence[str], progress: Progress = silent) -> Floats:
+    """`encoder.encode_text`, run only on the texts that this encoder has not read before."""
+    path = cache_folder() / "texts" / f"{_digest(encoder.name)}.safetensors"
+    known = _read(path)
+    new = [text for text in dict.fromkeys(texts) if _digest(text) not in known]
+    for start in range(0, len(new), TEXTS_A_STEP):
+        progress("Reading the vocabulary", start, len(new))
+        step = new[start : start + TEXTS_A_STEP]
+        known.update(zip(map(_digest, step), encoder.encode_text(step), strict=True))
+    if new:
+        progress("Reading the vocabulary", len(new), len(new))
+        _write(path, _read(path) | known)  # Another process may have added its own meanwhile.
+    return np.stack([known[_digest(text)] for text in texts])
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
+
+
+def _read(path: Path) -> dict[str, Floats]:
+    try:
+        return load_file(path)
+    except (OSError, SafetensorError):
+        return {}
+
+
+def _write(path: Path, known: dict[str, Floats]) -> None:
+    unfinished = path.with_suffix(f".{uuid4().hex}")
+    # A cache that cannot be written only costs time.
+    with suppress(OSError, SafetensorError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_file(known, unfinished)
+        unfinished.replace(path)
