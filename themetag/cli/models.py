@@ -1,1 +1,135 @@
-COMMANDS = ()
+"""The commands that need no library: train, tag and eval."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from annotator.report import Skipped
+from annotator.sparse.coding import Coding
+from themetag.cli.output import JsonOption, emit, picture_text, progress_bars, say
+from themetag.cli.quality import by_word_text, quality_text, report_text
+
+Labels = Annotated[
+    Path,
+    typer.Argument(
+        help="A CSV, TSV or JSON file with `path` and `keywords` or `caption`, or a keyworded folder."
+    ),
+]
+ModelOption = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder that `train` wrote.")]
+WordsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The only words to use, one a line.")]
+ENCODER_HELP = "clip, siglip2, fc7, alexnet, a Hugging Face name or a folder."
+
+
+def train(
+    labels: Labels,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The model's folder. A model there is replaced.")],
+    method: Annotated[str, typer.Option(help="fused, or multisc for the first paper's method.")] = "fused",
+    encoder: Annotated[str, typer.Option(help=ENCODER_HELP)] = "clip",
+    words: WordsOption = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="As in the paper: no prefetch, signed codes.")
+    ] = False,
+    single_layer: Annotated[
+        bool, typer.Option("--single-layer", help="Skip layer 1. Gives no themes.")
+    ] = False,
+    theme_cut: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The cosine distance at which themes stop merging.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Build a model from labelled pictures.
+
+    Example: themetag train keywords.csv --out my-model
+    """
+    from annotator.annotator import Annotator
+
+    coding = Coding(exact=exact, single_layer=single_layer, theme_cut=theme_cut)
+    with progress_bars() as progress:
+        annotator = Annotator.train(
+            labels, out, method=method, encoder=encoder, words=words, coding=coding, progress=progress
+        )
+    assert annotator.model
+    report = annotator.model.report
+    record = {"model": out, "method": method, "encoder": annotator.encoder.name, **asdict(report)}
+    record["skipped"] = [asdict(each) for each in annotator.skipped]
+    emit(record, f"{report_text(report)}\nSaved in {out}", as_json)
+    for line in report.advice:
+        say(line)
+    _fail_for(annotator.skipped, labels)
+
+
+def tag(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders.")],
+    model: ModelOption = None,
+    words: WordsOption = None,
+    encoder: Annotated[str | None, typer.Option(help=f"Without a model: {ENCODER_HELP}")] = None,
+    top: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The N best words, however unsure.")
+    ] = None,
+    given: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="A word known to be true. May be repeated.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print tags, and store nothing. Without a model, the built-in vocabulary is used.
+
+    Example: themetag tag holiday/ --model my-model
+    """
+    from annotator.annotator import Annotator
+
+    errors = []
+    with progress_bars() as progress:
+        annotator = Annotator(model, words=words, encoder=encoder, progress=progress)
+        for tagged in annotator.tag(paths, top=top, given=given or ()):
+            record = {name: value for name, value in asdict(tagged).items() if value is not None}
+            emit(record, picture_text(record), as_json)
+            errors.append(tagged.error)
+    if not errors:
+        say(f"themetag: there is no picture in {', '.join(map(str, paths))}")
+    if not errors or any(errors):
+        raise typer.Exit(1)
+
+
+def eval(
+    labels: Labels,
+    model: ModelOption = None,
+    words: WordsOption = None,
+    by_word: Annotated[bool, typer.Option("--by-word", help="List every word. JSON always does.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw precision against frequency: PNG, SVG or PDF.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Judge a model on labelled pictures: precision, recall, F1, N+ and mAP, overall and by word.
+
+    Example: themetag eval test.csv --model my-model --by-word
+    """
+    from annotator.annotator import Annotator
+
+    with progress_bars() as progress:
+        evaluation = Annotator(model, words=words, progress=progress).eval(labels)
+    record = asdict(evaluation)
+    lines = [by_word_text(evaluation.by_word)] if by_word else []
+    emit(record.pop("quality") | record, "\n\n".join([*lines, quality_text(evaluation.quality)]), as_json)
+    if evaluation.unknown_words:
+        say(
+            f"{len(evaluation.unknown_words)} words of the labels are unknown to the model, and were not judged."
+        )
+    if plot:
+        from annotator.plot import plot_precision_by_frequency
+
+        plot_precision_by_frequency(evaluation.by_word, plot)
+    _fail_for(evaluation.skipped, labels)
+
+
+def _fail_for(skipped: Sequence[Skipped], labels: Path) -> None:
+    for each in skipped:
+        say(f"{labels}, row {each.row}: {each.path} was left out: {each.error}")
+    if skipped:
+        raise typer.Exit(1)
+
+
+COMMANDS = (train, tag, eval)

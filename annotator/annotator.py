@@ -1,0 +1,177 @@
+"""Training, tagging and evaluating on files, with no library."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annotator.annotation import SHOWN, Tag, ThemeWeight
+from annotator.arrays import Floats
+from annotator.encoders import DEFAULT_ENCODER, load_encoder
+from annotator.encoders.pipeline import Encoded, encode_files
+from annotator.errors import ThemetagError
+from annotator.examples import Example
+from annotator.pictures.walk import Found, Unlistable, walk
+from annotator.progress import Progress, silent
+from annotator.report import Evaluation, Skipped
+from annotator.scores import Scores
+from annotator.sparse.coding import Coding
+from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
+from annotator.words.zero_shot import ZeroShot
+
+if TYPE_CHECKING:
+    from annotator.model import Model
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """A file's tags and themes, or why it has none."""
+
+    path: Path
+    tags: tuple[Tag, ...] = ()
+    themes: tuple[ThemeWeight, ...] = ()
+    error: str | None = None
+
+
+class Annotator:
+    """Tags pictures with a trained model or, given none, by the meaning of words alone.
+
+    `words` is a file of the only words to use. A model's own modules are imported only where there is a
+    model, because they take longer to load than a picture takes to tag.
+    """
+
+    def __init__(
+        self,
+        model: "Model | Path | str | None" = None,
+        *,
+        words: Path | str | None = None,
+        encoder: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        if isinstance(model, Path | str):
+            from annotator.model import Model
+
+            model = Model.load(model)
+        self.model = model
+        self.encoder = load_encoder(encoder or (model.encoder if model else DEFAULT_ENCODER), progress)
+        if model and self.encoder.dimensions != len(model.base.dictionary.space.centre):
+            raise ThemetagError(f"The model was trained with the encoder {model.encoder}, not {encoder}")
+        self.skipped: tuple[Skipped, ...] = ()
+        """After `train`, the labelled pictures that could not be used."""
+        self._vocabulary = read_vocabulary(Path(words)) if words else None
+        self._progress = progress
+
+    @classmethod
+    def train(
+        cls,
+        labels: Path | str,
+        out: Path | str | None = None,
+        *,
+        method: str = "fused",
+        encoder: str = DEFAULT_ENCODER,
+        words: Path | str | None = None,
+        coding: Coding | None = None,
+        progress: Progress = silent,
+    ) -> "Annotator":
+        """Build a model from a label file or a folder of keyworded pictures, and save it in `out`."""
+        from annotator.labelled import read_examples
+        from annotator.methods import find_method
+        from annotator.stored import check_replaceable
+        from annotator.training import train
+
+        # Refuse what can be refused before the slow part.
+        find_method(method)
+        if out:
+            check_replaceable(Path(out))
+        annotator = cls(words=words, encoder=encoder, progress=progress)
+        vocabulary = annotator._vocabulary
+        examples, annotator.skipped = read_examples(Path(labels), annotator.encoder, vocabulary, progress)
+        annotator.model = train(
+            examples,
+            annotator.encoder,
+            method=method,
+            vocabulary=vocabulary,
+            coding=coding,
+            progress=progress,
+        )
+        if out:
+            annotator.model.save(out)
+        return annotator
+
+    def tag(
+        self, paths: Path | str | Iterable[Path | str], *, top: int | None = None, given: Collection[str] = ()
+    ) -> Iterator[Tagged]:
+        """Tag files and the pictures in folders, in order. An unreadable file stops nothing else.
+
+        A picture gets the words that are more likely right than wrong, or its `top` best however unsure.
+        `given` words are known to be true: they inform the others, and are not given back.
+        """
+        unlistable: list[Unlistable] = []
+
+        def files() -> Iterator[Path]:
+            for entry in walk([Path(paths)] if isinstance(paths, Path | str) else map(Path, paths)):
+                if isinstance(entry, Found):
+                    yield entry.path
+                elif isinstance(entry, Unlistable):
+                    unlistable.append(entry)
+
+        for done, encoded in enumerate(encode_files(self.encoder, files()), start=1):
+            yield self._tagged(encoded, top, given)
+            self._progress("Tagging", done, None)
+        yield from (Tagged(entry.path, error=entry.error) for entry in unlistable)
+
+    def eval(self, labels: Path | str) -> Evaluation:
+        """Judge the tags against a label file."""
+        from annotator.evaluation import evaluate
+        from annotator.labelled import read_examples
+
+        model = self._held_to_words(self.model) if self.model else self._trained_anew([], "fused")
+        known = model.vocabulary or Vocabulary.of(model.words)
+        return evaluate(model, *read_examples(Path(labels), self.encoder, known, self._progress))
+
+    def _tagged(self, encoded: Encoded, top: int | None, given: Collection[str]) -> Tagged:
+        if encoded.features is None:
+            return Tagged(encoded.path, error=encoded.error)
+        scores = self._score(encoded.features, given)
+        if top is None and self.model:
+            top = self.model.words_a_picture
+        return Tagged(
+            encoded.path, scores.at_least(SHOWN) if top is None else scores.best(top), scores.themes
+        )
+
+    def _score(self, features: Floats, given: Collection[str]) -> Scores:
+        if self.model:
+            return self._held_to_words(self.model).score(features, given=given)
+        vocabulary, zero_shot = self._meanings
+        known = set(map(vocabulary.find, given))
+        probabilities = zero_shot.probabilities(features[None])[0]
+        offered = np.flatnonzero([word not in known for word in zero_shot.words])
+        return Scores(zero_shot.words, probabilities, probabilities, offered)
+
+    def _held_to_words(self, model: "Model") -> "Model":
+        """A model that is asked for other words than its own learns them from its pictures, in memory."""
+        if self._vocabulary not in (None, model.vocabulary):
+            model = self.model = self._trained_anew(list(model.examples()), model.method, model)
+        return model
+
+    def _trained_anew(self, examples: list[Example], method: str, previous: "Model | None" = None) -> "Model":
+        from annotator.training import train
+
+        return train(
+            examples,
+            self.encoder,
+            method=method,
+            vocabulary=self._vocabulary,
+            built_in=not examples,
+            previous=previous,
+            coding=previous.base.dictionary.coding if previous else None,
+            progress=self._progress,
+        )
+
+    @cached_property
+    def _meanings(self) -> tuple[Vocabulary, ZeroShot]:
+        vocabulary = self._vocabulary or built_in_vocabulary()
+        return vocabulary, ZeroShot.build(vocabulary, self.encoder, self._progress)

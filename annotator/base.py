@@ -1,0 +1,118 @@
+"""A model's base: what training makes, and a model's folder holds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from annotator.annotation import Theme
+from annotator.arrays import Flags, Floats, Ints
+from annotator.hints import Hints
+from annotator.method import Scorer
+from annotator.ranking import Ranking
+from annotator.report import Report
+from annotator.sparse.dictionary import Dictionary, Sight
+from annotator.stored import stored
+from annotator.training_set import TrainingSet, row_words
+from annotator.words.vocabulary import Vocabulary
+from annotator.words.zero_shot import ZeroShot
+
+
+@stored
+@dataclass(frozen=True)
+class Learned:
+    """What keyworded pictures taught. Its words are the model's first."""
+
+    scorer: Scorer
+    labels: csr_array
+    """(keyworded pictures, words)"""
+    visible: Flags
+    """The words that can be seen in pixels."""
+    one_sided: Flags
+    """Words that too few keyworded pictures lack. The scorer would give them to every picture, so they spread
+    as corrections do."""
+    hints: Hints
+
+
+@stored
+@dataclass(frozen=True)
+class Meanings:
+    """Words that are scored by their meaning alone, unless training makes them likelier still."""
+
+    zero_shot: ZeroShot
+    columns: Ints
+    """For each of the zero-shot scorer's words, the model's word, or -1 where training has taken over."""
+
+
+@stored
+@dataclass(frozen=True)
+class Base:
+    method: str
+    encoder: str
+    words: tuple[str, ...]
+    vocabulary: Vocabulary | None
+    """Set if the model is held to these words."""
+    pictures: TrainingSet
+    keys: tuple[str, ...]
+    """The dictionary's pictures: people's, then the sample of untagged ones."""
+    dictionary: Dictionary
+    themes: tuple[Theme, ...]
+    themes_issued: int
+    learned: Learned | None
+    meanings: Meanings | None
+    ranking: Ranking
+    report: Report
+
+    def probabilities(self, sight: Sight, given: Sequence[int] = ()) -> Floats:
+        """One for each of `words`. `given` are the words that a person says the picture has."""
+        return np.maximum(self._learned(sight, given), self._meant(sight))
+
+    def witnesses(self, sight: Sight) -> dict[int, dict[str, float]]:
+        """For each word, the training pictures that speak for it. None where its meaning alone scores higher."""
+        found: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        if self.learned:
+            labels, trained = self.learned.labels, self._learned(sight) >= self._meant(sight)
+            for row, weight in zip(*self.learned.scorer.witnesses(sight, self.dictionary), strict=True):
+                for word in row_words(labels, row) if row < labels.shape[0] and weight > 0 else ():
+                    if trained[word]:
+                        found[word][self.keys[row]] += float(weight)
+        return found
+
+    def rows_with_lessons(self) -> list[int]:
+        """People's pictures that say something which the scorer does not cover."""
+        says_more = np.diff(self.pictures.rejected.indptr) > 0
+        says_more[self.pictures.keyworded :] = True
+        if self.learned and self.learned.one_sided.any():
+            says_more[: self.pictures.keyworded] |= self.learned.labels @ self.learned.one_sided > 0
+        return np.flatnonzero(says_more).tolist()
+
+    def keep_labels(self, row: int | None, words: set[int]) -> set[int]:
+        """Stop a keyworded picture from speaking for any but these words. Returns those that it speaks for."""
+        if self.learned is None or row is None or row >= self.pictures.keyworded:
+            return set()
+        labels = self.learned.labels
+        had = row_words(labels, row)
+        if not words.issuperset(had):
+            labels.data[labels.indptr[row] : labels.indptr[row + 1]] = [word in words for word in had]
+            labels.eliminate_zeros()
+        return {word for word in words.intersection(had) if not self.learned.one_sided[word]}
+
+    def _learned(self, sight: Sight, given: Sequence[int] = ()) -> Floats:
+        probabilities = np.zeros(len(self.words), np.float32)
+        if learned := self.learned:
+            scores = learned.hints.adjust(
+                learned.scorer.probabilities(sight, self.dictionary, learned.labels), given
+            )
+            probabilities[: len(scores)] = scores * (learned.visible & ~learned.one_sided)
+        return probabilities
+
+    def _meant(self, sight: Sight) -> Floats:
+        # One place more, for the words of column -1.
+        probabilities = np.zeros(len(self.words) + 1, np.float32)
+        if self.meanings:
+            probabilities[self.meanings.columns] = self.meanings.zero_shot.probabilities(
+                sight.features[None]
+            )[0]
+        return probabilities[:-1]

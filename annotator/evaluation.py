@@ -1,0 +1,77 @@
+"""A model's quality on labelled pictures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annotator.arrays import Flags, Floats
+from annotator.base import Base
+from annotator.errors import ThemetagError
+from annotator.examples import Example
+from annotator.method import FOLDS
+from annotator.metrics import PAPER_WORDS, best_words, judge
+from annotator.ranking import Ranking
+from annotator.report import Evaluation, Quality, Skipped, WordQuality
+from annotator.training_set import Speller
+
+if TYPE_CHECKING:
+    from annotator.model import Model
+
+COMPARED = 2000
+"""The most pictures on which `held_out_quality` judges."""
+
+
+def truth_of(examples: Sequence[Example], speller: Speller) -> Flags:
+    truth = np.zeros((len(examples), len(speller.words)), bool)
+    for row, example in enumerate(examples):
+        truth[row, [number for word in example.words for number in speller.implied(word)]] = True
+    return truth
+
+
+def quality_of(
+    words: Sequence[str], scores: Floats, truth: Flags, ranking: Ranking
+) -> tuple[Quality, tuple[WordQuality, ...]]:
+    return judge(
+        words, scores, truth, best_words(ranking.ranks(scores), PAPER_WORDS), ranking.own_cut(scores)
+    )
+
+
+def evaluate(model: "Model", examples: Sequence[Example], skipped: tuple[Skipped, ...] = ()) -> Evaluation:
+    """On pictures that the model has not seen, scored just as `tag` scores them."""
+    speller = Speller(model.words, model.vocabulary)
+    truth = truth_of(examples, speller)
+    if not truth.any():
+        raise ThemetagError("None of the labels' words is known to the model: is it the right label file?")
+    scores = np.array([model.score(example.features).probabilities for example in examples])
+    unknown = sorted(word for word in {w for e in examples for w in e.words} if speller.number(word) is None)
+    return Evaluation(*quality_of(model.words, scores, truth, model.base.ranking), tuple(unknown), skipped)
+
+
+def held_out_quality(base: Base, examples: Sequence[Example]) -> Quality | None:
+    """On keyworded examples, whether the base has learned from them or not. A word unknown to it scores 0."""
+    examples = sorted((e for e in examples if e.keyworded and e.words), key=lambda example: example.key)
+    examples = examples[:: len(examples) // COMPARED + 1]
+    speller = Speller(base.words, base.vocabulary)
+    for word in sorted({word for example in examples for word in example.words}):
+        speller.learn(word)
+    truth = truth_of(examples, speller)
+    if len(examples) < 2 or not truth.any():
+        return None
+
+    sights = base.dictionary.look(
+        np.array([e.features for e in examples], np.float32), [True] * len(examples)
+    )
+    bases = [base] * FOLDS
+    if learned := base.learned:
+        twins = [
+            np.concatenate([[], *(sight.twins for sight in sights[fold::FOLDS])]) for fold in range(FOLDS)
+        ]
+        folds = [np.unique(rows[rows < learned.labels.shape[0]]).astype(np.int64) for rows in twins]
+        scorers = learned.scorer.without(folds, base.dictionary, learned.labels)
+        bases = [replace(base, learned=replace(learned, scorer=scorer)) for scorer in scorers]
+    scores = np.zeros(truth.shape, np.float32)
+    for i, sight in enumerate(sights):
+        scores[i, : len(base.words)] = bases[i % FOLDS].probabilities(sight)
+    return quality_of(speller.words, scores, truth, base.ranking)[0]

@@ -1,0 +1,70 @@
+"""The signals that make a word's score. Its logit is their weighted sum."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import logit
+
+from annotator.arrays import Floats
+from annotator.fused.knowledge import USUAL_TRUST, Knowledge, Text
+from annotator.fused.neighbours import Neighbourhood, tally
+from annotator.sparse.dictionary import Dictionary, Sight
+from annotator.sparse.layers import score_words
+
+# Each signal's weight before any picture is held out: with few, the score stays near the zero-shot one.
+PRIOR = {
+    "constant": -1.0,
+    "frequency": 0.0,
+    "kernel ridge": 2.0,
+    "kernel ridge, for the word's frequency": 0.3,
+    "linear, for the word's frequency": 0.0,
+    "votes": 0.3,
+    "layer 1": 0.3,
+    "layer 2": 0.3,
+    "zero-shot": 0.5,
+    "zero-shot, by trust": 0.2,
+    "text": 0.3,
+    "text, by trust": 0.0,
+    "text of the neighbours": 0.0,
+    "trust": 0.0,
+}
+
+
+def signals(
+    sight: Sight,
+    near: Neighbourhood,
+    dictionary: Dictionary,
+    labels: csr_array,
+    knowledge: Knowledge,
+    text: Text | None,
+    zero_shot: Floats | None,
+) -> Floats:
+    """(signals, words), in the order of PRIOR. With no text encoder, its signals are 0."""
+    frequency = knowledge.frequency
+    spread = np.sqrt(frequency * (1 - frequency))
+    local = near.estimate(labels, knowledge)
+    code = sight.code.below(labels.shape[0])
+
+    table = np.zeros((len(PRIOR), len(frequency)), np.float32)
+    table[:8] = (
+        np.ones_like(frequency),
+        logit(frequency) + 4,
+        local,
+        np.arcsinh(local / spread),
+        knowledge.linear @ sight.picture / spread,
+        np.log(tally(labels, near.rows, near.votes) + 0.003) + 3,
+        np.sqrt(tally(labels, code.rows, np.abs(code.weights))),
+        score_words(sight.picture, dictionary.atoms, code, labels, dictionary.word_penalty),
+    )
+    if text is not None and zero_shot is not None:
+        meaning = logit(np.clip(zero_shot, 1e-5, 1 - 1e-3)) + 3
+        score = text.directions @ sight.picture - text.usual
+        trust = knowledge.trust / USUAL_TRUST
+        table[8:] = (
+            meaning,
+            meaning * trust,
+            score,
+            score * trust,
+            score - text.directions @ near.rest,
+            trust**2,
+        )
+    return table

@@ -1,0 +1,60 @@
+"""What a tagging method is given to learn from, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from scipy.sparse import csr_array
+
+from annotator.arrays import Flags, Floats, Ints
+from annotator.encoders import Encoder
+from annotator.progress import Progress
+from annotator.ranking import Ranking
+from annotator.sparse.dictionary import Dictionary, Sight
+from annotator.training_set import TrainingSet
+from annotator.words.vocabulary import Vocabulary
+
+FOLDS = 10
+HELD_OUT = 5000
+"""At most this many pictures are held out, so that validation does not grow with the collection."""
+
+
+class Scorer(Protocol):
+    """A trained method. `labels` is the (keyworded pictures, words) table as it stands now."""
+
+    def probabilities(self, sight: Sight, dictionary: Dictionary, labels: csr_array) -> Floats:
+        """One for each word of `labels`."""
+
+    def witnesses(self, sight: Sight, dictionary: Dictionary) -> tuple[Ints, Floats]:
+        """The dictionary pictures that the scores rest on, and their positive weights."""
+
+    def without(self, folds: Sequence[Ints], dictionary: Dictionary, labels: csr_array) -> Sequence["Scorer"]:
+        """For each fold of keyworded pictures, the scorer as it would be had it not summed those up."""
+
+
+@dataclass(frozen=True)
+class Course:
+    pictures: TrainingSet
+    dictionary: Dictionary
+    labels: csr_array
+    vocabulary: Vocabulary
+    """Its words are the columns of `labels`."""
+    closed: bool
+    """Whether the words were given, rather than gathered from the labels."""
+    encoder: Encoder
+    rows: Ints
+    """The keyworded pictures to hold out, one at a time."""
+    sights: Sequence[Sight]
+    truth: Flags
+    """(rows, words)"""
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Trained:
+    scorer: Scorer
+    held_out: Floats
+    """The probabilities of the course's rows, each made without that picture's labels."""
+    ranking: Ranking
+    unseen: tuple[int, ...] = ()
+    """The words that the method found it cannot see in pixels."""

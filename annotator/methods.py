@@ -1,0 +1,30 @@
+"""The tagging methods by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from annotator.errors import ThemetagError
+from annotator.fused.fitting import train_fused
+from annotator.method import Course, Trained
+from annotator.sparse.multisc import train_multisc
+
+
+@dataclass(frozen=True)
+class Method:
+    train: Callable[[Course], Trained]
+    whitening: float
+    """See `Space.fit`."""
+    words_a_picture: int | None = None
+    """Set if `tag` gives this many words by default, as the method's paper does, rather than the likely ones."""
+
+
+METHODS = {
+    "fused": Method(train_fused, whitening=0.2),
+    "multisc": Method(train_multisc, whitening=0.0, words_a_picture=5),
+}
+
+
+def find_method(name: str) -> Method:
+    if name not in METHODS:
+        raise ThemetagError(f"There is no method {name!r}: choose one of {', '.join(METHODS)}")
+    return METHODS[name]

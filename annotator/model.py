@@ -1,0 +1,157 @@
+"""A model: features in, tags and themes out. It is a base, plus what it was taught since."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from threading import RLock
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from annotator import stored
+from annotator.annotation import SEARCHABLE, Annotation, Evidence, ThemeWeight, Witness
+from annotator.arrays import Floats, Ints
+from annotator.base import Base
+from annotator.evaluation import held_out_quality
+from annotator.examples import Example
+from annotator.lessons import Lessons
+from annotator.methods import find_method
+from annotator.report import Quality
+from annotator.scores import Scores
+from annotator.sparse.dictionary import Sight
+from annotator.training_set import Speller
+
+WITNESSES = 5
+LEAST_THEME_WEIGHT = 0.03
+
+# One picture's matrices are small: more threads would only take cores from the encoder.
+one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
+
+
+class Model:
+    """Thread-safe."""
+
+    def __init__(self, base: Base) -> None:
+        self.base = base
+        self.method, self.encoder, self.vocabulary = base.method, base.encoder, base.vocabulary
+        self.themes, self.report = base.themes, base.report
+        self.words_a_picture = find_method(base.method).words_a_picture
+        self._speller = Speller(base.words, base.vocabulary)
+        self._rows = {key: row for row, key in enumerate(base.keys)}
+        self._lessons = Lessons(base.dictionary.atoms, base.keys)
+        self._lock = RLock()
+        for row in base.rows_with_lessons():
+            self.teach(base.pictures.example(row))
+
+    @classmethod
+    def load(cls, folder: Path | str) -> "Model":
+        return cls(stored.read(Path(folder)))
+
+    def save(self, folder: Path | str) -> None:
+        """Write the base. What was taught since is not part of it."""
+        stored.write(self.base, Path(folder))
+
+    @property
+    def words(self) -> Sequence[str]:
+        return self._speller.words
+
+    def examples(self) -> Iterator[Example]:
+        """People's pictures as they were at training, but for those forgotten since."""
+        present = self.base.dictionary.present
+        return (example for row, example in enumerate(self.base.pictures) if present[row])
+
+    def annotate(
+        self,
+        features: Floats,
+        key: str | None = None,
+        given: Collection[str] = (),
+        rejected: Collection[str] = (),
+    ) -> Annotation:
+        """The tags that are worth keeping, but for those that a person has given or rejected."""
+        scores = self.score(features, key, given, rejected)
+        return Annotation(scores.at_least(SEARCHABLE), scores.themes)
+
+    @one_thread
+    def score(
+        self,
+        features: Floats,
+        key: str | None = None,
+        given: Collection[str] = (),
+        rejected: Collection[str] = (),
+    ) -> Scores:
+        """The picture named by `key` is left out of the dictionary, and does not learn from itself."""
+        with self._lock:
+            sight = self._look(features, key)
+            known = self._speller.numbers(given)
+            probabilities = self._taught(self.base.probabilities(sight, known), sight, key)
+            offered = np.delete(np.arange(len(probabilities)), known + self._speller.numbers(rejected))
+        # A picture with nothing like it in the dictionary still belongs to the theme that it is a member of.
+        themes = self._themes(sight.code.rows, sight.code.weights) or self._themes(
+            sight.twins, sight.twins * 0 + 1
+        )
+        return Scores(self.words, probabilities, self.base.ranking.ranks(probabilities), offered, themes)
+
+    @one_thread
+    def explain(self, features: Floats, words: Sequence[str], key: str | None = None) -> list[Evidence]:
+        """For each word, the pictures behind whichever part of the model did most for its score."""
+        with self._lock:
+            sight = self._look(features, key)
+            before = self.base.probabilities(sight)
+            after = self._taught(before, sight, key)
+            witnesses = self.base.witnesses(sight)
+            evidence = []
+            for word in words:
+                number, weights = self._speller.number(word), {}
+                if number is not None:
+                    taught = number >= len(before) or after[number] > 1.5 * before[number]
+                    weights = self._lessons.teachers(number, sight.picture) if taught else witnesses[number]
+                evidence.append(self._evidence(word, Counter({k: w for k, w in weights.items() if k != key})))
+            return evidence
+
+    def teach(self, example: Example) -> None:
+        """Take what a person now says of a picture in place of all that was said of it before."""
+        with self._lock:
+            for word in example.words:
+                self._speller.learn(word)
+            words = {number for word in example.words for number in self._speller.implied(word)}
+            learned = self.base.learned
+            if learned:
+                words -= self.base.keep_labels(self._rows.get(example.key), words)
+                words = {word for word in words if word >= len(learned.visible) or learned.visible[word]}
+            picture = self.base.dictionary.space.place(example.features[None])[0]
+            self._lessons.set(example.key, picture, words, self._speller.numbers(example.rejected))
+
+    def forget(self, key: str) -> None:
+        with self._lock:
+            self._lessons.drop(key)
+            if key in self._rows:
+                self.base.dictionary.present[self._rows[key]] = False
+
+    def held_out(self, examples: Sequence[Example]) -> Quality | None:
+        """The base's quality on the keyworded examples, each judged as if it had not been trained on."""
+        return held_out_quality(self.base, examples)
+
+    def _look(self, features: Floats, key: str | None) -> Sight:
+        return self.base.dictionary.look(np.asarray(features, np.float32)[None], [key in self._rows])[0]
+
+    def _taught(self, probabilities: Floats, sight: Sight, key: str | None) -> Floats:
+        every_word = np.zeros(len(self.words), np.float32)
+        every_word[: len(probabilities)] = probabilities
+        return self._lessons.adjust(every_word, sight.picture, key)
+
+    def _themes(self, rows: Ints, weights: Floats) -> tuple[ThemeWeight, ...]:
+        shares = self.base.dictionary.theme_weights(rows, weights)
+        shares = shares[:1] + [(theme, share) for theme, share in shares[1:] if share >= LEAST_THEME_WEIGHT]
+        total = sum(share for _, share in shares)
+        return tuple(
+            ThemeWeight(self.themes[t].id, self.themes[t].label, round(s / total, 4)) for t, s in shares
+        )
+
+    def _evidence(self, word: str, weights: Counter[str]) -> Evidence:
+        strongest = weights.most_common(WITNESSES)
+        total = sum(weight for _, weight in strongest)
+        pictures = tuple(Witness(key, round(weight / total, 4)) for key, weight in strongest)
+        rows = {
+            self._rows[each.key]: each.weight for each in pictures if each.key in self._rows and each.weight
+        }
+        return Evidence(word, pictures, self._themes(np.array([*rows], np.int64), np.array([*rows.values()])))

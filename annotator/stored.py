@@ -1,0 +1,151 @@
+"""A model's folder: one JSON document, with its arrays and indexes in files beside it. No pickle.
+
+Arrays are NumPy files rather than safetensors so that they can be mapped: a model of a million pictures
+opens without being read, and the processes of one machine share it.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import faiss
+import numpy as np
+from scipy.sparse import csr_array
+
+from annotator.annotation import Theme
+from annotator.errors import ThemetagError
+from annotator.report import Quality, Report, WordQuality
+from annotator.words.vocabulary import Vocabulary
+from annotator.words.zero_shot import ZeroShot
+
+FORMAT = 1
+DOCUMENT = "model.json"
+
+T = TypeVar("T", bound=type)
+_PARTS: dict[str, type] = {part.__name__: part for part in (Theme, Quality, Report, WordQuality)}
+
+
+def stored(part: T) -> T:
+    """Allow a dataclass in a model. Its name and its fields' names become part of the format."""
+    _PARTS[part.__name__] = part
+    return part
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse a place that holds anything but a model which this version can read."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        try:
+            _read_document(folder)
+        except ThemetagError as error:
+            raise ThemetagError(f"{error}. It is left as it is: name a new folder for the model") from error
+
+
+def write(model: Any, folder: Path) -> None:
+    """Write under a temporary name, then rename: the folder never holds half a model."""
+    check_replaceable(folder)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        document = {"format": FORMAT, **_write(model, draft / "model")}
+        (draft / DOCUMENT).write_text(json.dumps(document), encoding="utf-8")
+        for file in filter(Path.is_file, draft.rglob("*")):
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
+        if folder.exists():
+            _keep_foreign_files(folder, draft)
+            folder.rename(Path(scratch, "old"))
+        draft.rename(folder)
+
+
+def read(folder: Path) -> Any:
+    document = _read_document(folder)
+    del document["format"]
+    try:
+        return _read(document, folder / "model")
+    except Exception as error:
+        # FAISS, NumPy and safetensors each have their own errors for a file that is cut short.
+        raise ThemetagError(f"The model {folder} is damaged ({error}): restore it, or train again") from error
+
+
+def _keep_foreign_files(folder: Path, draft: Path) -> None:
+    for entry in folder.iterdir():
+        if not entry.name.startswith("model."):
+            (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, draft / entry.name)
+
+
+def _read_document(folder: Path) -> dict[str, Any]:
+    if not (folder / DOCUMENT).is_file():
+        raise ThemetagError(f"{folder} is not a model: it has no {DOCUMENT}, as `themetag train` writes it")
+    try:
+        document = json.loads((folder / DOCUMENT).read_bytes())
+        newer = document["format"] > FORMAT
+    except (ValueError, LookupError, TypeError) as error:
+        raise ThemetagError(f"The model {folder} is damaged: its {DOCUMENT} cannot be read") from error
+    if newer:
+        raise ThemetagError(
+            f"The model {folder} has format {document['format']}, and this themetag reads up to {FORMAT}: "
+            "upgrade themetag"
+        )
+    return document
+
+
+def _beside(place: Path, name: object) -> Path:
+    return place.with_name(f"{place.name}.{name}")
+
+
+def _write(value: Any, place: Path) -> Any:
+    """The JSON for a value. What is no JSON goes to a file, named after its place in the model."""
+    match value:
+        case None | bool() | int() | float() | str():
+            return value
+        case tuple():
+            return [v if isinstance(v, str) else _write(v, _beside(place, i)) for i, v in enumerate(value)]
+        case np.ndarray():
+            np.save(_beside(place, "npy"), value, allow_pickle=False)
+            return {"type": "array"}
+        case csr_array():
+            parts = _write((value.data, value.indices, value.indptr), place)
+            return {"type": "sparse", "parts": parts, "shape": [int(side) for side in value.shape]}
+        case faiss.Index():
+            # Through Python's file object: FAISS cannot open every name, and reports a full disk badly.
+            with _beside(place, "faiss").open("wb") as file:
+                faiss.write_index(value, faiss.PyCallbackIOWriter(file.write))
+            return {"type": "index"}
+        case ZeroShot():
+            value.save(place)
+            return {"type": "zero-shot"}
+        case Vocabulary():
+            return {"type": "vocabulary", "text": value.to_text()}
+    written = {f.name: _write(getattr(value, f.name), _beside(place, f.name)) for f in fields(value)}
+    return {"type": type(value).__name__, **written}
+
+
+def _read(value: Any, place: Path) -> Any:
+    match value:
+        case list():
+            return tuple(
+                _read(v, _beside(place, i)) if isinstance(v, dict | list) else v for i, v in enumerate(value)
+            )
+        case {"type": "array"}:
+            # Copy on write, because Numba would compile everything again for read-only arrays.
+            return np.asarray(np.load(_beside(place, "npy"), mmap_mode="c", allow_pickle=False))
+        case {"type": "sparse"}:
+            matrix = csr_array(_read(value["parts"], place), shape=tuple(value["shape"]))
+            matrix.check_format()
+            return matrix
+        case {"type": "index"}:
+            with _beside(place, "faiss").open("rb") as file:
+                return faiss.read_index(faiss.PyCallbackIOReader(file.read))
+        case {"type": "zero-shot"}:
+            return ZeroShot.load(place)
+        case {"type": "vocabulary"}:
+            return Vocabulary.parse(value["text"], str(place))
+        case {"type": part, **parts}:
+            return _PARTS[part](**{name: _read(v, _beside(place, name)) for name, v in parts.items()})
+    return value

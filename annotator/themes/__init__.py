@@ -1,0 +1,1 @@
+"""Themes: groups of pictures whose descriptions share their distinctive words."""

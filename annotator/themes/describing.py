@@ -1,0 +1,33 @@
+"""The descriptions that themes are found in: people's words where there are some, else the text encoder's."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, vstack
+
+from annotator.arrays import Floats
+from annotator.base import Meanings
+
+ENOUGH_WORDS = 2
+"""A picture with fewer words from people is described by the text encoder as well."""
+LIKELY = 0.25
+CHUNK = 1024
+
+
+def describe(labels: csr_array, features: Floats, meanings: Meanings | None) -> csr_array:
+    """(pictures, words) weights, for `labels` of that shape."""
+    if meanings is None:
+        return labels
+    zero_shot, columns = meanings.zero_shot, meanings.columns
+    bare = np.flatnonzero(np.diff(labels.indptr) < ENOUGH_WORDS)
+    parts = [csr_array((0, len(columns)))]
+    for start in range(0, len(bare), CHUNK):
+        probabilities = zero_shot.probabilities(features[bare[start : start + CHUNK]].astype(np.float32))
+        parts.append(csr_array(probabilities**2 * (probabilities >= LIKELY)))
+    guessed = vstack(parts).tocoo()
+    guesses = csr_array((guessed.data, (bare[guessed.row], columns[guessed.col])), shape=labels.shape)
+    # A guess that few pictures share links nothing, yet would outweigh all of a picture's other words.
+    shared = np.bincount(guesses.indices, minlength=labels.shape[1]) >= min(
+        1 + len(bare) // 8, 3 + len(bare) // 500
+    )
+    descriptions = csr_array(labels.maximum(guesses @ diags_array(shared * 1.0)), dtype=np.float32)
+    descriptions.eliminate_zeros()
+    return descriptions

@@ -1,0 +1,185 @@
+"""From examples to a model: words, themes, the dictionary, and then the method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from annotator.advice import advise
+from annotator.arrays import Ints
+from annotator.base import Base, Learned, Meanings
+from annotator.encoders import Encoder
+from annotator.evaluation import quality_of
+from annotator.examples import Example
+from annotator.hints import Hints
+from annotator.method import HELD_OUT, Course
+from annotator.methods import Method, find_method
+from annotator.model import Model
+from annotator.progress import Progress, silent
+from annotator.ranking import Ranking
+from annotator.report import Report
+from annotator.sparse.coding import Coding
+from annotator.sparse.dictionary import Dictionary, Sight
+from annotator.themes.clustering import find_themes
+from annotator.themes.describing import describe
+from annotator.themes.naming import Forerunners, label_themes, name_themes
+from annotator.training_set import Speller, TrainingSet
+from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
+from annotator.words.zero_shot import ZeroShot
+
+COUNTER_EXAMPLES = 20
+"""In a library, the scorer gives a word only if this many keyworded pictures lack it."""
+OWN_EXAMPLES = 5
+"""In a library with a closed vocabulary, a word with fewer keeps its zero-shot score as a floor."""
+SLOW_HELD_OUT = 300
+"""The pictures held out for the paper's exact and single-layer forms, which are far slower."""
+CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Words:
+    """A model's words: first those of its own vocabulary, then the built-in ones that are not among them."""
+
+    own: Vocabulary
+    listed: Vocabulary | None
+    """The list that can be scored by meaning alone, if the encoder reads text."""
+    speller: Speller
+
+    @classmethod
+    def of(
+        cls, pictures: TrainingSet, closed: Vocabulary | None, built_in: bool, encoder: Encoder
+    ) -> "Words":
+        own = closed or Vocabulary.of(pictures.commonest_spellings())
+        listed = (closed or (built_in_vocabulary() if built_in else None)) if encoder.reads_text else None
+        speller = Speller(own.words, closed)
+        for word in (
+            *(listed.words if listed else ()),
+            *(pictures.typed[w] for w in np.unique(pictures.words.indices)),
+        ):
+            speller.learn(word)
+        return cls(own, listed, speller)
+
+
+def train(
+    examples: Sequence[Example],
+    encoder: Encoder,
+    *,
+    method: str = "fused",
+    vocabulary: Vocabulary | None = None,
+    built_in: bool = False,
+    untagged: Sequence[Example] = (),
+    previous: Model | None = None,
+    coding: Coding | None = None,
+    progress: Progress = silent,
+) -> Model:
+    """`vocabulary` closes the word list; if it is open, `built_in` adds the built-in words to people's.
+    `untagged` is a sample of a library's other pictures, which serves themes only. Themes keep the IDs that
+    they had in `previous`."""
+    chosen, coding = find_method(method), coding or Coding()
+    pictures = TrainingSet.of(examples, encoder.dimensions)
+    words = Words.of(pictures, vocabulary, built_in, encoder)
+    every_word, in_library = tuple(words.speller.words), bool(untagged) or built_in
+    keys = pictures.keys + tuple(example.key for example in untagged)
+    features = pictures.features
+    if untagged:
+        features = np.concatenate(
+            [features, np.array([example.features for example in untagged], np.float16)]
+        )
+
+    progress("Finding themes", 0, 1)
+    said = pictures.labels(words.speller, len(every_word))
+    labels = csr_array(said[: pictures.keyworded, : len(words.own.words)])
+    said.resize((len(keys), len(every_word)))
+    meanings = _meanings(words, encoder, progress) if in_library or not labels.nnz else None
+    descriptions = describe(said, features, meanings)
+    theme_of = find_themes(descriptions, coding.theme_cut)
+    dictionary = Dictionary.build(features, pictures.keyworded, theme_of, coding, chosen.whitening)
+    progress("Finding themes", 1, 1)
+
+    outside = [
+        pictures.typed[w]
+        for w in np.unique(pictures.words.indices)
+        if not words.speller.implied(pictures.typed[w])
+    ]
+    advice = tuple(advise(encoder, words.own.words, outside))
+    report = Report(len(examples), len(every_word), int(theme_of.max(initial=-1)) + 1, advice=advice)
+    learned, ranking = None, Ranking.plain(np.empty(0))
+    if labels.nnz:
+        rows, sights = _hold_out(pictures, dictionary, progress)
+        truth = labels[rows].toarray() > 0
+        course = Course(
+            pictures, dictionary, labels, words.own, bool(vocabulary), encoder, rows, sights, truth, progress
+        )
+        learned, ranking, report = _learn(chosen, course, in_library, report)
+        if vocabulary and meanings:
+            practised = (labels.sum(axis=0) >= OWN_EXAMPLES) & ~learned.one_sided
+            meanings = replace(meanings, columns=np.where(practised, -1, meanings.columns))
+
+    unseen = words.speller.numbers(report.unseen_words)
+    descriptions.data[np.isin(descriptions.indices, unseen)] = 0
+    names = label_themes(theme_of, descriptions, every_word, (words.listed or words.own).broader)
+    themes, issued = name_themes(
+        names, np.bincount(theme_of[theme_of >= 0]), _forerunners(previous, keys, theme_of)
+    )
+    return Model(
+        Base(
+            method,
+            encoder.name,
+            every_word,
+            vocabulary,
+            pictures,
+            keys,
+            dictionary,
+            themes,
+            issued,
+            learned,
+            meanings,
+            ranking,
+            report,
+        )
+    )
+
+
+def _meanings(words: Words, encoder: Encoder, progress: Progress) -> Meanings | None:
+    if words.listed is None:
+        return None
+    zero_shot = ZeroShot.build(words.listed, encoder, progress)
+    return Meanings(zero_shot, np.array(words.speller.numbers(zero_shot.words)))
+
+
+def _hold_out(pictures: TrainingSet, dictionary: Dictionary, progress: Progress) -> tuple[Ints, list[Sight]]:
+    most = SLOW_HELD_OUT if dictionary.coding.exact or dictionary.coding.single_layer else HELD_OUT
+    rows = np.random.default_rng(0).permutation(pictures.keyworded)[:most]
+    sights: list[Sight] = []
+    for start in range(0, len(rows), CHUNK):
+        features = pictures.features[rows[start : start + CHUNK]].astype(np.float32)
+        sights += dictionary.look(features, [True] * len(features))
+        progress("Holding pictures out", len(sights), len(rows))
+    return rows, sights
+
+
+def _learn(
+    method: Method, course: Course, in_library: bool, report: Report
+) -> tuple[Learned, Ranking, Report]:
+    trained, words = method.train(course), course.vocabulary.words
+    visible = ~np.isin(np.arange(len(words)), trained.unseen)
+    one_sided = (course.labels.shape[0] - course.labels.sum(axis=0) < COUNTER_EXAMPLES) & in_library
+    learned = Learned(
+        trained.scorer, course.labels, visible, one_sided, Hints.fit(trained.held_out, course.truth)
+    )
+    report = replace(report, unseen_words=tuple(words[word] for word in trained.unseen))
+    if len(course.rows) > 1 and course.truth.any():
+        quality, by_word = quality_of(words, trained.held_out * visible, course.truth, trained.ranking)
+        report = replace(report, quality=quality, by_word=by_word)
+    return learned, trained.ranking, report
+
+
+def _forerunners(previous: Model | None, keys: Sequence[str], theme_of: Ints) -> Forerunners:
+    if previous is None:
+        return Forerunners()
+    before = dict(zip(previous.base.keys, previous.base.dictionary.theme_of.tolist(), strict=True))
+    pairs = [
+        (before[key], theme) for key, theme in zip(keys, theme_of.tolist(), strict=True) if key in before
+    ]
+    return Forerunners(previous.themes, pairs, previous.base.themes_issued)
