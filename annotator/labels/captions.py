@@ -3,10 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 import regex
 
+from annotator.labels.english import english_words, is_english
 from annotator.labels.languages import content_words
 from annotator.pictures.keywords import tidy
 
@@ -30,7 +32,7 @@ def caption_words(
     if known is None:
         spelling = _commonest_spellings(word for picture in pictures for words in picture for word in words)
     else:
-        spelling = {word.lower(): word for word in sorted(known)}
+        spelling = _known_spellings(frozenset(known))
     longest = 1 if known is None else _LONGEST_PHRASE
     agreed = [_agreed([_spelled(words, spelling, longest) for words in picture]) for picture in pictures]
     cut = 1 if known is not None else frequency_cut(sum(map(bool, agreed)))
@@ -64,6 +66,21 @@ def _commonest_spellings(words: Iterable[str]) -> dict[str, str]:
     """One spelling for each word: "Paris", but "skateboarder" though it also starts sentences."""
     counts = Counter(words)
     return {word.lower(): word for word in sorted(counts, key=lambda word: (counts[word], word))}
+
+
+@lru_cache(maxsize=2)
+def _known_spellings(known: frozenset[str]) -> dict[str, str]:
+    """Each word under the forms that a caption gives it: "dining tables" arrives as "dine table"."""
+    spelling = {word.lower(): word for word in sorted(known)}
+    for word in sorted(known):
+        tokens = _TOKEN.findall(word.lower())
+        lemmas = list(english_words(tokens))
+        # "Dog 2" or "the office" is not meant by every dog and office.
+        if len(lemmas) > 1 or len(tokens) == 1:
+            spelling.setdefault(" ".join(lemmas), word)
+        if not is_english(word.lower()):
+            spelling.setdefault(word.lower() + ("es" if word.endswith("s") else "s"), word)
+    return spelling
 
 
 def _spelled(words: Sequence[str], spelling: dict[str, str], longest: int) -> list[str]:

@@ -4,7 +4,7 @@ A lexicon gives the readings that a word can have, and a few rules choose among 
 cut off a word that the lexicon does not know. The word lists here are model-labelled.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
 from lemminflect import getAllLemmas
@@ -35,8 +35,8 @@ _LEMMAS = {"leaves": "leaf", "axes": "axis", "fell": "fall"} | {
     word: word
     for word in _listed(
         """
-        shorts woods stairs pants trunks goggles awning building ceiling clearing clothing earring evening
-        frosting icing lightning morning opening pudding railing scaffolding stocking wedding
+        shorts woods stairs pants trunks goggles glasses clothes awning building ceiling clearing clothing
+        earring evening frosting icing lightning morning opening pudding railing scaffolding stocking wedding
         """
     )
 }
@@ -51,17 +51,23 @@ def is_english(word: str) -> bool:
     return word in FUNCTION_WORDS or bool(_readings(word))
 
 
-def english_words(tokens: Sequence[str]) -> Iterator[str]:
-    """The content words of one sentence. Names, and words that the lexicon lacks, stay as typed."""
+def english_words(tokens: Sequence[str], in_use: Container[str] = ()) -> Iterator[str]:
+    """The content words of one sentence. Names, and words that the lexicon lacks, stay as typed.
+
+    `in_use` holds the collection's tokens as typed. They tell that "datasets" has the singular "dataset",
+    and that "Settings" in a heading is no name, as "Wales" is.
+    """
     lowered = [token.lower().replace("’", "'").removesuffix("'s") for token in tokens]
-    # In A Heading Or IN CAPITALS, a capital says nothing.
-    capitals_mark_names = any(token.islower() and token not in FUNCTION_WORDS for token in tokens)
+    # Where Every Word Has One, a capital says nothing.
+    capitals_mark_names = any(token.islower() for token in tokens)
     for at, (token, word) in enumerate(zip(tokens, lowered, strict=True)):
         if word.endswith("n't") or word.partition("'")[0] in FUNCTION_WORDS or _is_auxiliary_can(lowered, at):
             continue
-        is_name = capitals_mark_names and at > 0 and token[0].isupper()
-        if is_name or not _readings(word):
-            yield token.removesuffix("'s").removesuffix("’s")
+        typed = token.removesuffix("'s").removesuffix("’s")
+        if capitals_mark_names and at > 0 and token[0].isupper() and word not in in_use:
+            yield typed
+        elif not _readings(word):
+            yield typed[:-1] if word.endswith("s") and word[:-1] in in_use else typed
         elif lemma := _lemma(lowered, at):
             yield lemma
 
@@ -75,7 +81,8 @@ def _lemma(words: Sequence[str], at: int) -> str | None:
     if word.endswith("ing") and verbs and not (nouns and _heads_a_noun_phrase(words, at)):
         return verbs[0]
     if word in nouns + adjectives:
-        return word
+        # The lexicon also has "jumps" as a noun of its own.
+        return word[:-1] if word.endswith("s") and word[:-1] in verbs else word
     return next(iter(nouns + adjectives + verbs), None)
 
 

@@ -18,14 +18,15 @@ def content_words(sentences: Sequence[Sequence[str]]) -> Iterator[list[str]]:
 
     A sentence is in the language of the whole collection unless its own words say otherwise.
     """
-    overall = _votes([token for tokens in sentences for token in tokens])
+    every_token = [token for tokens in sentences for token in tokens]
+    overall, in_use = _votes(every_token), set(every_token)
     usual = max([_ENGLISH, *overall], key=overall.__getitem__)
     for tokens in sentences:
         votes = _votes(tokens)
         best = max([usual, *votes], key=lambda language: (votes[language], overall[language]))
         language = best if votes[best] >= votes[usual] + _LEAD_TO_SWITCH else usual
         if language == _ENGLISH:
-            yield list(english_words(tokens))
+            yield list(english_words(tokens, in_use))
         else:
             yield [word for word in map(_unelided, tokens) if word.lower() not in _stop_words(language)]
 

@@ -28,8 +28,8 @@ def json_rows(text: str) -> Iterator[Row]:
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
     """Each JSON value in the text, with the line on which it starts."""
-    # Numbers stay text: the keyword 1.10 is not 1.1.
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str)
+    # Numbers stay text: the keyword 1.10 is not 1.1. Python writes NaN for a missing value.
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
     line, counted, end = 1, 0, 0
     while (start := _BLANKS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, start), start

@@ -20,7 +20,7 @@ _NAMES: dict[Role, str] = {
     "ref": "ref reference accessionnumber accessionno accession inventorynumber",
 }
 _ROLES = {name: (rank, role) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
-# Read only where no better field is there: `comment` is the caption in Flickr30k, but a remark beside `keywords`.
+# Read only if no better field is there: `comment` is Flickr30k's caption, but a remark beside keywords.
 _LAST_RESORTS = {"comment": {"keywords", "caption"}, "subject": {"keywords"}}
 _QUOTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 # Not the comma before a person's initials.
@@ -43,6 +43,10 @@ class Row:
     captions: tuple[str, ...] = ()
     context: str = ""
     ref: str = ""
+
+    @property
+    def says_something(self) -> bool:
+        return any(text.strip() for text in (*self.keywords, *self.captions, self.context, self.ref))
 
 
 @lru_cache(maxsize=64)

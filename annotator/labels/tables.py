@@ -7,6 +7,7 @@ from io import StringIO
 from itertools import islice
 
 from annotator.labels.rows import BadLabels, Role, Row, columns_of, keyword_splitter, split_keywords
+from annotator.pictures.names import is_picture_name
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
@@ -32,7 +33,7 @@ def table_rows(text: str) -> Iterator[Row]:
     columns = columns_of(header)
     records = [
         (number, _fields(number, cells, len(header), columns, delimiter))
-        for number, cells in _records(text, above + 1, delimiter)
+        for number, cells in _records(text, above + 1, delimiter, columns["path"][0])
         if any(cells) and cells != list(header)
     ]
     splitter = keyword_splitter(cell for _, fields in records for cell in fields.get("keywords", ()))
@@ -63,35 +64,34 @@ def _find_header(text: str) -> tuple[int, str, tuple[str, ...]]:
     )
 
 
-def _records(text: str, skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, skipped: int, delimiter: str, path_column: int) -> Iterator[tuple[int, list[str]]]:
     """Each with its number in a spreadsheet, where a cell of several lines is still one row."""
     lines = islice(StringIO(text, newline=None), skipped, None)
-    # Blanks after a closing quote are harmless, but a strict reader refuses them.
-    lines = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
-    number = skipped
+    number = skipped + 1
     try:
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-            number += 1
+        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+            if any(_holds_rows(cell, delimiter, path_column) for cell in cells if "\n" in cell):
+                raise BadLabels("a quotation mark is not closed, and takes in the rows below", number)
             yield number, [_FORMULA_GUARD.sub("", cell.strip()) for cell in cells]
+            number += 1
     except csv.Error as error:
-        raise BadLabels(f"a quotation mark is not closed or not doubled ({error})", number + 1) from error
+        raise BadLabels(f"a cell is too long, or a quotation mark is not closed ({error})", number) from error
+
+
+def _holds_rows(cell: str, delimiter: str, path_column: int) -> bool:
+    rows = (line.split(delimiter) for line in cell.split("\n")[1:])
+    return any(len(row) > max(1, path_column) and is_picture_name(row[path_column].strip()) for row in rows)
 
 
 def _fields(
     number: int, cells: list[str], width: int, columns: dict[Role, list[int]], delimiter: str
 ) -> dict[Role, list[str]]:
-    cells = cells + [""] * (width - len(cells))
-    fields = {role: [cells[column] for column in found] for role, found in columns.items()}
-    if extra := list(filter(None, cells[width:])):
+    if any(cells[width:]):
         # People who type a file leave out the quotes around a last cell that holds the delimiter.
-        if width - 1 in columns.get("keywords", ()):
-            fields["keywords"] += extra
-        elif width - 1 in columns.get("caption", ()):
-            fields["caption"][columns["caption"].index(width - 1)] = f"{delimiter} ".join(
-                [cells[width - 1], *extra]
-            )
-        else:
+        if width - 1 not in columns.get("keywords", []) + columns.get("caption", []):
             raise BadLabels(
-                f"more cells than the header has; put quotes around a cell with {delimiter!r}", number
+                f"more cells than the header has; quote each cell that holds {delimiter!r}", number
             )
-    return fields
+        cells = [*cells[: width - 1], f"{delimiter} ".join(filter(None, cells[width - 1 :]))]
+    cells = cells + [""] * (width - len(cells))
+    return {role: [cells[column] for column in found] for role, found in columns.items()}

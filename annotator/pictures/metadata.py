@@ -118,7 +118,7 @@ def read_metadata(source: Path | BinaryIO, sidecars: Iterable[Path] = ()) -> Met
 
 
 def _text(value: object, whole: bool = True) -> str:
-    """IPTC and EXIF hold UTF-8 or Latin-1, whatever they declare. Text that is not `whole` may end mid-letter."""
+    """IPTC and EXIF hold UTF-8 or Latin-1, whatever they declare. Unless `whole`, it may end mid-letter."""
     if isinstance(value, str):
         value = value.encode("latin-1", "replace")  # Undoes Pillow's decoding.
     if not isinstance(value, bytes):

@@ -15,6 +15,9 @@ TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 # Olympus (three), Panasonic, Fujifilm, Minolta, and Canon's CRW.
 _RAW_SIGNATURES = (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILM", b"\0MRM", b"II\x1a\0\0\0HEAPCCDR")
 _CANON_CR3 = b"ftypcrx "
+# Canon's CR2, and Phase One's IIQ in both byte orders.
+_MARKS_AFTER_TIFF_HEADER = (b"CR", b"II", b"MM")
+_MOSAIC = 32803
 _EXIF_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 
 
@@ -61,9 +64,12 @@ def tiff_tags(file: BinaryIO) -> Image.Exif:
 def _may_be_raw(file: BinaryIO) -> bool:
     start = signature(file)
     if start.startswith(TIFF_SIGNATURES):
-        # NEF, ARW, CR2, DNG and others are TIFFs in which Pillow would find only a thumbnail.
+        # NEF, ARW, CR2, DNG and others are TIFFs in which Pillow would find only a thumbnail. A make alone
+        # is no sign of RAW: LibRaw would take a scanner's grey TIFF for a sensor's mosaic.
         tags = tiff_tags(file)
-        return ExifTags.Base.Make in tags or ExifTags.Base.DNGVersion in tags
+        has_more = ExifTags.Base.SubIFDs in tags or start[8:10] in _MARKS_AFTER_TIFF_HEADER
+        is_mosaic = tags.get(ExifTags.Base.PhotometricInterpretation, _MOSAIC) == _MOSAIC
+        return ExifTags.Base.DNGVersion in tags or (ExifTags.Base.Make in tags and (has_more or is_mosaic))
     return start.startswith(_RAW_SIGNATURES) or start[4:12] == _CANON_CR3
 
 

@@ -1,7 +1,9 @@
 """Writing tags to XMP sidecars, with nothing lost from those that are there."""
 
+import errno
 import os
 import shutil
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 from uuid import uuid4
@@ -100,6 +102,8 @@ def _keywords(in_files: Keywords, tags: Sequence[Tag], removed: Sequence[str]) -
 
 def _replace(target: Path, content: bytes) -> None:
     """A reader, or a crash, finds either the old sidecar or the new one."""
+    if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(errno.EACCES, "it is marked read-only")
     draft = target.with_name(f".themetag-{uuid4().hex}")
     try:
         with draft.open("xb") as file:

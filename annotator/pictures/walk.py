@@ -2,11 +2,15 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotator.errors import UnreadablePicture
 from annotator.pictures.names import is_litter, is_picture_name, is_sidecar_name, sidecar_names
+from annotator.pictures.opening import open_image, opened
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,23 @@ class _Folder:
             self.entries = sorted(entries, key=lambda entry: entry.name)
         self._sidecars = {entry.name: entry for entry in self.entries if is_sidecar_name(entry.name)}
 
+    def contents(self) -> Generator[Entry, None, list[os.DirEntry[str]]]:
+        """Yields all but the folders to enter, and returns those."""
+        folders = []
+        for entry in self.entries:
+            try:
+                if is_litter(entry.name):
+                    yield PassedOver(self.path / entry.name)
+                elif entry.is_dir():
+                    folders.append(entry)
+                elif _is_picture(entry):
+                    yield self.found(entry.name, entry.stat())
+                elif entry.name not in self._sidecars:
+                    yield PassedOver(self.path / entry.name)
+            except OSError as error:
+                yield _unlistable(self.path / entry.name, error)
+        return folders
+
     def found(self, name: str, status: os.stat_result) -> Found | Unlistable:
         path = self.path / name
         if not stat.S_ISREG(status.st_mode):
@@ -79,8 +100,8 @@ class _Folder:
 
 class _Walker:
     def __init__(self, skip: Iterable[Path]) -> None:
-        self._skip = {os.path.realpath(path) for path in skip}
-        self._entered: set[str] = set()
+        self._skip = {_real(path) for path in skip}
+        self._entered = set(self._skip)
         self._parent: _Folder | None = None
 
     def visit(self, path: Path) -> Iterator[Entry]:
@@ -98,33 +119,47 @@ class _Walker:
 
     def _tree(self, root: Path) -> Iterator[Entry]:
         # Links wait until the end, so that a folder reached both ways is known by its real name.
-        folders, links = [root], list[Path]()
+        folders, links = [(root, _real(root))], deque[Path]()
         while folders or links:
-            path = folders.pop() if folders else links.pop(0)
-            real = os.path.realpath(path)
-            if real in self._skip or real in self._entered:
+            if not folders:
+                link = links.popleft()
+                if self._leads_astray(link):
+                    yield PassedOver(link)
+                    continue
+                folders.append((link, _real(link)))
+            path, real = folders.pop()
+            if real in self._entered:
                 yield PassedOver(path)
                 continue
             self._entered.add(real)
             try:
-                folder = _Folder(path)
+                below = yield from _Folder(path).contents()
             except OSError as error:
                 yield _unlistable(path, error)
                 continue
-            below: list[Path] = []
-            for entry in folder.entries:
-                try:
-                    if is_litter(entry.name):
-                        yield PassedOver(path / entry.name)
-                    elif entry.is_dir():
-                        (links if entry.is_symlink() else below).append(path / entry.name)
-                    elif is_picture_name(entry.name):
-                        yield folder.found(entry.name, entry.stat())
-                    elif not is_sidecar_name(entry.name):
-                        yield PassedOver(path / entry.name)
-                except OSError as error:
-                    yield _unlistable(path / entry.name, error)
-            folders.extend(reversed(below))
+            links += (path / entry.name for entry in below if entry.is_symlink())
+            folders += (
+                (path / entry.name, real / entry.name) for entry in below[::-1] if not entry.is_symlink()
+            )
+
+    def _leads_astray(self, link: Path) -> bool:
+        """Up to a folder that holds the link, and so to all its neighbours, or into a skipped one."""
+        target = _real(link)
+        return _real(link.parent).is_relative_to(target) or not self._skip.isdisjoint(target.parents)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_picture(entry: os.DirEntry[str]) -> bool:
+    """By its name. Only a file with no extension, as web stores keep them, is looked into."""
+    if "." in entry.name or not entry.is_file():
+        return is_picture_name(entry.name)
+    with suppress(UnreadablePicture), opened(Path(entry)) as file:
+        open_image(file)
+        return True
+    return False
 
 
 def _unlistable(path: Path, error: OSError) -> Unlistable:

@@ -76,11 +76,11 @@ class Xmp:
 
     def keywords(self) -> Keywords:
         flat = self.values(_FLAT)
-        branches = (
-            _branch(text, separator, flat)
-            for name, separator in _SEPARATORS.items()
-            for text in self.values(name)
-        )
+        branches: list[Branch] = []
+        for name, separator in _SEPARATORS.items():
+            # The fields repeat one another, and "Places|Bosnia/Herzegovina|Mostar" is clear in only one.
+            repeats = {separator.join(branch) for branch in branches}
+            branches += (_branch(text, separator, flat) for text in self.values(name) if text not in repeats)
         return Keywords(flat, tuple(dict.fromkeys(filter(None, branches))))
 
     def set_keywords(self, keywords: Keywords) -> None:
