@@ -26,7 +26,7 @@ def convert(network: Network, quantised: bool, folder: Path) -> None:
     _write_tower(network.picture_tower, pixels, {}, quantised, folder / PICTURE_TOWER)
     if network.text_tower and network.tokenizer:
         network.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-        tokens = torch.tensor([network.tokenizer.encode(SAMPLE_TEXT).ids] * 2)
+        tokens = torch.tensor([network.tokenize(SAMPLE_TEXT)] * 2)
         free_axes = {0: "texts"} if network.tokenizer.padding else {0: "texts", 1: "tokens"}
         _write_tower(network.text_tower, tokens, free_axes, quantised, folder / TEXT_TOWER)
 

@@ -20,7 +20,6 @@ from annotator.progress import Progress
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
 
 # Raise this whenever conversion would write something different.
 FORMAT = 2
@@ -43,11 +42,10 @@ class ConvertedTowers:
     def traits(self) -> Traits:
         return self._part(TRAITS, lambda path: Traits(**json.loads(path.read_bytes())))
 
-    @property
-    def tokenizer(self) -> "Tokenizer":
+    def tokenize(self, text: str) -> list[int]:
         from tokenizers import Tokenizer
 
-        return self._part(TOKENIZER, lambda path: Tokenizer.from_file(str(path)))
+        return self._part(TOKENIZER, lambda path: Tokenizer.from_file(str(path))).encode(text).ids
 
     def see(self, pixels: Ints) -> Floats:
         return self._part(PICTURE_TOWER, _open_session).run(None, {"input": pixels})[0]

@@ -67,7 +67,7 @@ class Encoder:
             raise ThemetagError(f"The encoder {self.name} reads no text: use clip or siglip2 for this")
         towers = self._towers()
         # A command line may hold lone surrogates, which the tokenizer refuses.
-        tokens = [towers.tokenizer.encode(text.encode(errors="replace").decode()).ids for text in texts]
+        tokens = [towers.tokenize(text.encode(errors="replace").decode()) for text in texts]
         batches = _batches_of_equal_length(tokens)
         features = np.empty((len(texts), self.dimensions), np.float32)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import torch
@@ -59,6 +59,10 @@ class Network:
         dimensions = self.see(torch.zeros(1, self.side, self.side, 3, dtype=torch.uint8).numpy()).shape[1]
         tokens = self.tokenizer.get_vocab_size() if self.tokenizer else 0
         return Traits(dimensions, self.side, tokens > 0, tokens > MULTILINGUAL_TOKENS)
+
+    def tokenize(self, text: str) -> list[int]:
+        assert self.tokenizer is not None
+        return self.tokenizer.encode(text).ids
 
     def see(self, pixels: Ints) -> Floats:
         return self._run(self.picture_tower, pixels)
@@ -122,11 +126,19 @@ def _alexnet() -> Network:
 def _from_timm(folder: Path) -> Network:
     import timm
 
-    # Without its classifier a network gives the layer before it, which in VGG is fc7.
+    # Without its classifier a network gives the layer before it.
     network = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
     recipe = timm.data.resolve_model_data_config(network)
-    tower = PictureTower(network, network.forward, recipe["mean"], recipe["std"])
-    return Network(recipe["input_size"][-1], tower)
+    see = partial(_vgg_fc7, network) if isinstance(network, timm.models.VGG) else network.forward
+    return Network(recipe["input_size"][-1], PictureTower(network, see, recipe["mean"], recipe["std"]))
+
+
+def _vgg_fc7(network: nn.Module, pixels: Tensor) -> Tensor:
+    """timm writes fc6 and fc7 as convolutions. As matrix products they are quantised, which saves 1 GB."""
+    states = network.forward_features(pixels).flatten(1)
+    for layer in [network.pre_logits.fc1, network.pre_logits.fc2]:
+        states = torch.relu(states @ layer.weight.flatten(1).T + layer.bias)
+    return states
 
 
 def _from_open_clip(folder: Path) -> Network:

@@ -1,12 +1,9 @@
 """What an encoder needs of whatever runs its network: ONNX Runtime on a CPU, or torch on a GPU."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from annotator.arrays import Floats, Ints
 from annotator.encoders.sources import Traits
-
-if TYPE_CHECKING:
-    from tokenizers import Tokenizer
 
 
 class Towers(Protocol):
@@ -15,8 +12,7 @@ class Towers(Protocol):
     @property
     def traits(self) -> Traits: ...
 
-    @property
-    def tokenizer(self) -> "Tokenizer": ...
+    def tokenize(self, text: str) -> list[int]: ...
 
     def see(self, pixels: Ints) -> Floats:
         """(1, side, side, 3) uint8 into (1, dimensions)."""

@@ -44,7 +44,7 @@ def test_two_towers_saved_by_transformers_give_its_features(family, tmp_path, cl
     expected = model(input_ids=tokens, **processor(pixels[0], return_tensors="pt"))
 
     network = load_network(str(tmp_path))
-    read = network.read(np.array([network.tokenizer.encode("A Dog").ids]))
+    read = network.read(np.array([network.tokenize("A Dog")]))
     np.testing.assert_allclose(unit(network.see(pixels)), expected.image_embeds, atol=1e-5)
     np.testing.assert_allclose(unit(read), expected.text_embeds, atol=1e-5)
 
