@@ -5,7 +5,7 @@ import sys
 import typer
 
 from annotator.errors import ThemetagError
-from themetag.cli import models
+from themetag.cli import finding, models, teaching, upkeep
 from themetag.cli.output import say
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (*models.COMMANDS,):
+for command in (*teaching.COMMANDS, *finding.COMMANDS, *upkeep.COMMANDS, *models.COMMANDS):
     app.command()(command)
 
 

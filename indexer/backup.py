@@ -1,0 +1,152 @@
+"""JSON Lines that hold all of a person's work, and putting that work back into a library.
+
+Each line is a picture as every command prints it, with a `themetag` object that holds what a restore reads.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from annotator.errors import ThemetagError
+from indexer.catalog import bases, files, pictures
+from indexer.catalog.pictures import Entry, Newcomer
+from indexer.catalog.rows import batched
+from indexer.descriptions import Corrections, Description
+from indexer.lookup import as_pictures
+from indexer.parts import Parts
+
+FORMAT = 1
+_LONGEST_LINE = 10_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What a backup holds of one picture, besides its ID and path."""
+
+    content: str
+    ref: str | None
+    attributes: dict[str, str]
+    keywords: Description
+    labels: Description
+    corrections: Corrections
+    theme_names: tuple[str, ...]
+    """The names that people gave to its themes, whose IDs mean nothing in another library."""
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    id: str
+    path: str
+    taken: datetime
+    themetag: Work
+
+
+def lines(parts: Parts, entries: Sequence[Entry]) -> Iterator[str]:
+    with parts.catalog.reading() as connection:
+        names = bases.theme_names(connection)
+    for entry, picture in zip(entries, as_pictures(parts, entries), strict=True):
+        work = {
+            "format": FORMAT,
+            "content": entry.content,
+            "ref": entry.ref,
+            "attributes": entry.attributes,
+            "keywords": entry.keywords.to_json() or {},
+            "labels": entry.labels.to_json() or {},
+            "corrections": entry.corrections.to_json() or {},
+            "theme_names": [names[theme.id] for theme in entry.annotation.themes if theme.id in names],
+        }
+        yield json.dumps(picture.to_json() | {"keywords": entry.said.keywords, "themetag": work}) + "\n"
+
+
+def is_backup(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return "format" in json.loads(file.readline(_LONGEST_LINE))["themetag"]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
+def restore(parts: Parts, path: Path) -> int:
+    """Decisions made in the library stand over those in the backup. Returns the number of pictures."""
+    count = sum(1 for _ in _read(path))  # A damaged line is found before anything is changed.
+    for batch in batched(_read(path)):
+        with parts.catalog.writing() as connection:
+            work = {_owner(connection, line): line.themetag for line in batch}
+            pictures.edit(connection, work, lambda entry: _restored(entry, work[entry.number]))  # noqa: B023
+    return count
+
+
+def _read(path: Path) -> Iterator[Line]:
+    from pydantic import TypeAdapter
+
+    checker = TypeAdapter(Line)
+    with path.open("rb") as file:
+        for number, text in enumerate(file, start=1):
+            if not text.strip():
+                continue
+            try:
+                record = json.loads(text)
+                if record["themetag"]["format"] > FORMAT:
+                    raise ThemetagError(f"{path} is from a newer themetag: upgrade to import it")
+                yield checker.validate_python(record)
+            except (ValueError, LookupError, TypeError, RecursionError) as error:
+                raise ThemetagError(
+                    f"{path}, line {number} is damaged, so nothing was imported: repair or delete that line"
+                ) from error
+
+
+def _owner(connection: sa.Connection, line: Line) -> int:
+    """By bytes, then by ID or path. One that is not here yet waits, out of search, to be added."""
+    work = line.themetag
+    if known := pictures.owners(connection, [work.content], work.ref):
+        return known[work.content]
+    if same := pictures.numbers_of(connection, [line.id]):
+        return same[0]
+    for file in files.having(connection, "path", [line.path]):
+        if file.picture and not file.missing:
+            return file.picture
+    return pictures.create(connection, [Newcomer(work.content, line.path, line.taken, work.ref, id=line.id)])[
+        0
+    ]
+
+
+def _restored(entry: Entry, work: Work) -> Entry:
+    if entry.forgotten:
+        return entry
+    return replace(
+        entry,
+        attributes=work.attributes | dict(entry.attributes),
+        keywords=entry.keywords if entry.listed else work.keywords | entry.keywords,
+        labels=work.labels | entry.labels,
+        corrections=work.corrections.then(entry.corrections),
+    )
+
+
+def restore_theme_names(parts: Parts, path: Path) -> None:
+    """Give each name to the theme that overlaps most with the pictures that had it."""
+    shared: dict[str, Counter[str]] = defaultdict(Counter)
+    named_pictures: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    for batch in batched(_read(path)):
+        with parts.catalog.writing() as connection:
+            owners = [_owner(connection, line) for line in batch]
+            entries = pictures.load(connection, owners)
+        for line, owner in zip(batch, owners, strict=True):
+            themes = [theme.id for theme in entries[owner].annotation.themes]
+            sizes.update(themes)
+            named_pictures.update(line.themetag.theme_names)
+            for name in line.themetag.theme_names:
+                shared[name].update(themes)
+    with parts.catalog.writing() as connection:
+        for name, counts in shared.items():
+            names = bases.theme_names(connection)
+            overlaps = {
+                t: n / (sizes[t] + named_pictures[name] - n) for t, n in counts.items() if t not in names
+            }
+            if overlaps and name not in names.values():
+                bases.name_theme(connection, max(overlaps, key=overlaps.__getitem__), name)

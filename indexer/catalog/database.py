@@ -1,0 +1,125 @@
+"""Opening the catalog, and its transactions."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from annotator.errors import ThemetagError
+from indexer.catalog import schema
+
+FILE_NAME = "catalog.sqlite"
+LOCK_WAIT_SECONDS = 120
+
+_RESTORE = "nothing was changed; restore it from a backup, or name a new folder with --library"
+
+
+class CatalogUnavailable(ThemetagError):
+    """The database is down, locked or full. The same work may succeed later."""
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """The catalog's counters, which make `status` and every "is it due?" a read of one row."""
+
+    revision: int
+    synced: int
+    """The search index holds every revision up to this one."""
+    encoded: int
+    """Rises whenever a picture gets features."""
+    log: int
+    requests: int
+    queued: int
+    done: int
+    failed: int
+
+
+def read_state(connection: sa.Connection) -> State:
+    return State(**connection.execute(sa.select(schema.state)).mappings().one())
+
+
+def advance(connection: sa.Connection, **steps: int) -> None:
+    """Add to counters of the State."""
+    counters = schema.state.c
+    connection.execute(sa.update(schema.state).values({n: counters[n] + step for n, step in steps.items()}))
+
+
+class Catalog:
+    def __init__(self, library: Path, url: str | None = None) -> None:
+        """Creates or upgrades the tables. A catalog that is damaged, or newer than this code, is refused."""
+        self._engine = _engine(url or sa.URL.create("sqlite", database=str(library / FILE_NAME)))
+        self.name = self._engine.url.set(query={}).render_as_string() if url else str(library / FILE_NAME)
+        self._turn = threading.Lock()
+        if url is None and not _has_bytes(library / FILE_NAME) and (library / "models").exists():
+            raise ThemetagError(f"{self.name} is missing or empty, though the library was used; {_RESTORE}")
+        try:
+            self._make_current()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """Never waits for a writer. Each statement sees what was committed before it."""
+        with self._explained(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """Writers take turns, so a transaction may read, decide and write, and revisions commit in order."""
+        # Threads queue here because SQLite's own wait is a poll, with sleeps of up to 100 ms.
+        with self._turn, self._explained(), self._engine.begin() as connection:
+            advance(connection, revision=0)
+            yield connection
+
+    def state(self) -> State:
+        with self.reading() as connection:
+            return read_state(connection)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _make_current(self) -> None:
+        with self.reading() as connection:
+            tables = sa.inspect(connection).get_table_names()
+            version = None
+            if "alembic_version" in tables:
+                version = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+        if version is None and tables:
+            raise ThemetagError(f"{self.name} holds tables that are not a themetag catalog; {_RESTORE}")
+        if version != schema.VERSION:
+            from indexer.catalog.upgrade import upgrade
+
+            with self.reading() as connection:
+                upgrade(connection, self.name, version)
+        elif lost := sorted(set(schema.metadata.tables) - set(tables)):
+            raise ThemetagError(f"{self.name} is damaged: it has no table {lost[0]}; {_RESTORE}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
+            cause = " ".join(str(error.orig).split())
+            raise CatalogUnavailable(f"{self.name} cannot be used now: {cause}; nothing is lost") from error
+        except sa.exc.DatabaseError as error:
+            # Its subclasses are mistakes in a statement; sqlite3 raises the class itself for a corrupt file.
+            if type(error) is not sa.exc.DatabaseError:
+                raise
+            raise ThemetagError(f"{self.name} is damaged: {error.orig}; {_RESTORE}") from error
+
+
+def _has_bytes(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _engine(url: str | sa.URL) -> sa.Engine:
+    try:
+        if sa.make_url(url).get_backend_name() == "sqlite":
+            return sa.create_engine(url, max_overflow=-1, connect_args={"timeout": LOCK_WAIT_SECONDS})
+        return sa.create_engine(url, pool_pre_ping=True)
+    except (sa.exc.ArgumentError, ImportError, ValueError) as error:
+        raise ThemetagError(f"the database cannot be opened: {error}; check THEMETAG_DATABASE_URL") from None

@@ -1,0 +1,187 @@
+"""The job table: the only record of work that is still to do."""
+
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from indexer.catalog import schema
+from indexer.catalog.rows import batched, select_in
+
+table = schema.jobs
+
+LEASE_SECONDS = 60.0
+
+
+class Kind(StrEnum):
+    COMPARE = "compare"
+    """Decide whether a rewritten file still shows its picture. The subject is the file."""
+    READ = "read"
+    """Take a picture's keywords from its files, and its features and thumbnail if its bytes are new."""
+    TAG = "tag"
+    SPREAD = "spread"
+    """Queue the neighbours of a picture of which people have said something new."""
+    RETAG = "retag"
+    """Bring a block of pictures up to the current base. The subject is the first number in it."""
+    LEARN = "learn"
+    """The subject is the number of a person's request, or 0 when the library has queued it by itself."""
+    VECTORS = "vectors"
+
+
+class Priority(IntEnum):
+    """Lower goes first."""
+
+    FRESH = 10
+    """An upload or a correction, which somebody is waiting for."""
+    NEIGHBOURS = 20
+    OVERDUE = 30
+    """Upkeep that must not wait for the end of a long import."""
+    BACKFILL = 40
+    LEARN = 50
+    """After the backfill, so that an import ends with one training and one round of retagging."""
+    RETAG = 60
+    ANY = 100
+
+
+LONG = (Kind.LEARN, Kind.VECTORS)
+"""Of these only one runs at a time, in all the workers together."""
+
+_BATCH = {Kind.COMPARE: 32, Kind.READ: 32, Kind.TAG: 64, Kind.SPREAD: 16}
+_WAITING = sa.and_(table.c.lease.is_(None), table.c.error.is_(None))
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    number: int
+    kind: str
+    subject: int
+    priority: int
+    request: dict[str, Any] | None
+    attempts: int
+    """Earlier tries that ended in a crash."""
+    again: bool
+    """It was queued once more while it ran, so its result is out of date."""
+    lease: str | None
+    expires: float | None
+    error: str | None
+    """Why it was set aside."""
+
+
+def enqueue(
+    connection: sa.Connection,
+    kind: Kind,
+    subjects: Iterable[int],
+    priority: int,
+    request: dict[str, Any] | None = None,
+) -> None:
+    """There is one job of a kind for a subject: queuing it again can only make it sooner."""
+    fresh = {"kind": kind.value, "priority": int(priority), "request": request, "attempts": 0, "again": False}
+    for batch in batched(dict.fromkeys(subjects)):
+        these = sa.and_(table.c.kind == kind.value, table.c.subject.in_(batch))
+        connection.execute(sa.delete(table).where(these, table.c.error.is_not(None)))
+        sooner = sa.case((table.c.priority > int(priority), int(priority)), else_=table.c.priority)
+        again = sa.update(table).where(these).values(priority=sooner, again=table.c.lease.is_not(None))
+        queued = set(connection.scalars(again.returning(table.c.subject)))
+        if rows := [fresh | {"subject": subject} for subject in batch if subject not in queued]:
+            connection.execute(sa.insert(table), rows)
+
+
+def next_batch(connection: sa.Connection, up_to: int, kinds: Collection[Kind]) -> list[Job]:
+    """The most urgent job, and others like it. One that was in a crash goes alone, to find the culprit."""
+    busy = {job.kind for job in leased(connection)}.intersection(LONG)
+    query = sa.select(table).where(_WAITING, table.c.priority <= int(up_to))
+    # Written as an expression so that SQLite walks the index of waiting jobs, and stops early.
+    query = query.where((table.c.kind + "").in_([kind.value for kind in kinds if kind not in busy]))
+    waiting = _jobs(connection, query.order_by(table.c.priority, table.c.number).limit(max(_BATCH.values())))
+    if not waiting or waiting[0].attempts:
+        return waiting[:1]
+    first = waiting[0]
+    alike = [
+        job for job in waiting if (job.kind, job.priority, job.attempts) == (first.kind, first.priority, 0)
+    ]
+    return alike[: _BATCH.get(Kind(first.kind), 1)]
+
+
+def lease(connection: sa.Connection, batch: Iterable[Job], name: str) -> None:
+    """The attempt is counted now, because a job that kills its worker cannot be counted afterwards."""
+    these = sa.update(table).where(table.c.number.in_([job.number for job in batch]))
+    expires = time.time() + LEASE_SECONDS
+    connection.execute(these.values(lease=name, expires=expires, again=False, attempts=table.c.attempts + 1))
+
+
+def renew(connection: sa.Connection, name: str) -> None:
+    connection.execute(
+        sa.update(table).where(table.c.lease == name).values(expires=time.time() + LEASE_SECONDS)
+    )
+
+
+def finish(connection: sa.Connection, name: str) -> None:
+    connection.execute(sa.delete(table).where(table.c.lease == name, ~table.c.again))
+    connection.execute(sa.update(table).where(table.c.lease == name).values(lease=None, attempts=0))
+
+
+def release(connection: sa.Connection, name: str, blameless: bool) -> None:
+    """Put leased jobs back. An outage or an interruption is not their fault, and costs them no attempt."""
+    attempts = table.c.attempts - int(blameless)
+    connection.execute(sa.update(table).where(table.c.lease == name).values(lease=None, attempts=attempts))
+
+
+def set_aside(connection: sa.Connection, name: str, error: str) -> None:
+    connection.execute(sa.update(table).where(table.c.lease == name).values(lease=None, error=error))
+
+
+def revive(connection: sa.Connection) -> int:
+    revived = sa.update(table).where(table.c.error.is_not(None)).values(error=None, attempts=0)
+    return connection.execute(revived).rowcount
+
+
+def cancel(connection: sa.Connection, kind: Kind, subject: int) -> None:
+    """Unless it is running."""
+    it = (table.c.kind == kind.value, table.c.subject == subject, table.c.lease.is_(None))
+    connection.execute(sa.delete(table).where(*it))
+
+
+def drop(connection: sa.Connection, kind: Kind, subjects: Iterable[int]) -> None:
+    connection.execute(
+        sa.delete(table).where(table.c.kind == kind.value, table.c.subject.in_(list(subjects)))
+    )
+
+
+def cancel_waiting(connection: sa.Connection, kind: Kind, priority: int) -> None:
+    connection.execute(
+        sa.delete(table).where(table.c.kind == kind.value, table.c.priority == int(priority), _WAITING)
+    )
+
+
+def of_kind(connection: sa.Connection, kind: Kind) -> list[Job]:
+    return _jobs(connection, sa.select(table).where(table.c.kind == kind.value))
+
+
+def queued_among(connection: sa.Connection, kind: Kind, subjects: Iterable[int]) -> set[int]:
+    query = sa.select(table.c.subject).where(table.c.kind == kind.value)
+    return {row.subject for row in select_in(connection, query, table.c.subject, subjects)}
+
+
+def leased(connection: sa.Connection) -> list[Job]:
+    return _jobs(connection, sa.select(table).where(table.c.lease.is_not(None)))
+
+
+def failed(connection: sa.Connection) -> list[Job]:
+    return _jobs(connection, sa.select(table).where(table.c.error.is_not(None)))
+
+
+def any_left(connection: sa.Connection, up_to: int) -> bool:
+    waiting = sa.select(table.c.number).where(_WAITING, table.c.priority <= int(up_to)).limit(1)
+    return any(job.priority <= up_to for job in leased(connection)) or connection.scalar(waiting) is not None
+
+
+def backlog(connection: sa.Connection) -> dict[str, int]:
+    query = sa.select(table.c.kind, sa.func.count()).where(table.c.error.is_(None)).group_by(table.c.kind)
+    return {kind: count for kind, count in connection.execute(query)}  # noqa: C416
+
+
+def _jobs(connection: sa.Connection, query: sa.Select[Any]) -> list[Job]:
+    return [Job(**row._asdict()) for row in connection.execute(query)]

@@ -1,0 +1,256 @@
+"""The pictures. Every change to one goes through `edit`, which keeps revisions, counts and the log true."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
+from secrets import token_hex
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from annotator.annotation import Annotation, Tag, ThemeWeight
+from indexer.catalog import files, schema
+from indexer.catalog.database import Catalog, advance, read_state
+from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
+from indexer.descriptions import Corrections, Description, Said
+
+table = schema.pictures
+
+Status = Literal["queued", "done", "failed"]
+NO_ANNOTATION = Annotation((), ())
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A picture as the catalog holds it."""
+
+    number: int
+    id: str
+    key: str
+    """Its name in the model: its ID, unless it came with a model that knew it by another."""
+    content: str
+    """The hash of the bytes that its features and thumbnail are made from."""
+    path: str
+    """Where it is, or was last seen; for an upload, the name that it came with."""
+    taken: datetime
+    upload: str | None = None
+    """The key of its bytes in the store."""
+    ref: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    status: Status = "queued"
+    error: str | None = None
+    width: int | None = None
+    height: int | None = None
+    keywords: Description = field(default_factory=Description)
+    labels: Description = field(default_factory=Description)
+    corrections: Corrections = field(default_factory=Corrections)
+    annotation: Annotation = NO_ANNOTATION
+    base: int | None = None
+    log: int = 0
+    """The annotation is from that base, with the log replayed up to this position."""
+    listed: bool = False
+    """It has a file or an upload. One that has not is out of search, but still teaches the model."""
+    forgotten: bool = False
+    revision: int = 0
+    encoded: int | None = None
+    """Its place in the order in which pictures got their features. NEWLY_ENCODED asks for the next."""
+
+    @property
+    def description(self) -> Description:
+        return self.keywords | self.labels
+
+    @property
+    def said(self) -> Said:
+        return Said.of(self.description, self.corrections)
+
+    @property
+    def tags(self) -> tuple[Tag, ...]:
+        """People's, and then the model's, weak ones included."""
+        return self.said.over(self.annotation.tags)
+
+    @property
+    def searchable(self) -> bool:
+        return self.listed and self.status == "done"
+
+
+NEWLY_ENCODED = -1
+IS_READ = sa.and_(table.c.listed, table.c.encoded.is_not(None), table.c.error.is_(None))
+HAS_WORDS = sa.or_(
+    table.c.keywords.is_not(None), table.c.labels.is_not(None), table.c.corrections.is_not(None)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Newcomer:
+    content: str
+    path: str
+    taken: datetime
+    ref: str | None = None
+    key: str | None = None
+    id: str | None = None
+
+
+def create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> list[int]:
+    """New pictures own their bytes at once, and are listed when `edit` finds a file or an upload."""
+    last = last_number(connection)
+    entries = []
+    for number, new in enumerate(newcomers, start=last + 1):
+        id = new.id or token_hex(10)
+        entries.append(Entry(number, id, new.key or id, new.content, new.path, new.taken, ref=new.ref))
+    if entries:
+        connection.execute(sa.insert(table), [_row(entry) for entry in entries])
+        rows = [{"content": e.content, "ref": e.ref or "", "picture": e.number} for e in entries]
+        connection.execute(sa.insert(schema.identities), rows)
+    return [entry.number for entry in entries]
+
+
+def find_or_create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> dict[str, int]:
+    """The picture for each hash."""
+    found = owners(connection, (new.content for new in newcomers))
+    unknown: dict[str, Newcomer] = {}
+    for new in newcomers:
+        if new.content not in found:
+            unknown.setdefault(new.content, new)
+    return found | dict(zip(unknown, create(connection, unknown.values()), strict=True))
+
+
+def edit(
+    connection: sa.Connection, numbers: Iterable[int], change: Callable[[Entry], Entry] = lambda entry: entry
+) -> list[Entry]:
+    """Apply `change` to pictures, take note of changes to their files, and return them as they now are."""
+    before = load(connection, numbers)
+    present = files.of_pictures(connection, before)
+    state = read_state(connection)
+    steps: Counter[str] = Counter()
+    after, lessons = [], []
+    for old in before.values():
+        new = _placed(change(old), present.get(old.number, []))
+        if new.encoded == NEWLY_ENCODED or (new.encoded and new.listed and not old.listed):
+            steps["encoded"] += 1
+            new = replace(new, encoded=state.encoded + steps["encoded"])
+        if _teaches_anew(old, new):
+            steps["log"] += 1
+            lessons.append({"position": state.log + steps["log"], "picture": new.number})
+        steps[old.status] -= old.listed
+        steps[new.status] += new.listed
+        steps["revision"] += 1
+        after.append(replace(new, revision=state.revision + steps["revision"]))
+    if after:
+        update_each(connection, table, [_row(entry) for entry in after])
+        advance(connection, **steps)
+    if lessons:
+        connection.execute(sa.insert(schema.log), lessons)
+    return after
+
+
+def _placed(entry: Entry, present: list[files.File]) -> Entry:
+    paths = [file.path for file in present]
+    path = paths[0] if paths and entry.path not in paths else entry.path
+    return replace(entry, path=path, listed=not entry.forgotten and bool(paths or entry.upload))
+
+
+def _teaches_anew(old: Entry, new: Entry) -> bool:
+    if new.forgotten and not old.forgotten:
+        return True
+    inputs = [(e.keywords, e.labels, e.corrections, e.encoded) for e in (old, new)]
+    if inputs[0] == inputs[1]:
+        return False
+    return new.said != old.said or (bool(new.said) and new.encoded != old.encoded)
+
+
+def load(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
+    return {entry.number: entry for entry in having(connection, "number", numbers)}
+
+
+def having(connection: sa.Connection, column: str, values: Iterable[Any]) -> list[Entry]:
+    return [_entry(row) for row in select_in(connection, sa.select(table), table.c[column], values)]
+
+
+def where(connection: sa.Connection, *conditions: Any, order: str = "number", limit: int) -> list[Entry]:
+    query = sa.select(table).where(*conditions).order_by(table.c[order]).limit(limit)
+    return [_entry(row) for row in connection.execute(query)]
+
+
+def pages(catalog: Catalog, *conditions: Any, order: str = "number", after: int = 0) -> Iterator[list[Entry]]:
+    """Any number of pictures, with no transaction held open between two pages."""
+    while True:
+        with catalog.reading() as connection:
+            page = where(connection, *conditions, table.c[order] > after, order=order, limit=ROWS_A_QUERY)
+        if page:
+            yield page
+        if len(page) < ROWS_A_QUERY:
+            return
+        after = getattr(page[-1], order)
+
+
+def count(connection: sa.Connection, *conditions: Any) -> int:
+    return connection.execute(sa.select(sa.func.count()).select_from(table).where(*conditions)).scalar_one()
+
+
+def last_number(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.max(table.c.number))) or 0
+
+
+def numbers_of(connection: sa.Connection, ids: Iterable[str]) -> list[int]:
+    return [row.number for row in select_in(connection, sa.select(table.c.number), table.c.id, ids)]
+
+
+def tagged_before(connection: sa.Connection, base: int, numbers: range) -> list[int]:
+    """Those of `numbers` whose tags are from an earlier base."""
+    among = table.c.number.between(numbers[0], numbers[-1])
+    return list(
+        connection.scalars(sa.select(table.c.number).where(among, table.c.base < base, table.c.listed))
+    )
+
+
+def owners(connection: sa.Connection, contents: Iterable[str], ref: str | None = None) -> dict[str, int]:
+    """The picture that each of these hashes belongs to. Bytes uploaded with a `ref` are a picture apart."""
+    known = schema.identities.c
+    query = sa.select(known.content, known.picture).where(known.ref == (ref or ""))
+    return {row.content: row.picture for row in select_in(connection, query, known.content, contents)}
+
+
+def claim_content(connection: sa.Connection, content: str, picture: int) -> None:
+    if not owners(connection, [content]):
+        connection.execute(sa.insert(schema.identities).values(content=content, ref="", picture=picture))
+
+
+def disown_content(connection: sa.Connection, content: str, picture: int) -> None:
+    known = schema.identities.c
+    connection.execute(sa.delete(schema.identities).where(known.content == content, known.picture == picture))
+
+
+def contents_of(connection: sa.Connection, numbers: Iterable[int]) -> set[str]:
+    """Every hash that these pictures have had."""
+    known = schema.identities.c
+    return {row.content for row in select_in(connection, sa.select(known.content), known.picture, numbers)}
+
+
+def logged_since(connection: sa.Connection, position: int, last: int) -> list[int]:
+    """The pictures of which people have said something new, or which were forgotten, in the log's order."""
+    log = schema.log.c
+    query = sa.select(log.picture).where(log.position > position, log.position <= last).order_by(log.position)
+    return list(dict.fromkeys(connection.scalars(query)))
+
+
+def _row(entry: Entry) -> dict[str, Any]:
+    tags = [(tag.word, tag.score) for tag in entry.annotation.tags]
+    themes = [(theme.id, theme.label, theme.weight) for theme in entry.annotation.themes]
+    return {column.name: getattr(entry, column.name) for column in fields(entry)} | {
+        "keywords": entry.keywords.to_json(),
+        "labels": entry.labels.to_json(),
+        "corrections": entry.corrections.to_json(),
+        "annotation": (tags, themes),
+    }
+
+
+def _entry(row: sa.Row[Any]) -> Entry:
+    tags, themes = row.annotation
+    decoded: dict[str, Any] = {
+        "keywords": Description.from_json(row.keywords),
+        "labels": Description.from_json(row.labels),
+        "corrections": Corrections.from_json(row.corrections),
+        "annotation": Annotation(tuple(Tag(*tag) for tag in tags), tuple(ThemeWeight(*t) for t in themes)),
+    }
+    return Entry(**row._asdict() | decoded)

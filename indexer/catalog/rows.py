@@ -1,0 +1,34 @@
+"""Reading and writing many rows in few statements."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+ROWS_A_QUERY = 1000
+"""Well under both databases' limits on a statement's parameters."""
+
+T = TypeVar("T")
+
+
+def batched(items: Iterable[T], size: int = ROWS_A_QUERY) -> Iterator[list[T]]:
+    """As `itertools.batched`, which Python 3.11 lacks."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def select_in(
+    connection: sa.Connection, query: sa.Select[Any], column: sa.ColumnElement[Any], values: Iterable[Any]
+) -> Iterator[sa.Row[Any]]:
+    for batch in batched(dict.fromkeys(values)):
+        yield from connection.execute(query.where(column.in_(batch))).all()
+
+
+def update_each(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
+    """Write each of `rows` over the row that has its number."""
+    if rows:
+        statement = sa.update(table).where(table.c.number == sa.bindparam("row"))
+        values = [{"row" if name == "number" else name: value for name, value in row.items()} for row in rows]
+        connection.execute(statement, values)

@@ -1,0 +1,182 @@
+"""The catalog's tables. A change here needs a migration, and a new VERSION."""
+
+import os
+
+import sqlalchemy as sa
+
+VERSION = "0001"
+"""The newest migration. Stated here so that opening a current library need not import Alembic."""
+
+
+class RawText(sa.TypeDecorator[str]):
+    """Text that may hold a file name, and so bytes that are not UTF-8."""
+
+    impl = sa.LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> bytes | None:
+        return None if value is None else os.fsencode(value)
+
+    def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else os.fsdecode(value)
+
+
+# SQLite numbers rows by itself only in a column of exactly the type INTEGER, which has 64 bits there.
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+Json = sa.JSON(none_as_null=True)
+
+metadata = sa.MetaData()
+
+
+def _partial_index(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+
+
+state = sa.Table(
+    "state",
+    metadata,
+    *(
+        sa.Column(counter, sa.BigInteger, nullable=False, server_default="0")
+        for counter in ("revision", "synced", "encoded", "log", "requests", "queued", "done", "failed")
+    ),
+)
+
+pictures = sa.Table(
+    "pictures",
+    metadata,
+    sa.Column("number", Serial, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("key", RawText, nullable=False, unique=True),
+    sa.Column("content", sa.Text, nullable=False, index=True),
+    sa.Column("path", RawText, nullable=False),
+    sa.Column("upload", sa.Text),
+    sa.Column("ref", sa.Text),
+    sa.Column("attributes", Json, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("error", RawText),
+    sa.Column("width", sa.Integer),
+    sa.Column("height", sa.Integer),
+    sa.Column("taken", sa.DateTime, nullable=False),
+    sa.Column("keywords", Json),
+    sa.Column("labels", Json),
+    sa.Column("corrections", Json),
+    sa.Column("annotation", Json),
+    sa.Column("base", sa.BigInteger),
+    sa.Column("log", sa.BigInteger, nullable=False),
+    sa.Column("listed", sa.Boolean, nullable=False),
+    sa.Column("forgotten", sa.Boolean, nullable=False),
+    sa.Column("revision", sa.BigInteger, nullable=False, index=True),
+    sa.Column("encoded", sa.BigInteger, index=True),
+    _partial_index("ix_pictures_failed", "number", where="error IS NOT NULL"),
+)
+
+files = sa.Table(
+    "files",
+    metadata,
+    sa.Column("number", Serial, primary_key=True),
+    sa.Column("path", RawText, nullable=False, unique=True),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("mtime_ns", sa.BigInteger, nullable=False),
+    sa.Column("sidecars", Json, nullable=False),
+    sa.Column("sidecar_mtime_ns", sa.BigInteger, nullable=False),
+    sa.Column("content", sa.Text),
+    sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), index=True),
+    sa.Column("pending", sa.Boolean, nullable=False),
+    sa.Column("missing", sa.Boolean, nullable=False),
+    sa.Column("error", RawText),
+    _partial_index("ix_files_failed", "number", where="error IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+identities = sa.Table(
+    "identities",
+    metadata,
+    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("ref", sa.Text, primary_key=True),
+    sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), nullable=False, index=True),
+)
+
+looks = sa.Table(
+    "looks",
+    metadata,
+    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("width", sa.Integer, nullable=False),
+    sa.Column("height", sa.Integer, nullable=False),
+    sa.Column("sketch", sa.LargeBinary, nullable=False),
+)
+
+features = sa.Table(
+    "features",
+    metadata,
+    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("encoder", sa.Text, primary_key=True),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+)
+
+log = sa.Table(
+    "log",
+    metadata,
+    sa.Column("position", Serial, primary_key=True, autoincrement=False),
+    sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), nullable=False),
+)
+
+bases = sa.Table(
+    "bases",
+    metadata,
+    sa.Column("number", Serial, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("encoder", sa.Text, nullable=False),
+    sa.Column("source", sa.Text),
+    sa.Column("request", sa.BigInteger, nullable=False),
+    sa.Column("undone", sa.Boolean, nullable=False),
+    sa.Column("log", sa.BigInteger, nullable=False),
+    sa.Column("log_seen", sa.BigInteger, nullable=False),
+    sa.Column("done_seen", sa.BigInteger, nullable=False),
+    sa.Column("examples", sa.BigInteger, nullable=False),
+    sa.Column("before", Json),
+)
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("vocabulary", sa.Text),
+    sa.Column("words", Json, nullable=False),
+    sa.Column("themes", Json, nullable=False),
+    sa.Column("report", Json, nullable=False),
+)
+
+replaced_labels = sa.Table(
+    "replaced_labels",
+    metadata,
+    sa.Column("request", sa.BigInteger, primary_key=True),
+    sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True),
+    sa.Column("labels", Json),
+)
+
+theme_names = sa.Table(
+    "theme_names",
+    metadata,
+    sa.Column("theme", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("number", Serial, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("subject", sa.BigInteger, nullable=False),
+    sa.Column("priority", sa.Integer, nullable=False),
+    sa.Column("request", Json),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("again", sa.Boolean, nullable=False),
+    sa.Column("lease", sa.Text),
+    sa.Column("expires", sa.Double),
+    sa.Column("error", RawText),
+    sa.UniqueConstraint("kind", "subject"),
+    _partial_index("ix_jobs_waiting", "priority", "number", where="lease IS NULL AND error IS NULL"),
+    _partial_index("ix_jobs_leased", "lease", where="lease IS NOT NULL"),
+    _partial_index("ix_jobs_failed", "number", where="error IS NOT NULL"),
+)

@@ -1,0 +1,35 @@
+"""Creating the catalog's tables, or bringing an older catalog up to date."""
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.script import ScriptDirectory
+
+from annotator.errors import ThemetagError
+
+_ADVISORY_LOCK = int.from_bytes(b"themetag")
+
+
+def alembic_config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "indexer.catalog:migrations")
+    return config
+
+
+def upgrade(connection: sa.Connection, name: str, version: str | None) -> None:
+    """One transaction, so that neither a kill nor a second process leaves half a schema."""
+    config = alembic_config()
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    if version is not None and version not in known:
+        raise ThemetagError(
+            f"{name} was written by a newer themetag (catalog version {version}); "
+            "nothing was changed; upgrade themetag to open it"
+        )
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")
+    connection.commit()

@@ -1,0 +1,127 @@
+"""What people have said of a picture, and how it overrides what the model says."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+from annotator.annotation import Tag
+from annotator.words.matching import composed
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """What a picture's files say of it, or a label file does."""
+
+    keywords: tuple[str, ...] = ()
+    ancestors: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
+    caption_words: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    ref: str | None = None
+
+    def with_caption_words(self) -> Self:
+        if not self.captions:
+            return self
+        from annotator.labels.captions import caption_words
+
+        return replace(self, caption_words=caption_words([self.captions])[0])
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any] | None) -> Self:
+        values: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in (stored or {}).items()
+        }
+        return cls(**values)
+
+    def to_json(self) -> dict[str, Any] | None:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if value} or None
+
+    def __or__(self, other: "Description") -> "Description":
+        return Description(
+            distinct(self.keywords + other.keywords),
+            distinct(self.ancestors + other.ancestors),
+            distinct(self.captions + other.captions),
+            distinct(self.caption_words + other.caption_words),
+            distinct(self.context + other.context),
+            other.ref or self.ref,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Corrections:
+    """A person's decisions, which outlast every reading of the files and every model."""
+
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any] | None) -> Self:
+        return cls(tuple(stored["added"]), tuple(stored["removed"])) if stored else cls()
+
+    def to_json(self) -> dict[str, Any] | None:
+        return {"added": self.added, "removed": self.removed} if self.added or self.removed else None
+
+    def then(self, later: "Corrections", withdrawn: Iterable[str] = ()) -> "Corrections":
+        """The later decision on a word stands."""
+        decided = (*later.added, *later.removed, *withdrawn)
+        return Corrections(
+            without(self.added, decided) + later.added, without(self.removed, decided) + later.removed
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """All that people have said of a picture, with their corrections applied."""
+
+    keywords: tuple[str, ...]
+    caption_words: tuple[str, ...]
+    ancestors: tuple[str, ...]
+    removed: tuple[str, ...]
+    context: tuple[str, ...]
+    keyworded: bool
+    """Whether somebody described the picture as a whole, and did not only correct it."""
+
+    @classmethod
+    def of(cls, description: Description, corrections: Corrections) -> Self:
+        removed = corrections.removed
+        keywords = without(distinct(corrections.added + description.keywords), removed)
+        return cls(
+            keywords,
+            without(description.caption_words, removed + keywords),
+            without(description.ancestors, removed),
+            removed,
+            description.context,
+            # A correction that an export wrote into a sidecar is still only a correction.
+            keyworded=bool(without(description.keywords, corrections.added) or description.caption_words),
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.keywords or self.caption_words or self.removed)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self.keywords + self.caption_words
+
+    def over(self, model_tags: Iterable[Tag]) -> tuple[Tag, ...]:
+        """People's tags, and then those of the model's that nobody has decided on."""
+        decided = set(map(spelling, self.words + self.removed))
+        people = (Tag(word, 1.0, "person") for word in self.words)
+        return (*people, *(tag for tag in model_tags if spelling(tag.word) not in decided))
+
+
+def spelling(word: str) -> str:
+    """Within one picture, "Dog" and "dog" are one tag. Accents count: Danish "båd" is not "bad"."""
+    return composed(word).casefold()
+
+
+def distinct(words: Iterable[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for word in words:
+        first.setdefault(spelling(word), word)
+    return tuple(first.values())
+
+
+def without(words: Iterable[str], unwanted: Iterable[str]) -> tuple[str, ...]:
+    spellings = set(map(spelling, unwanted))
+    return tuple(word for word in words if spelling(word) not in spellings)

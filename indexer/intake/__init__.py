@@ -1,0 +1,1 @@
+"""The ways in: folders, uploads, label files, backups and trained models."""

@@ -1,0 +1,64 @@
+"""Taking in files and folders, and following what has changed in them."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from annotator.progress import Progress, silent
+from indexer.catalog import files, jobs, pictures
+from indexer.catalog.jobs import Kind, Priority
+from indexer.intake.identity import identify, mark_missing
+from indexer.intake.survey import looks_unplugged, survey, vanished
+from indexer.parts import Parts
+from indexer.records import Added
+
+
+def scan(
+    parts: Parts, roots: Sequence[Path], progress: Progress = silent, after_batch: Callable[[], object] = bool
+) -> Added:
+    """Bring the catalog in line with `roots`, and queue the jobs. A root that is gone was deleted."""
+    found = survey(parts, [root for root in roots if os.path.lexists(root)], progress)
+    done = 0
+    for count in identify(parts, found.pending):
+        after_batch()
+        done += count
+        progress("Adding pictures", done, len(found.pending))
+    # Last, so that a moved picture has its new file before it loses the old one, and never leaves search.
+    unplugged = [root for root in roots if looks_unplugged(parts, root)]
+    gone = sum(_drop_vanished(parts, root, found.seen) for root in roots if root not in unplugged)
+    failures = tuple(found.failures)
+    return Added(
+        found.found, len(found.pending), gone, found.passed_over, failures, tuple(map(str, unplugged))
+    )
+
+
+def _drop_vanished(parts: Parts, root: Path, seen: set[int]) -> int:
+    count = 0
+    for gone in vanished(parts, root, seen):
+        with parts.catalog.writing() as connection:
+            jobs.enqueue(connection, Kind.READ, mark_missing(connection, gone), Priority.BACKFILL)
+        count += len(gone)
+    return count
+
+
+def lift_tombstones(parts: Parts, paths: Iterable[Path]) -> None:
+    """Naming a forgotten picture's very file brings it back, which naming its folder does not."""
+    with parts.catalog.writing() as connection:
+        named = files.having(connection, "path", map(str, paths))
+        entries = pictures.load(connection, (file.picture for file in named if file.picture))
+        forgotten = [number for number, entry in entries.items() if entry.forgotten]
+        pictures.edit(connection, forgotten, lambda entry: replace(entry, forgotten=False, status="queued"))
+        jobs.enqueue(connection, Kind.READ, forgotten, Priority.BACKFILL)
+
+
+def pictures_under(parts: Parts, roots: Iterable[Path]) -> Iterator[list[pictures.Entry]]:
+    """Pages of the pictures with a file at or beneath `roots`, each once."""
+    seen: set[int] = set()
+    for root in roots:
+        for page in files.under(parts.catalog, root):
+            numbers = [file.picture for file in page if file.picture and file.picture not in seen]
+            seen.update(numbers)
+            with parts.catalog.reading() as connection:
+                entries = pictures.load(connection, numbers)
+            yield [entries[number] for number in dict.fromkeys(numbers) if entries[number].listed]

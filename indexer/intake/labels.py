@@ -1,0 +1,141 @@
+"""The rows of a label file become people's tags.
+
+A labelled picture that is not in the library is kept out of search, but teaches the model all the same,
+and has its tags if it is added later.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import PureWindowsPath
+
+import sqlalchemy as sa
+
+from annotator.encoders.parallel import in_parallel
+from annotator.errors import UnreadablePicture
+from annotator.labels import LabelledPicture, Labels
+from annotator.words.matching import composed
+from indexer.catalog import files, pictures, schema
+from indexer.catalog.pictures import Entry, Newcomer
+from indexer.catalog.rows import batched
+from indexer.descriptions import Description
+from indexer.intake.identity import content_hash
+from indexer.lookup import absolute
+from indexer.parts import Parts
+from indexer.records import Failure
+
+_replaced = schema.replaced_labels
+
+
+@dataclass(frozen=True, slots=True)
+class Matched:
+    descriptions: dict[int, Description]
+    """By the number of the picture."""
+    skipped: list[Failure]
+
+
+def match(parts: Parts, labels: Labels) -> Matched:
+    """By path; or by the bytes at the path; or, where there is no such file, by a unique file name."""
+    rows = [*labels.rows, *labels.missing]
+    paths = [str(absolute(row.path)) for row in rows]
+    with parts.catalog.reading() as connection:
+        known = {
+            f.path: f.picture for f in files.having(connection, "path", paths) if f.picture and not f.missing
+        }
+    elsewhere = [row for row, path in zip(labels.rows, paths, strict=False) if path not in known]
+    lost = [
+        row for row, path in zip(labels.missing, paths[len(labels.rows) :], strict=True) if path not in known
+    ]
+    outcomes = [(row, known[path]) for row, path in zip(rows, paths, strict=True) if path in known]
+    matched = Matched({}, [])
+    for row, outcome in (*outcomes, *_by_content(parts, elsewhere), *_by_name(parts, lost)):
+        if isinstance(outcome, str):
+            matched.skipped.append(Failure(row.named, f"row {row.row}: {outcome}"))
+        else:
+            matched.descriptions[outcome] = matched.descriptions.get(outcome, Description()) | _description(
+                row
+            )
+    return matched
+
+
+def _description(row: LabelledPicture) -> Description:
+    context = Description(captions=(row.context,) if row.context else ()).with_caption_words().caption_words
+    return Description(
+        tuple(row.keywords), (), tuple(row.captions), (), context, row.ref
+    ).with_caption_words()
+
+
+def _by_content(parts: Parts, rows: Sequence[LabelledPicture]) -> list[tuple[LabelledPicture, int | str]]:
+    def hashed(row: LabelledPicture) -> Newcomer | str:
+        try:
+            return Newcomer(content_hash(row.path), str(absolute(row.path)), datetime.now())
+        except UnreadablePicture as error:
+            return str(error)
+
+    outcomes = list(in_parallel(hashed, rows))
+    with parts.catalog.writing() as connection:
+        owners = pictures.find_or_create(connection, [new for new in outcomes if isinstance(new, Newcomer)])
+    return [
+        (row, o if isinstance(o, str) else owners[o.content]) for row, o in zip(rows, outcomes, strict=True)
+    ]
+
+
+def _by_name(parts: Parts, rows: Sequence[LabelledPicture]) -> list[tuple[LabelledPicture, int | str]]:
+    places = _places_named(parts, {_names(row.named)[-1] for row in rows}) if rows else {}
+
+    def outcome(row: LabelledPicture) -> int | str:
+        names = _names(row.named)
+        namesakes = places.get(names[-1], [])
+        # The folders in the row tell apart pictures of one name, as 2019/IMG_1.jpg and 2021/IMG_1.jpg.
+        for length in range(1, len(names) + 1):
+            fitting = {picture for place, picture in namesakes if place[-length:] == names[-length:]}
+            if len(fitting) == 1:
+                return fitting.pop()
+        if namesakes:
+            return f"{len(namesakes)} pictures in the library have this name; give more of its path"
+        return "there is no such file (paths are relative to the label file), nor such a name in the library"
+
+    return [(row, outcome(row)) for row in rows]
+
+
+def _places_named(parts: Parts, wanted: set[str]) -> dict[str, list[tuple[tuple[str, ...], int]]]:
+    file, picture = schema.files.c, schema.pictures.c
+    queries = (
+        sa.select(file.path, file.picture).where(~file.missing, file.picture.is_not(None)),
+        sa.select(picture.path, picture.number).where(picture.upload.is_not(None)),
+    )
+    places = defaultdict(list)
+    with parts.catalog.reading() as connection:
+        for query in queries:
+            for path, number in connection.execute(query.execution_options(yield_per=10_000)):
+                if (name := composed(path.rpartition(os.sep)[2]).casefold()) in wanted:
+                    places[name].append((_names(path), number))
+    return places
+
+
+def _names(path: str) -> tuple[str, ...]:
+    """A label file may come from another system, with other slashes, case and accents."""
+    return tuple(composed(name).casefold() for name in PureWindowsPath(path).parts) or ("",)
+
+
+def apply(connection: sa.Connection, request: int, descriptions: Mapping[int, Description]) -> None:
+    """Replace what earlier label files said of these pictures, in a way that `take_back` can undo."""
+    for batch in batched(descriptions):
+        before = [entry for entry in pictures.load(connection, batch).values() if not entry.forgotten]
+        if rows := [{"request": request, "picture": e.number, "labels": e.labels.to_json()} for e in before]:
+            connection.execute(sa.insert(_replaced), rows)
+        pictures.edit(connection, (e.number for e in before), lambda entry: _labelled(entry, descriptions))
+
+
+def take_back(connection: sa.Connection, request: int) -> None:
+    rows = connection.execute(sa.select(_replaced).where(_replaced.c.request == request))
+    earlier = {row.picture: Description.from_json(row.labels) for row in rows}
+    for batch in batched(earlier):
+        pictures.edit(connection, batch, lambda entry: _labelled(entry, earlier))
+    connection.execute(sa.delete(_replaced).where(_replaced.c.request == request))
+
+
+def _labelled(entry: Entry, descriptions: Mapping[int, Description]) -> Entry:
+    return entry if entry.forgotten else replace(entry, labels=descriptions[entry.number])

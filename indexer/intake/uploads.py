@@ -1,0 +1,76 @@
+"""Taking in a picture that has no file of its own."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import BinaryIO
+
+from annotator.errors import ThemetagError
+from annotator.pictures.opening import open_image, opened
+from annotator.pictures.raw import open_raw
+from indexer.catalog import jobs, pictures
+from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.pictures import Entry, Newcomer
+from indexer.intake.identity import content_hash
+from indexer.parts import Parts
+from indexer.store import new_upload_key
+
+MAX_ATTRIBUTES = 50
+MAX_TEXT = 500
+"""Characters in a ref, or in an attribute's name or value."""
+
+
+def upload(
+    parts: Parts, stream: BinaryIO, name: str, ref: str | None, attributes: Mapping[str, object]
+) -> Entry:
+    """The bytes are in the store, and the picture and its job in the catalog, before this returns."""
+    ref = _text(ref, "the ref") if ref else None
+    checked = _attributes(attributes)
+    content = content_hash(stream)
+    with opened(stream) as file:
+        # The header alone tells whether this is a picture, and within the limits.
+        _ = open_raw(file) or open_image(file)
+    key = new_upload_key()
+
+    def uploaded(entry: Entry) -> Entry:
+        status = "queued" if entry.forgotten else entry.status
+        merged = {**entry.attributes, **checked}
+        return replace(entry, upload=entry.upload or key, attributes=merged, forgotten=False, status=status)
+
+    stream.seek(0)
+    parts.store.write(key, stream, durable=True)
+    with parts.catalog.writing() as connection:
+        new = Newcomer(content, _base_name(name), datetime.now().replace(microsecond=0), ref)
+        numbers = list(pictures.owners(connection, [content], ref).values()) or pictures.create(
+            connection, [new]
+        )
+        (entry,) = pictures.edit(connection, numbers, uploaded)
+        if entry.status == "queued":
+            jobs.enqueue(connection, Kind.READ, numbers, Priority.FRESH)
+    if entry.upload != key:
+        parts.store.remove(key)
+    return entry
+
+
+def _base_name(name: str) -> str:
+    """The name is only ever shown, but it must not pass for the path of a file in somebody's folder."""
+    last = name.replace("\\", "/").rpartition("/")[2]
+    return "".join(letter for letter in last if letter.isprintable())[-255:] or "upload"
+
+
+def _attributes(attributes: Mapping[str, object]) -> dict[str, str]:
+    if len(attributes) > MAX_ATTRIBUTES:
+        raise ThemetagError(f"a picture can have {MAX_ATTRIBUTES} attributes at most, not {len(attributes)}")
+    return {_text(name, "an attribute's name"): _value(name, value) for name, value in attributes.items()}
+
+
+def _value(name: str, value: object) -> str:
+    if not isinstance(value, str | int | float):
+        raise ThemetagError(f"the attribute {name!r} must be text, a number, true or false")
+    return _text(str(value).lower() if isinstance(value, bool) else str(value), f"the attribute {name!r}")
+
+
+def _text(text: str, what: str) -> str:
+    if len(text) > MAX_TEXT or not " ".join(text.split()).isprintable():
+        raise ThemetagError(f"{what} must be printable text of {MAX_TEXT} characters at most")
+    return text

@@ -1,0 +1,277 @@
+"""A library of pictures: the one face that the commands, the routes and Python programs share."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO, Self, TextIO
+
+from annotator.annotation import Theme
+from annotator.errors import ThemetagError
+from annotator.progress import Progress, silent
+from annotator.words.vocabulary import read_vocabulary
+from indexer import lookup, upkeep
+from indexer.catalog.jobs import Priority
+from indexer.finding import Finder
+from indexer.lookup import Name, absolute, as_pictures, one_or_many
+from indexer.parts import Parts
+from indexer.records import Added, Exported, Failure, Learned, Picture, Results, Status
+from indexer.search.results import Count
+from indexer.settings import read_settings
+from indexer.sync import reindex, sync
+from indexer.work.worker import Worker
+
+PREVIEW_SIDE = 1600
+
+
+class Library:
+    """Safe to share between threads, and to open in several processes at once.
+
+    Methods that queue jobs also run them and return when they are done, unless `wait` is False.
+    They import what they need themselves, so that a search loads no decoder and no model.
+    """
+
+    def __init__(self, folder: Name | None = None, **settings: str | None) -> None:
+        """Opens the library, or makes it. `settings` are those of `indexer.settings.Settings`."""
+        self.settings = read_settings(library=folder, **settings)
+        self.folder = self.settings.library
+        self._parts = Parts(self.settings)
+        self._finder = Finder(self._parts)
+        self._worker = Worker(self._parts)
+
+    def add(
+        self,
+        paths: Name | Iterable[Name],
+        model: Name | None = None,
+        wait: bool = True,
+        progress: Progress = silent,
+    ) -> Added:
+        """Take in files and folders, and follow what has changed in those that are known."""
+        from indexer.intake import folders
+
+        roots = [absolute(path) for path in one_or_many(paths)]
+        absent = [
+            Failure(str(root), "there is no such file or folder") for root in roots if not root.exists()
+        ]
+        if absent and len(absent) == len(roots):
+            raise ThemetagError(f"{absent[0].path} does not exist: check the name, or plug in its drive")
+        if model is not None:
+            from indexer.training import adopt
+
+            adopt(self._parts, self._worker, absolute(model), wait, progress)
+        roots = [root for root in roots if root.exists()]
+        added = folders.scan(self._parts, roots, progress, lambda: self._settle(wait, Priority.BACKFILL))
+        folders.lift_tombstones(self._parts, roots)
+        self._settle(wait, progress=progress)
+        return replace(added, failures=(*absent, *added.failures, *upkeep.failures_under(self._parts, roots)))
+
+    def rescan(self, paths: Iterable[Name]) -> Added:
+        """For a watcher: `add` without waiting, where a missing path was deleted and tombstones hold."""
+        from indexer.intake.folders import scan
+
+        added = scan(self._parts, [absolute(path) for path in paths], after_batch=self._worker.wake)
+        self._settle(wait=False)
+        return added
+
+    def upload(
+        self,
+        stream: BinaryIO | bytes,
+        name: str,
+        ref: str | None = None,
+        attributes: Mapping[str, object] | None = None,
+        wait: bool = False,
+    ) -> Picture:
+        """Store a seekable stream durably, and queue it first. What is no picture is refused."""
+        from indexer.intake.uploads import upload
+
+        stream = BytesIO(stream) if isinstance(stream, bytes) else stream
+        entry = upload(self._parts, stream, name, ref, attributes or {})
+        self._settle(wait=False)
+        return self.wait_for([entry.id])[0] if wait else as_pictures(self._parts, [entry])[0]
+
+    def wait_for(self, ids: Sequence[str], timeout: float | None = None) -> list[Picture]:
+        """The pictures once each is searchable or has failed, or as they are after `timeout` seconds."""
+
+        def none_queued() -> bool:
+            return not any(e.status == "queued" and e.listed for e in lookup.by_ids(self._parts, ids))
+
+        self._worker.work_until(none_queued, timeout=timeout)
+        return as_pictures(self._parts, lookup.by_ids(self._parts, ids))
+
+    def search(
+        self,
+        query: str = "",
+        limit: int = 50,
+        cursor: str | None = None,
+        facets: bool = False,
+        example: Path | BinaryIO | None = None,
+    ) -> Results:
+        """One page of up to 1,000 hits. With `example`, of pictures that look like that one."""
+        return self._finder.search(query, limit, cursor, facets, example)
+
+    def pictures(self, query: str = "", limit: int | None = None) -> Iterator[Picture]:
+        """Any number of hits, best first."""
+        for page in self._finder.pages(query, limit):
+            yield from as_pictures(self._parts, page)
+
+    def pictures_under(self, paths: Name | Iterable[Name]) -> Iterator[Picture]:
+        """The pictures with a file at or beneath these paths, searchable yet or not."""
+        from indexer.intake.folders import pictures_under
+
+        for page in pictures_under(self._parts, map(absolute, one_or_many(paths))):
+            yield from as_pictures(self._parts, page)
+
+    def related(
+        self, picture: Name, limit: int = 20, query: str = "", theme: str | None = None
+    ) -> list[Picture]:
+        """Among the hits of `query` and the pictures of `theme`, if those are given."""
+        return self._finder.related(lookup.find(self._parts, picture), limit, query, theme)
+
+    def picture(self, id: str) -> Picture:
+        """By ID alone, where the other methods also take a path. Raises `indexer.lookup.NotFound`."""
+        return as_pictures(self._parts, [lookup.by_id(self._parts, id)])[0]
+
+    def show(self, picture: Name, evidence: bool = True) -> Picture:
+        """With its copies and suggestions, and with the evidence for its tags, which loads the model."""
+        from indexer.showing import show
+
+        return show(self._parts, self._worker.live, lookup.find(self._parts, picture), evidence)
+
+    def thumbnail(self, picture: Name) -> bytes:
+        """A JPEG with no metadata, also of a training picture in evidence."""
+        from indexer.pixels import stored_thumbnail
+
+        return stored_thumbnail(self._parts, lookup.find(self._parts, picture))
+
+    def preview(self, picture: Name, side: int = PREVIEW_SIDE) -> bytes:
+        """A JPEG with no metadata that fits `side`: from the thumbnail if the original is away."""
+        from indexer.pixels import preview
+
+        return preview(self._parts, lookup.find(self._parts, picture), side)
+
+    def words(self, prefix: str = "", limit: int = 10) -> list[Count]:
+        return self._finder.words(prefix, limit)
+
+    def themes(self) -> list[Theme]:
+        """Those that have pictures, largest first. A size counts the library's pictures."""
+        return self._finder.themes()
+
+    def theme(self, id: str) -> Theme:
+        """Its pictures are the hits of `theme:ID`."""
+        return self._finder.theme(id)
+
+    def rename_theme(self, id: str, name: str) -> Theme:
+        """The name lasts as long as the theme keeps its ID. An empty one restores the label."""
+        return self._finder.rename_theme(id, name)
+
+    def correct(
+        self,
+        pictures: Name | Iterable[Name],
+        add: Sequence[str] = (),
+        remove: Sequence[str] = (),
+        withdraw: Sequence[str] = (),
+        wait: bool = True,
+    ) -> list[Picture]:
+        """Holds at once for these pictures; `wait` is for their neighbours. `withdraw` undoes a decision."""
+        from indexer.correcting import correct
+
+        entries = [lookup.find(self._parts, name) for name in one_or_many(pictures)]
+        correct(self._parts, entries, add, remove, withdraw)
+        self._settle(wait, Priority.OVERDUE - 1)
+        return as_pictures(self._parts, lookup.by_ids(self._parts, [entry.id for entry in entries]))
+
+    def forget(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
+        """Take pictures out of search and of what the model knows. No file of the user's is touched."""
+        from indexer.correcting import forget
+
+        entries = [lookup.find(self._parts, name) for name in one_or_many(pictures)]
+        forget(self._parts, entries)
+        self._settle(wait, Priority.OVERDUE - 1)
+        return as_pictures(self._parts, entries)
+
+    def learn(
+        self,
+        labels: Name | None = None,
+        method: str | None = None,
+        encoder: str | None = None,
+        words: Name | None = None,
+        undo: bool = False,
+        open_words: bool = False,
+        progress: Progress = silent,
+    ) -> Learned:
+        """Train on people's tags, with those of a label file or a backup, and retag from stored features.
+
+        The method, the encoder and a closed vocabulary stay as they are unless given; `open_words` opens it.
+        """
+        from indexer import training
+        from indexer.work.learning import Request
+
+        if undo and any((labels, method, encoder, words, open_words)):
+            raise ThemetagError("undo goes back to the earlier model as it was: give nothing else with it")
+        if undo:
+            learned = training.undo(self._parts)
+            self._settle(True, progress=progress)
+            return learned
+        vocabulary = read_vocabulary(absolute(words)).to_text() if words else "" if open_words else None
+        request = Request(method, encoder, vocabulary)
+        return training.learn(
+            self._parts, self._worker, absolute(labels) if labels else None, request, progress
+        )
+
+    def report(self) -> dict[str, Any] | None:
+        """The model's `annotator.report.Report` as JSON, with its quality by word."""
+        return self._parts.report(base) if (base := self._parts.base()) else None
+
+    def export(
+        self,
+        format: str,
+        out: Name | TextIO | None = None,
+        query: str | None = None,
+        progress: Progress = silent,
+    ) -> Exported:
+        """With no `out`, sidecars go beside the pictures, and csv and jsonl to standard output."""
+        from indexer import export
+
+        pages = export.everything(self._parts, format) if query is None else self._finder.pages(query)
+        place = absolute(out) if isinstance(out, str | os.PathLike) else out
+        return export.write(self._parts, pages, format, place, progress)
+
+    def status(self) -> Status:
+        return upkeep.status(self._parts)
+
+    def failures(self) -> list[Failure]:
+        return upkeep.failures(self._parts)
+
+    def retry(self, wait: bool = True, progress: Progress = silent) -> int:
+        """Try again all that has failed, and return how much that was."""
+        count = upkeep.retry(self._parts)
+        self._settle(wait, progress=progress)
+        return count
+
+    def reindex(self, progress: Progress = silent) -> int:
+        """Rebuild search from the catalog while it goes on. Returns the number of pictures."""
+        if base := self._parts.base():
+            self._parts.vectors(base).rebuild(progress)
+        return reindex(self._parts, progress)
+
+    def work(self, stop: threading.Event) -> None:
+        """Run jobs until `stop` is set, with the model and encoder kept warm. Give it a thread."""
+        self._worker.serve(stop)
+
+    def close(self) -> None:
+        self._parts.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _settle(self, wait: bool, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
+        if wait:
+            self._worker.drain(up_to, progress)
+        else:
+            self._worker.wake()
+            sync(self._parts)

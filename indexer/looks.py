@@ -1,0 +1,57 @@
+"""A picture's size and a tiny sketch of it, which tell a rewritten photo from another one."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import sqlalchemy as sa
+from PIL import Image
+
+from annotator.arrays import Floats, unit
+from annotator.pictures.decode import Decoded
+from indexer.catalog import schema
+from indexer.catalog.rows import select_in
+
+table = schema.looks
+
+_SIDE = 16
+_SAME_EDGES = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    width: int
+    height: int
+    sketch: bytes
+
+    @classmethod
+    def of(cls, picture: Decoded) -> "Look":
+        sketch = picture.image.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BOX)
+        return cls(picture.width, picture.height, sketch.tobytes())
+
+    def matches(self, other: "Look") -> bool:
+        """Whether the two show one photo, be it turned, mirrored, resized or toned."""
+        mine, theirs = (np.frombuffer(look.sketch, np.uint8).reshape(_SIDE, _SIDE) for look in (self, other))
+        turned = (np.rot90(side, turns) for side in (theirs, theirs.T) for turns in range(4))
+        return self.sketch == other.sketch or any(
+            _edges(mine) @ _edges(grey) >= _SAME_EDGES for grey in turned
+        )
+
+
+def _edges(grey: np.ndarray) -> Floats:
+    # Second differences, because brightness itself is much alike in any two photos with a sky.
+    steps = [np.diff(grey.astype(np.float32), n=2, axis=axis).ravel() for axis in (0, 1)]
+    return unit(np.concatenate(steps))
+
+
+def load(connection: sa.Connection, contents: Iterable[str]) -> dict[str, Look]:
+    rows = select_in(connection, sa.select(table), table.c.content, contents)
+    return {row.content: Look(row.width, row.height, row.sketch) for row in rows}
+
+
+def save(connection: sa.Connection, looks: Mapping[str, Look]) -> None:
+    known = load(connection, looks)
+    if rows := [
+        {"content": content, **asdict(look)} for content, look in looks.items() if content not in known
+    ]:
+        connection.execute(sa.insert(table), rows)

@@ -1,0 +1,84 @@
+"""From the IDs and paths that people give to the catalog's entries, and from entries to pictures."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from annotator.annotation import SHOWN, ThemeWeight
+from annotator.errors import ThemetagError
+from indexer.catalog import bases, files, pictures
+from indexer.catalog.pictures import Entry
+from indexer.parts import Parts
+from indexer.records import Picture
+
+Name = str | os.PathLike[str]
+"""A picture's ID or path."""
+
+
+class NotFound(ThemetagError):
+    """The library has no such picture or theme."""
+
+
+def absolute(path: Name) -> Path:
+    """As a scan spells it: with no `..`, and with links left as they are."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def one_or_many(names: Name | Iterable[Name]) -> list[Name]:
+    return [names] if isinstance(names, str | os.PathLike) else list(names)
+
+
+def by_id(parts: Parts, id: str) -> Entry:
+    if found := by_ids(parts, [id]):
+        return found[0]
+    raise NotFound(f"there is no picture {id!r} in the library")
+
+
+def by_ids(parts: Parts, ids: Sequence[str]) -> list[Entry]:
+    """In the order given, without those that are unknown or forgotten."""
+    with parts.catalog.reading() as connection:
+        found = {e.id: e for e in pictures.having(connection, "id", (id for id in ids if id.isprintable()))}
+    return [found[id] for id in ids if id in found and not found[id].forgotten]
+
+
+def find(parts: Parts, name: Name) -> Entry:
+    text = os.fspath(name)
+    if found := by_ids(parts, [text]):
+        return found[0]
+    with parts.catalog.reading() as connection:
+        for path in (str(absolute(text)), os.path.realpath(text)) if "\0" not in text else ():
+            owners = [file.picture for file in files.having(connection, "path", [path]) if file.picture]
+            for entry in pictures.load(connection, owners).values():
+                if not entry.forgotten:
+                    return entry
+    raise NotFound(f"{text} is not in the library: give a picture's ID or path, or `themetag add` it first")
+
+
+def as_pictures(parts: Parts, entries: Iterable[Entry]) -> list[Picture]:
+    with parts.catalog.reading() as connection:
+        names = bases.theme_names(connection)
+    return [_picture(entry, names) for entry in entries]
+
+
+def named(themes: Iterable[ThemeWeight], names: Mapping[str, str]) -> tuple[ThemeWeight, ...]:
+    return tuple(replace(theme, label=names[theme.id]) if theme.id in names else theme for theme in themes)
+
+
+def _picture(entry: Entry, names: Mapping[str, str]) -> Picture:
+    return Picture(
+        entry.id,
+        entry.path,
+        entry.status,
+        tuple(tag for tag in entry.tags if tag.score >= SHOWN),
+        named(entry.annotation.themes, names),
+        entry.taken,
+        entry.error,
+        entry.width,
+        entry.height,
+        entry.ref or entry.labels.ref,
+        entry.attributes,
+        entry.description.captions,
+        entry.corrections.removed,
+        missing=not entry.listed,
+    )

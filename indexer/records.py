@@ -1,0 +1,146 @@
+"""What a library gives back."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any
+
+from annotator.annotation import Tag, ThemeWeight
+from indexer.search.results import Facets
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingPicture:
+    id: str
+    path: str
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why the model gave a tag. With no pictures, it rests on the word's meaning alone."""
+
+    word: str
+    pictures: tuple[TrainingPicture, ...]
+    themes: tuple[ThemeWeight, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    id: str
+    path: str
+    """For an upload, the name that it came with."""
+    status: str
+    """queued, done or failed."""
+    tags: tuple[Tag, ...]
+    """People's, and then the model's that are more likely right than wrong."""
+    themes: tuple[ThemeWeight, ...]
+    taken: datetime
+    """By the camera's clock, or else the time of the file or the upload."""
+    error: str | None = None
+    width: int | None = None
+    height: int | None = None
+    ref: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    captions: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    """Words that a person took off."""
+    missing: bool = False
+    """It has no file in the library now, so search leaves it out."""
+    copies: tuple[str, ...] | None = None
+    """From `show`: its other files."""
+    suggestions: tuple[Tag, ...] | None = None
+    """From `show`: the model's words that fell under the cut."""
+    evidence: tuple[Explanation, ...] | None = None
+    """From `show`."""
+    score: float | None = None
+    """From `related`."""
+    theme: ThemeWeight | None = None
+    """From `related`: the theme that links the two pictures."""
+
+    def to_json(self) -> dict[str, Any]:
+        record = asdict(self) | {"taken": self.taken.isoformat(timespec="seconds")}
+        return {name: value for name, value in record.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    """A page of a search. Iterating gives its pictures, best first."""
+
+    total: int
+    hits: tuple[Picture, ...]
+    facets: Facets
+    next: str | None
+    """The cursor of the next page."""
+
+    def __iter__(self) -> Iterator[Picture]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def __getitem__(self, index: int) -> Picture:
+        return self.hits[index]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    path: str
+    error: str
+    id: str | None = None
+    """Of the picture, if it came as far as being one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    """Counts of files."""
+
+    found: int
+    changed: int
+    """New, rewritten, moved here, or with a new sidecar."""
+    vanished: int
+    passed_over: int
+    failures: tuple[Failure, ...]
+    unplugged: tuple[str, ...]
+    """Folders that held pictures and are now quite empty, like a drive's mount point. Their pictures stay."""
+
+
+@dataclass(frozen=True, slots=True)
+class Learned:
+    method: str
+    encoder: str
+    before: dict[str, Any] | None
+    """The held-out quality of the model that was replaced."""
+    report: dict[str, Any]
+    """The new model's `annotator.report.Report`, as JSON."""
+    labelled: int = 0
+    """Pictures that took their words from the label file."""
+    skipped: tuple[Failure, ...] = ()
+    """Rows of the label file that matched no readable picture."""
+
+    @property
+    def after(self) -> dict[str, Any] | None:
+        return self.report["quality"]
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    written: int
+    failures: tuple[Failure, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    library: str
+    pictures: int
+    done: int
+    queued: int
+    failed: int
+    jobs: Mapping[str, int]
+    """The backlog, by kind of job."""
+    method: str | None = None
+    encoder: str | None = None
+    examples: int = 0
+    """People's pictures that the model was trained on."""
+    changes: int = 0
+    """Corrections and other changes to people's tags since then, which it also follows."""

@@ -1,0 +1,64 @@
+"""How a library is doing, what has failed in it, and trying that again."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from indexer.catalog import bases, files, jobs, pictures
+from indexer.catalog.database import read_state
+from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.pictures import Entry
+from indexer.parts import Parts
+from indexer.records import Failure, Status
+
+_FAILED = (pictures.table.c.error.is_not(None), pictures.table.c.listed)
+
+
+def status(parts: Parts) -> Status:
+    with parts.catalog.reading() as connection:
+        state, base, backlog = read_state(connection), bases.current(connection), jobs.backlog(connection)
+        failed = state.failed + len(files.failed(connection))
+    counts = Status(
+        str(parts.folder), state.done + state.queued + failed, state.done, state.queued, failed, backlog
+    )
+    if base is None:
+        return counts
+    changes = state.log - base.log_seen
+    return replace(counts, method=base.method, encoder=base.encoder, examples=base.examples, changes=changes)
+
+
+def failures(parts: Parts) -> list[Failure]:
+    entries = _failed_pictures(parts)
+    with parts.catalog.reading() as connection:
+        present = files.of_pictures(connection, (entry.number for entry in entries))
+        unread = [Failure(file.path, str(file.error)) for file in files.failed(connection)]
+        set_aside = [Failure(f"the {job.kind} job", str(job.error)) for job in jobs.failed(connection)]
+    unreadable = [
+        Failure(path, str(entry.error), entry.id)
+        for entry in entries
+        for path in [file.path for file in present.get(entry.number, []) if not file.error] or [entry.path]
+    ]
+    return unreadable + unread + set_aside
+
+
+def failures_under(parts: Parts, roots: Collection[Path]) -> tuple[Failure, ...]:
+    wanted = set(roots)
+    return tuple(f for f in failures(parts) if wanted.intersection((Path(f.path), *Path(f.path).parents)))
+
+
+def retry(parts: Parts) -> int:
+    """Queue again all that has failed, and return how much that is."""
+    from indexer.intake.folders import scan
+
+    numbers = [entry.number for entry in _failed_pictures(parts)]
+    with parts.catalog.writing() as connection:
+        pictures.edit(connection, numbers, lambda entry: replace(entry, status="queued", error=None))
+        jobs.enqueue(connection, Kind.READ, numbers, Priority.BACKFILL)
+        revived = jobs.revive(connection)
+        unread = [Path(file.path) for file in files.failed(connection)]
+    scan(parts, unread)
+    return len(numbers) + revived + len(unread)
+
+
+def _failed_pictures(parts: Parts) -> list[Entry]:
+    return [entry for page in pictures.pages(parts.catalog, *_FAILED) for entry in page]

@@ -1,0 +1,84 @@
+"""The COMPARE job: new bytes at a known path keep its picture, unless they show another photo."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from annotator.encoders.parallel import in_parallel
+from annotator.errors import UnreadablePicture
+from indexer.catalog import files, jobs, pictures
+from indexer.catalog.bases import Base
+from indexer.catalog.files import File
+from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.pictures import Entry
+from indexer.intake.folders import scan
+from indexer.intake.identity import newcomer
+from indexer.parts import Parts
+from indexer.pixels import Sights
+from indexer.store import thumbnail_key
+
+_SAME_FEATURES = 0.95
+"""A crop moves every edge of the sketch, but hardly the features."""
+
+
+def compare(parts: Parts, base: Base, numbers: Sequence[int]) -> None:
+    with parts.catalog.reading() as connection:
+        rewritten = [file for file in files.having(connection, "number", numbers) if file.content]
+        entries = pictures.load(connection, (file.picture or 0 for file in rewritten))
+    contents = [str(file.content) for file in rewritten] + [entry.content for entry in entries.values()]
+    sights = Sights(parts, parts.encoder(base.encoder), contents)
+    list(in_parallel(lambda file: _see(sights, file), rewritten))
+
+    with parts.catalog.writing() as connection:
+        # A file that has changed again gets another job from the scan below.
+        settled = [
+            f for f in files.having(connection, "number", numbers) if f in rewritten and f.is_unchanged()
+        ]
+        owners = [_settle(connection, file, entries[file.picture or 0], sights) for file in settled]
+        after = {entry.number: entry for entry in pictures.edit(connection, [*entries, *owners])}
+        unwanted = {
+            str(f.content) for f, owner in zip(settled, owners, strict=True) if after[owner].forgotten
+        }
+        sights.save(connection, {str(file.content) for file in settled} - unwanted)
+        jobs.enqueue(connection, Kind.READ, (n for n, e in after.items() if e.listed), Priority.BACKFILL)
+        # In this transaction, or a READ job could still take the files for doubtful.
+        jobs.drop(connection, Kind.COMPARE, (file.number for file in settled))
+    scan(parts, [Path(file.path) for file in rewritten if file not in settled])
+    for content in unwanted:
+        parts.store.remove(thumbnail_key(content))
+
+
+def _see(sights: Sights, file: File) -> None:
+    # The READ job that follows meets the same fault, and reports it.
+    with suppress(UnreadablePicture):
+        if not sights.knows(str(file.content)) and file.is_unchanged():
+            sights.see(str(file.content), Path(file.path))
+
+
+def _settle(connection: sa.Connection, file: File, entry: Entry, sights: Sights) -> int:
+    """Returns the picture that the file now belongs to."""
+    old, new = entry.content, str(file.content)
+    if old in sights.looks and new in sights.looks:
+        keeps = _same_photo(old, new, sights)
+    else:
+        # Bytes never seen cannot be compared. The path decides, unless a copy still has the old ones.
+        present = files.of_pictures(connection, [entry.number]).get(entry.number, [])
+        keeps = not entry.upload and all(other.content != old for other in present)
+    if not keeps:
+        owner = pictures.find_or_create(connection, [newcomer(file)])[new]
+        files.update(connection, [replace(file, picture=owner)])
+        return owner
+    if old not in sights.looks:
+        pictures.disown_content(connection, old, entry.number)
+    if new in sights.looks:
+        pictures.claim_content(connection, new, entry.number)
+    return entry.number
+
+
+def _same_photo(old: str, new: str, sights: Sights) -> bool:
+    comparable = old in sights.features and new in sights.features
+    alike = comparable and sights.features[old] @ sights.features[new] >= _SAME_FEATURES
+    return bool(alike) or sights.looks[old].matches(sights.looks[new])

@@ -1,0 +1,153 @@
+"""The one job function, which every kind of worker calls: lease a batch, run it, and record how it ended."""
+
+import logging
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import replace
+
+from annotator.errors import ThemetagError
+from annotator.progress import Progress, silent
+from indexer.catalog import bases, files, jobs, pictures
+from indexer.catalog.database import CatalogUnavailable, read_state
+from indexer.catalog.jobs import LONG, Job, Kind, Priority
+from indexer.live_model import LiveModel
+from indexer.parts import Parts
+from indexer.sync import sync
+from indexer.work import learning, tagging
+from indexer.work.comparing import compare
+from indexer.work.leases import Lease, reclaim
+from indexer.work.reading import read
+
+logger = logging.getLogger(__name__)
+
+PICTURE_TRIES = 4
+"""One in a batch, and three alone."""
+OTHER_TRIES = 10
+"""Other jobs open no new file, so their worker has more likely been stopped than crashed."""
+
+
+def run_batch(
+    parts: Parts,
+    live: LiveModel,
+    up_to: int = Priority.ANY,
+    kinds: Collection[Kind] = tuple(Kind),
+    progress: Progress = silent,
+) -> list[Job]:
+    """Returns the jobs that it ran: none if there is nothing that this worker can do now."""
+    reclaim(parts)
+    queue_upkeep(parts)
+    if parts.base() is None:
+        up_to, kinds = Priority.ANY, {Kind.LEARN}.intersection(kinds)
+    with parts.catalog.reading() as connection:
+        waiting = jobs.next_batch(connection, up_to, kinds)
+    if not waiting:
+        sync(parts)
+        return []
+    if waiting[0].attempts:
+        # Loading takes seconds, and being stopped in them must not count against a picture.
+        warm_up(parts, live)
+    with closing(Lease(parts)) as lease:
+        if batch := lease.take(up_to, kinds):
+            _attempt(parts, live, batch, lease.name, progress)
+    sync(parts)
+    return batch
+
+
+def _attempt(parts: Parts, live: LiveModel, batch: list[Job], lease: str, progress: Progress) -> None:
+    first = batch[0]
+    if first.attempts >= (PICTURE_TRIES if first.kind in (Kind.READ, Kind.COMPARE) else OTHER_TRIES):
+        _set_aside(parts, first, lease, f"set aside after it stopped its worker {first.attempts} times")
+        return
+    try:
+        _run(parts, live, batch, progress)
+    except BaseException as error:
+        if _is_refused_training(parts, first, error):
+            _set_aside(parts, first, lease, str(error))
+            return
+        is_outage = isinstance(error, ThemetagError | OSError) or not isinstance(error, Exception)
+        with parts.catalog.writing() as connection:
+            jobs.release(connection, lease, blameless=is_outage)
+        if is_outage or first.kind in LONG:
+            raise
+        logger.exception("a %s job failed, and will be tried again", first.kind)
+    else:
+        with parts.catalog.writing() as connection:
+            jobs.finish(connection, lease)
+
+
+def _run(parts: Parts, live: LiveModel, batch: list[Job], progress: Progress) -> None:
+    first, subjects, base = batch[0], [job.subject for job in batch], parts.base()
+    if first.kind == Kind.LEARN or base is None:
+        learning.learn(parts, first.subject, learning.Request(**first.request or {}), progress)
+        return
+    match first.kind:
+        case Kind.COMPARE:
+            compare(parts, base, subjects)
+        case Kind.READ:
+            read(parts, base, subjects, first.priority)
+        case Kind.TAG:
+            tagging.tag(parts, live, base, subjects, first.priority)
+        case Kind.SPREAD:
+            tagging.spread(parts, base, subjects, first.priority)
+        case Kind.RETAG:
+            tagging.retag(parts, live, base, first.subject)
+        case Kind.VECTORS:
+            parts.vectors(base).rebuild(progress)
+
+
+def _is_refused_training(parts: Parts, job: Job, error: BaseException) -> bool:
+    """It would be refused again. Only a library's first stays queued: nothing can be done without it."""
+    refused = isinstance(error, ThemetagError) and not isinstance(error, CatalogUnavailable)
+    return refused and job.kind == Kind.LEARN and bool(job.subject or parts.base())
+
+
+def _set_aside(parts: Parts, job: Job, lease: str, error: str) -> None:
+    with parts.catalog.writing() as connection:
+        if job.kind == Kind.COMPARE:
+            rewritten = files.having(connection, "number", [job.subject])
+            culprits = [file.picture for file in rewritten if file.picture]
+        elif job.kind in (Kind.READ, Kind.TAG):
+            culprits = [job.subject]
+        else:
+            jobs.set_aside(connection, lease, error)
+            return
+        pictures.edit(connection, culprits, lambda entry: replace(entry, status="failed", error=error))
+        jobs.finish(connection, lease)
+
+
+def queue_upkeep(parts: Parts) -> None:
+    """Queue a training, or a new vector file, when the library has outgrown the last."""
+    with parts.catalog.reading() as connection:
+        base, state = bases.current(connection), read_state(connection)
+        queued = {kind: jobs.of_kind(connection, kind) for kind in LONG}
+    if base is None:
+        unserved = state.queued and all(job.error for job in queued[Kind.LEARN])
+        wanted = {Kind.LEARN: Priority.FRESH} if unserved else {}
+    else:
+        due = {
+            Kind.LEARN: learning.due(base, state),
+            Kind.VECTORS: parts.vectors(base).is_due() and Priority.OVERDUE,
+        }
+        wanted = {kind: p for kind, p in due.items() if p and all(_is_later(job, p) for job in queued[kind])}
+    if wanted:
+        with parts.catalog.writing() as connection:
+            for kind, priority in wanted.items():
+                if bases.current(connection) == base and jobs.of_kind(connection, kind) == queued[kind]:
+                    jobs.enqueue(connection, kind, [0], priority)
+
+
+def _is_later(job: Job, priority: int) -> bool:
+    """Whether the job leaves room for a new one: it is a person's that failed, or can be made sooner."""
+    if job.subject:
+        return job.error is not None
+    return job.priority > priority and not job.lease and not job.error
+
+
+def warm_up(parts: Parts, live: LiveModel) -> None:
+    from PIL import Image
+
+    if base := parts.base():
+        encoder = parts.encoder(base.encoder)
+        (vector,) = encoder.encode([Image.new("RGB", (encoder.side, encoder.side))])
+        with live.current(base) as replayed:
+            replayed.model.annotate(vector)

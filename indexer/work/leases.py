@@ -1,0 +1,76 @@
+"""Holding jobs while they run, and taking them back from a worker that has died."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+
+from indexer.catalog import jobs
+from indexer.catalog.database import CatalogUnavailable
+from indexer.catalog.jobs import LEASE_SECONDS, Job, Kind
+from indexer.parts import Parts
+
+logger = logging.getLogger(__name__)
+
+
+class Lease:
+    """A death elsewhere shows when the lease runs out; on this machine, at once, by a freed lock."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.name = uuid4().hex
+        self._parts = parts
+        self._lock = FileLock(_lock_file(parts, self.name), thread_local=False)
+        self._ended = threading.Event()
+
+    def take(self, up_to: int, kinds: Collection[Kind]) -> list[Job]:
+        self._lock.acquire()
+        with self._parts.catalog.writing() as connection:
+            if batch := jobs.next_batch(connection, up_to, kinds):
+                jobs.lease(connection, batch, self.name)
+        threading.Thread(target=self._keep_alive, daemon=True).start()
+        return batch
+
+    def close(self) -> None:
+        self._ended.set()
+        self._lock.release()
+        with self._parts.catalog.reading() as connection:
+            settled = all(job.lease != self.name for job in jobs.leased(connection))
+        # Otherwise the free lock tells the next worker that nobody holds these jobs.
+        if settled:
+            _lock_file(self._parts, self.name).unlink(missing_ok=True)
+
+    def _keep_alive(self) -> None:
+        while not self._ended.wait(LEASE_SECONDS / 4):
+            try:
+                with self._parts.catalog.writing() as connection:
+                    jobs.renew(connection, self.name)
+            except CatalogUnavailable as error:
+                logger.warning("a lease was not renewed: %s", error)
+
+
+def reclaim(parts: Parts) -> None:
+    """Put back the jobs of dead workers, each with one attempt spent."""
+    with parts.catalog.reading() as connection:
+        leases = {str(job.lease): job.expires or 0 for job in jobs.leased(connection)}
+    for name, expires in leases.items():
+        lock_file = _lock_file(parts, name)
+        if _is_free(lock_file) if lock_file.exists() else expires < time.time():
+            with parts.catalog.writing() as connection:
+                jobs.release(connection, name, blameless=False)
+            lock_file.unlink(missing_ok=True)
+
+
+def _lock_file(parts: Parts, name: str) -> Path:
+    return parts.folder / "leases" / name
+
+
+def _is_free(lock_file: Path) -> bool:
+    try:
+        with FileLock(lock_file, blocking=False):
+            return True
+    except Timeout:
+        return False

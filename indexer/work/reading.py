@@ -1,0 +1,141 @@
+"""The READ job: a picture's keywords from its files, and its features if its bytes are new."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from annotator.encoders.parallel import in_parallel
+from annotator.errors import UnreadablePicture
+from annotator.pictures.metadata import Metadata, read_metadata
+from indexer.catalog import files, jobs, pictures
+from indexer.catalog.bases import Base
+from indexer.catalog.files import File
+from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.pictures import NEWLY_ENCODED, Entry
+from indexer.descriptions import Description
+from indexer.intake.folders import scan
+from indexer.intake.identity import file_time, mark_missing
+from indexer.parts import Parts
+from indexer.pixels import Sights
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Reading:
+    entry: Entry
+    present: list[File]
+    gone: list[File]
+    content: str = ""
+    keywords: Description = field(default_factory=Description)
+    taken: datetime | None = None
+    error: str | None = None
+    outdated: bool = False
+    """A file has changed since it was hashed, so what was read may not be this picture."""
+
+
+def read(parts: Parts, base: Base, numbers: Sequence[int], priority: int) -> None:
+    with parts.catalog.reading() as connection:
+        entries = [entry for entry in pictures.load(connection, numbers).values() if entry.listed]
+        present = files.of_pictures(connection, numbers)
+        doubtful = jobs.queued_among(
+            connection, Kind.COMPARE, (f.number for fs in present.values() for f in fs)
+        )
+    # A rewritten file may show another photo. The COMPARE job queues this one again when it knows.
+    entries = [e for e in entries if doubtful.isdisjoint(file.number for file in present.get(e.number, []))]
+    readings = [_plan(entry, present.get(entry.number, [])) for entry in entries]
+    readable = [reading for reading in readings if reading.present or reading.entry.upload]
+    sights = Sights(parts, parts.encoder(base.encoder), (reading.content for reading in readable))
+    list(in_parallel(lambda reading: _read_one(parts, sights, reading), readable))
+    done = {reading.entry.number: reading for reading in readable if not reading.outdated}
+
+    with parts.catalog.writing() as connection:
+        mark_missing(connection, [file for reading in readings for file in reading.gone])
+        after = pictures.edit(connection, done, lambda entry: _applied(entry, done[entry.number], sights))
+        after = [entry for entry in after if not entry.forgotten and not entry.error]
+        sights.save(connection, (entry.content for entry in after))
+        jobs.enqueue(connection, Kind.TAG, (entry.number for entry in after), priority - 1)
+        taught = [e.number for e in after if _says_more(done[e.number].entry, e)]
+        spread = Priority.NEIGHBOURS if priority <= Priority.FRESH else Priority.RETAG
+        jobs.enqueue(connection, Kind.SPREAD, taught, spread)
+    if outdated := [Path(file.path) for reading in readable if reading.outdated for file in reading.present]:
+        scan(parts, outdated)
+
+
+def _says_more(before: Entry, after: Entry) -> bool:
+    return before.said != after.said or (bool(after.said) and before.encoded is None)
+
+
+def _plan(entry: Entry, listed: list[File]) -> Reading:
+    gone = [file for file in listed if file.is_gone() or _has_newer_name(file, listed)]
+    present = [file for file in listed if file not in gone]
+    newest = max(present, key=lambda file: file.mtime_ns, default=None)
+    return Reading(entry, present, gone, newest.content or entry.content if newest else entry.content)
+
+
+def _has_newer_name(file: File, others: list[File]) -> bool:
+    """Where case does not count, a file renamed from a.jpg to A.jpg still answers to both."""
+    twins = [
+        other for other in others if other.number > file.number and other.path.lower() == file.path.lower()
+    ]
+    return any(not twin.is_gone() and Path(file.path).samefile(twin.path) for twin in twins)
+
+
+def _read_one(parts: Parts, sights: Sights, reading: Reading) -> None:
+    entry = reading.entry
+    holder = next((file for file in reading.present if file.content == reading.content), None)
+    found = [read_metadata(Path(file.path), tuple(map(Path, file.sidecars))) for file in reading.present]
+    with parts.store.open(entry.upload) if entry.upload else nullcontext() as upload:
+        if upload:
+            found.append(read_metadata(upload))
+        source = Path(holder.path) if holder else upload
+        try:
+            if not sights.knows(reading.content):
+                if source is None:
+                    raise UnreadablePicture("its file could not be read; run `themetag retry` once it can")
+                sights.see(reading.content, source)
+        except UnreadablePicture as error:
+            reading.error = str(error)
+    reading.keywords = _description(found)
+    reachable = [file for file in reading.present if os.access(file.path, os.R_OK) and not file.error]
+    problems = [problem for metadata in found for problem in metadata.problems]
+    for problem in problems:
+        logger.warning("%s: %s", entry.path, problem)
+    if problems or reachable != reading.present:
+        reading.keywords |= entry.keywords  # What cannot be read now has not been deleted.
+    reading.taken = next((metadata.taken for metadata in found if metadata.taken), None)
+    reading.outdated = any(
+        f.pending or f.is_gone() or (f in reachable and not f.is_unchanged()) for f in reading.present
+    )
+
+
+def _description(found: list[Metadata]) -> Description:
+    union = Description()
+    for metadata in found:
+        union |= Description(metadata.keywords, metadata.ancestors, metadata.captions)
+    return union.with_caption_words()
+
+
+def _applied(entry: Entry, reading: Reading, sights: Sights) -> Entry:
+    if entry.forgotten:
+        return entry
+    if reading.error:
+        return replace(entry, status="failed", error=reading.error)
+    look = sights.looks[reading.content]
+    is_new = reading.content in sights.encoded or reading.content != entry.content or entry.status != "done"
+    earliest = min([entry.taken, *map(file_time, reading.present)])
+    return replace(
+        entry,
+        content=reading.content,
+        width=look.width,
+        height=look.height,
+        taken=reading.taken.replace(tzinfo=None) if reading.taken else earliest,
+        keywords=reading.keywords,
+        status="queued" if entry.status == "failed" else entry.status,
+        error=None,
+        encoded=NEWLY_ENCODED if is_new else entry.encoded,
+    )

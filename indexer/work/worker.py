@@ -1,0 +1,130 @@
+"""The worker inside `add` and `serve`."""
+
+import logging
+import math
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Collection
+
+from annotator.errors import ThemetagError
+from annotator.progress import Progress, silent
+from indexer.catalog import jobs
+from indexer.catalog.jobs import LONG, Job, Kind, Priority
+from indexer.live_model import LiveModel
+from indexer.parts import Parts
+from indexer.sync import sync
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.25
+"""Work that this process queues wakes its worker at once; this is for other processes' work."""
+OUTAGE_SECONDS = 5.0
+
+_STAGES = {Kind.READ: "Reading pictures", Kind.RETAG: "Retagging"}
+
+
+class Worker:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self.live = LiveModel(parts)
+        self._news = threading.Condition()
+        self._events = 0
+        self._serving = 0
+
+    def wake(self) -> None:
+        """Tell every waiting thread that there is new work, or that some is done."""
+        with self._news:
+            self._events += 1
+            self._news.notify_all()
+
+    def work_until(
+        self,
+        done: Callable[[], bool],
+        up_to: int = Priority.ANY,
+        kinds: Collection[Kind] = tuple(Kind),
+        timeout: float | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Run jobs in this thread, unless another thread is there to. Waits for those that others hold."""
+        from indexer.work.job import queue_upkeep, run_batch
+
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        ran: Counter[str] = Counter()
+        totals: Counter[str] = Counter()
+        self.wake()
+        while True:
+            events = self._events
+            queue_upkeep(self._parts)
+            if done() or time.monotonic() > deadline:
+                sync(self._parts)
+                return
+            batch = [] if self._serving else run_batch(self._parts, self.live, up_to, kinds, progress)
+            if not batch:
+                self._wait(events, POLL_SECONDS)
+            elif progress is not silent:
+                self._report(batch, ran, totals, progress)
+
+    def drain(self, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
+        def none_left() -> bool:
+            with self._parts.catalog.reading() as connection:
+                return not jobs.any_left(connection, up_to)
+
+        self.work_until(none_left, up_to, progress=progress)
+
+    def serve(self, stop: threading.Event) -> None:
+        """Work until `stop` is set. Training has a thread of its own, so that uploads never wait for it."""
+        from indexer.work.job import warm_up
+
+        threading.Thread(target=self._loop, args=(stop, LONG), daemon=True, name="themetag-learn").start()
+        with self._news:
+            self._serving += 1
+        try:
+            self._surviving(stop, lambda: warm_up(self._parts, self.live))
+            self._loop(stop, [kind for kind in Kind if kind not in LONG])
+        finally:
+            with self._news:
+                self._serving -= 1
+
+    def _loop(self, stop: threading.Event, kinds: Collection[Kind]) -> None:
+        from indexer.work.job import run_batch
+
+        def step() -> None:
+            events = self._events
+            if self._is_turn_of(kinds) and run_batch(self._parts, self.live, kinds=kinds):
+                self.wake()
+            else:
+                self._wait(events, POLL_SECONDS)
+
+        while not stop.is_set():
+            self._surviving(stop, step)
+
+    def _is_turn_of(self, kinds: Collection[Kind]) -> bool:
+        """A long job still waits for more urgent ones, or an import would train over and over."""
+        if kinds is not LONG or self._parts.base() is None:
+            return True
+        with self._parts.catalog.reading() as connection:
+            waiting = jobs.next_batch(connection, Priority.ANY, LONG)
+            return bool(waiting) and not jobs.any_left(connection, waiting[0].priority - 2)
+
+    @staticmethod
+    def _surviving(stop: threading.Event, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:
+            expected = isinstance(error, ThemetagError | OSError)
+            logger.error("work is held up, and will be tried again: %s", error, exc_info=not expected)
+            stop.wait(OUTAGE_SECONDS)
+
+    def _wait(self, events: int, seconds: float) -> None:
+        with self._news:
+            self._news.wait_for(lambda: self._events != events, seconds)
+
+    def _report(self, batch: list[Job], ran: Counter[str], totals: Counter[str], progress: Progress) -> None:
+        kind = Kind(batch[0].kind)
+        ran[kind] += len(batch)
+        if kind in _STAGES:
+            if ran[kind] > totals[kind]:
+                with self._parts.catalog.reading() as connection:
+                    totals[kind] = ran[kind] + jobs.backlog(connection).get(kind, 0)
+            progress(_STAGES[kind], ran[kind], totals[kind])

@@ -1,0 +1,96 @@
+import csv
+import json
+import shutil
+from io import StringIO
+
+import pytest
+
+from annotator.errors import ThemetagError
+from indexer.library import Library
+from tests.indexer.tiny import fill, guessed, save, yours
+
+
+@pytest.fixture
+def taught(library, photos):
+    for subject in ("dog", "sea", "car"):
+        for shot in range(100, 110):
+            save(photos / "old" / f"{subject}{shot}.jpg", subject, shot, keywords=[subject])
+    fill(photos / "new", ["dog", "sea"], 1)
+    library.add(photos)
+    library.correct(photos / "new" / "dog0.jpg", add=["Rex"])
+    library.correct(photos / "old" / "car100.jpg", remove=["car"])
+    return library
+
+
+def test_exported_sidecars_promote_no_model_tag_when_they_are_read_again(taught, photos, tmp_path):
+    changes = taught.status().changes
+    assert taught.export("xmp").written == 32
+    assert b"sea" in (photos / "new" / "sea0.jpg.xmp").read_bytes()
+    taught.add(photos)
+    assert taught.status().changes == changes
+    with Library(tmp_path / "other") as other:
+        other.add(photos / "new")
+        assert [yours(other.show(photos / "new" / name)) for name in ("dog0.jpg", "sea0.jpg")] == [
+            {"Rex"},
+            set(),
+        ]
+
+
+def test_with_out_the_users_folders_are_left_alone(taught, photos, tmp_path):
+    taught.export("xmp", tmp_path / "out", query="folder:new")
+    written = sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.xmp"))
+    assert written == ["out/new/dog0.jpg.xmp", "out/new/sea0.jpg.xmp"]
+
+
+def test_csv_keeps_peoples_words_apart_and_starts_no_cell_as_a_formula(taught, photos, tmp_path):
+    taught.correct(photos / "new" / "sea0.jpg", add=["=1+1", "@home", "båd"])
+    taught.export("csv", tmp_path / "tags.csv")
+    with (tmp_path / "tags.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = {row["path"]: row for row in csv.DictReader(file)}
+    row = rows[str(photos / "new" / "sea0.jpg")]
+    assert (len(rows), row["keywords"], row["model_tags"]) == (32, "'=1+1;'@home;båd", "sea")
+
+
+@pytest.mark.parametrize("restored_first", [False, True])
+def test_a_backup_restores_a_persons_work_to_pictures_that_have_moved(
+    taught, photos, tmp_path, restored_first
+):
+    (tmp_path / "tags.csv").write_text("path,keywords,ref\nsea0.jpg,Skagen,A-17\n")
+    taught.learn(tmp_path / "tags.csv")
+    taught.rename_theme(taught.show(photos / "old" / "sea100.jpg").themes[0].id, "At sea")
+    taught.export("jsonl", tmp_path / "backup.jsonl")
+    moved = shutil.copytree(photos, tmp_path / "moved")
+    shutil.rmtree(photos)
+    with Library(tmp_path / "other") as other:
+        if not restored_first:
+            other.add(moved)
+        assert other.learn(tmp_path / "backup.jsonl").labelled == 32
+        other.add(moved)
+        dog, sea, car = (
+            other.show(moved / name) for name in ("new/dog0.jpg", "new/sea0.jpg", "old/car100.jpg")
+        )
+        assert (yours(dog), yours(sea), sea.ref) == ({"Rex"}, {"Skagen"}, "A-17")
+        assert (yours(car) | guessed(car), car.removed) == (set(), ("car",))
+        assert restored_first or other.show(moved / "old" / "sea100.jpg").themes[0].label == "At sea"
+
+
+def test_a_backup_holds_the_corrections_of_a_file_that_is_away(library, photos):
+    path, _ = fill(photos, ["dog"], 2)
+    library.add(photos)
+    library.correct(path, add=["Rex"])
+    path.unlink()
+    library.add(photos)
+    library.export("jsonl", out := StringIO())
+    lines = [json.loads(line) for line in out.getvalue().splitlines()]
+    assert [(line["keywords"], line["missing"]) for line in lines] == [(["Rex"], True), ([], False)]
+
+
+def test_a_damaged_backup_imports_nothing(library, photos, tmp_path):
+    library.add(path := save(photos / "a.jpg", "dog"))
+    library.correct(path, add=["Rex"])
+    library.export("jsonl", backup := tmp_path / "backup.jsonl")
+    library.correct(path, withdraw=["Rex"])
+    backup.write_text(backup.read_text() + backup.read_text().replace('"added": ["Rex"]', '"added": 7'))
+    with pytest.raises(ThemetagError, match="line 2"):
+        library.learn(backup)
+    assert yours(library.show(path)) == set()

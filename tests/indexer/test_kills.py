@@ -1,0 +1,106 @@
+import itertools
+
+import pytest
+from PIL import Image
+
+from indexer.catalog import jobs
+from indexer.catalog.jobs import Kind, Priority
+from indexer.library import Library
+from indexer.work import job, tagging
+from tests.indexer.processes import start, survives
+from tests.indexer.tiny import DEADLY_SIZE, fill, names, save, settled
+
+
+def contents(library):
+    status = library.status()
+    assert (status.queued, status.jobs) == (0, {})
+    return (
+        sorted((hit.path, hit.tags, len(hit.themes)) for hit in library.pictures()),
+        status.done,
+        status.failed,
+    )
+
+
+@pytest.fixture
+def album(photos):
+    for shot in range(100, 104):
+        for subject in ("dog", "sea"):
+            save(photos / f"{subject}{shot}.jpg", subject, shot, keywords=[subject])
+    fill(photos, ["dog", "sea"], 2)
+    return photos
+
+
+def test_killed_around_any_commit_add_resumes_at_once_with_nothing_lost_or_doubled(
+    library, album, tmp_path, monkeypatch
+):
+    library.add(album)
+    # Waiting for a lease to run out would be the only reason to wait.
+    monkeypatch.setattr("indexer.work.worker.Worker._wait", lambda *_: pytest.fail("add waited"))
+    for moment in itertools.count():
+        if survives(tmp_path / str(moment), "add", album, dies_at=moment):
+            break
+        with Library(tmp_path / str(moment)) as resumed:
+            assert resumed.add(album).failures == ()
+            assert contents(resumed) == contents(library), moment
+    assert moment > 20
+
+
+def test_killed_over_and_over_add_still_ends(library, album):
+    kills = next(n for n in itertools.count() if survives(library.folder, "add", album, dies_at=4 + n % 5))
+    assert kills > 3 and contents(library)[1:] == (12, 0)
+
+
+@pytest.mark.parametrize("moment", range(0, 16, 3))
+def test_killed_while_learning_the_library_is_searchable_and_the_next_add_finishes(
+    library, album, tmp_path, moment
+):
+    library.add(album)
+    (tmp_path / "tags.csv").write_text("path,keywords\ndog0.jpg,Rex\n")
+    assert not survives(library.folder, "learn", tmp_path / "tags.csv", "multisc", dies_at=moment)
+    assert library.search().total == 12
+    library.add(album)
+    assert contents(library)[1:] == (12, 0)
+    assert (library.status().method == "multisc") == (library.search("Rex").total > 0)
+
+
+def test_a_picture_that_kills_its_worker_is_set_aside_and_its_batch_mates_succeed(library, album):
+    Image.new("RGB", DEADLY_SIZE).save(album / "deadly.png")
+    settled(album / "deadly.png")
+    deaths = next(n for n in range(9) if survives(library.folder, "add", album))
+    (failure,) = library.failures()
+    assert (deaths, names([failure])) == (
+        job.PICTURE_TRIES,
+        ["deadly.png"],
+    ) and "stopped its worker" in failure.error
+    assert contents(library)[1:] == (12, 1)
+    assert survives(library.folder, "learn")
+
+
+def test_a_picture_that_meets_a_bug_is_set_aside_and_retry_tries_it_again(library, album, monkeypatch):
+    annotate = tagging._annotate
+    with monkeypatch.context() as patch:
+        patch.setattr(tagging, "_annotate", lambda m, e, v: 1 / 0 if "dog0" in e.path else annotate(m, e, v))
+        assert names(library.add(album).failures) == ["dog0.jpg"]
+    assert (library.retry(), contents(library)[1:]) == (1, (12, 0))
+
+
+def test_several_processes_on_one_new_library_end_well(tiny_encoder, album, tmp_path):
+    fill(album, ["car", "hill"], 60)
+    processes = [start(tmp_path / "shared", "add", album) for _ in range(3)]
+    assert [process.join() or process.exitcode for process in processes] == [0, 0, 0]
+    with Library(tmp_path / "shared") as library:
+        hits, done, failed = contents(library)
+    assert (len({path for path, *_ in hits}), len(hits), done, failed) == (132, 132, 132, 0)
+
+
+def test_a_lease_from_another_machine_holds_until_it_runs_out(library, album, monkeypatch):
+    library.add(album)
+    parts, live = library._parts, library._worker.live
+    with parts.catalog.writing() as connection:
+        jobs.enqueue(connection, Kind.TAG, [1], Priority.FRESH)
+        jobs.lease(connection, jobs.next_batch(connection, Priority.ANY, list(Kind)), "elsewhere")
+    assert job.run_batch(parts, live) == []
+    monkeypatch.setattr(jobs, "LEASE_SECONDS", -1)
+    with parts.catalog.writing() as connection:
+        jobs.renew(connection, "elsewhere")
+    assert [(each.subject, each.attempts) for each in job.run_batch(parts, live)] == [(1, 1)]

@@ -1,0 +1,138 @@
+"""The commands that give a library pictures and words: add, correct and learn."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from themetag.cli.library import (
+    LibraryOption,
+    PicturesArgument,
+    counted,
+    emit_failures,
+    emit_pictures,
+    open_library,
+)
+from themetag.cli.output import JsonOption, emit, progress_bars, say
+
+if TYPE_CHECKING:
+    from indexer.records import Added, Learned
+
+
+def add(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders.", readable=False)
+    ],
+    model: Annotated[
+        Path | None, typer.Option("--model", metavar="MODEL", help="Start from a model that `train` made.")
+    ] = None,
+    no_wait: Annotated[bool, typer.Option("--no-wait", help="Only queue the work, for a worker.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Take in pictures and folders, and return when they are searchable.
+
+    Run it again to follow what has changed, or to go on after an interruption. Originals are only read.
+    """
+    with open_library(library) as opened:
+        with progress_bars() as progress:
+            added = opened.add(paths, model, wait=not no_wait, progress=progress)
+        if as_json:
+            emit_pictures((picture for picture in opened.pictures_under(paths) if not picture.error), as_json)
+    emit_failures(added.failures, as_json)
+    for folder in added.unplugged:
+        say(
+            f"{folder} is empty, like an unplugged drive, so its pictures stay. `forget` it if they are gone."
+        )
+    say(_summary(added))
+    if added.failures:
+        raise typer.Exit(1)
+
+
+def _summary(added: "Added") -> str:
+    counts = {
+        "new or changed": added.changed,
+        "gone": added.vanished,
+        "failed": len(added.failures),
+        "passed over (not pictures)": added.passed_over,
+    }
+    news = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return f"Found {counted(added.found, 'picture')}: {news or 'nothing has changed'}."
+
+
+def correct(
+    pictures: PicturesArgument,
+    add: Annotated[list[str] | None, typer.Option(metavar="WORD", help="They show this. Repeatable.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="WORD", help="They do not. Repeatable.")] = None,
+    withdraw: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="Take back an earlier decision on this word.")
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record your decision on words. It holds for good, and similar pictures follow it.
+
+    \b
+    themetag correct a.jpg b.jpg --add Rex --remove wolf
+    """
+    if not (add or remove or withdraw):
+        raise typer.BadParameter("give --add WORD or --remove WORD")
+    with open_library(library) as opened:
+        emit_pictures(opened.correct(pictures, add or (), remove or (), withdraw or ()), as_json)
+
+
+def learn(
+    labels: Annotated[
+        Path | None,
+        typer.Argument(metavar="[LABELS]", help="A label file, a keyworded folder, or a jsonl export."),
+    ] = None,
+    method: Annotated[str | None, typer.Option(metavar="M", help="As for `train`.")] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="E", help="Encode every picture again with this.")
+    ] = None,
+    words: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Close the vocabulary to this list.")
+    ] = None,
+    open_words: Annotated[bool, typer.Option("--open-words", help="Open a closed vocabulary again.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Go back to before the last `learn`.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Retrain on people's tags and on LABELS, report the quality before and after, and retag.
+
+    The library keeps its method, encoder and vocabulary unless you name others.
+    """
+    if (undo and any((labels, method, encoder, words, open_words))) or (words and open_words):
+        raise typer.BadParameter("--undo goes alone, and --words does not go with --open-words")
+    with open_library(library) as opened, progress_bars() as progress:
+        learned = opened.learn(labels, method, encoder, words, undo, open_words, progress)
+    for row in learned.skipped:
+        say(f"Left out {row.path}: {row.error}")
+    emit(asdict(learned) | {"after": learned.after}, _learned_text(learned), as_json)
+    if learned.skipped:
+        raise typer.Exit(1)
+
+
+def _learned_text(learned: "Learned") -> str:
+    report = learned.report
+    sizes = ", ".join(counted(report[f"{noun}s"], noun) for noun in ("picture", "word", "theme"))
+    lines = [f"Model: {learned.method} on {learned.encoder}; {sizes}."]
+    if learned.before or learned.after:
+        lines += [
+            f"Held out, before: {_quality(learned.before)}",
+            f"Held out, after:  {_quality(learned.after)}",
+        ]
+    if unseen := report["unseen_words"]:
+        lines.append(f"Not to be seen in pixels, so not spread: {', '.join(unseen)}")
+    return "\n".join([*lines, *report["advice"]])
+
+
+def _quality(quality: dict[str, Any] | None) -> str:
+    if quality is None:
+        return "too few tagged pictures to tell"
+    names = {"f1_at_5": "F1@5", "mean_ap": "mAP", "precision_shown": "shown tags right"}
+    return ", ".join(f"{name} {quality[key]:.1%}" for key, name in names.items() if quality[key] is not None)
+
+
+COMMANDS = (add, correct, learn)
