@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from annotator.words.matching import Matcher
-from annotator.words.matching import _unaccented as unaccented
+from annotator.words.matching import unaccented
 from annotator.words.vocabulary import Vocabulary
 
 

@@ -1,10 +1,10 @@
 """Related pictures: shared words, shared themes and visual likeness, one picture for each shot."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from itertools import islice
+from itertools import compress
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from indexer.search.query import AllOf, Blend, Has, Not, Pictures, Query, in_the
 from indexer.search.results import Related
 from indexer.search.vectors import Vectors
 
-COPY_LIKENESS = 0.95
-"""Pictures with at least this cosine are taken for one shot."""
+COPY_LIKENESS = 0.94
+"""Pictures with this cosine are taken for one shot. Most resized, cropped or recompressed copies reach it."""
 
 FEWEST_CANDIDATES = 160
 MOST_CANDIDATES = 2_560
@@ -54,7 +54,7 @@ class RelatedPictures:
         pool = max(FEWEST_CANDIDATES, 2 * limit)
         while True:
             candidates, more = self._candidates(picture, pool, among, theme)
-            chosen = list(islice(_distinct(self._ranked(picture, candidates)), limit))
+            chosen = _distinct(self._ranked(picture, candidates))[:limit]
             # Copies of a few shots may have filled the pool.
             if len(chosen) == limit or not more or pool >= MOST_CANDIDATES:
                 break
@@ -95,14 +95,11 @@ class RelatedPictures:
         return sorted(zip(scores, others, strict=True), key=lambda pair: (-pair[0], pair[1].id))
 
 
-def _distinct(ranked: Sequence[tuple[float, _Picture]]) -> Iterator[tuple[float, _Picture]]:
-    """Leave out each picture that is a copy of a better one."""
-    features = np.array([picture.features for _, picture in ranked], np.float32)
-    copies = np.zeros(len(ranked), bool)
-    for place, pair in enumerate(ranked):
-        if not copies[place]:
-            yield pair
-            copies |= features @ features[place] >= COPY_LIKENESS
+def _distinct(ranked: Sequence[tuple[float, _Picture]]) -> list[tuple[float, _Picture]]:
+    """Leave out each picture that is a copy of a better one, even of one that is left out itself."""
+    features = np.array([picture.features for _, picture in ranked], np.float32, ndmin=2)
+    copies = np.tril(features @ features.T >= COPY_LIKENESS, -1).any(axis=1)
+    return list(compress(ranked, ~copies))
 
 
 def _link(picture: _Picture, other: _Picture) -> str | None:

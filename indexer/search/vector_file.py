@@ -14,10 +14,10 @@ from annotator.arrays import Floats, Ints
 from annotator.errors import ThemetagError
 from annotator.progress import Progress
 
-SCANNED_A_RESULT = 128
-"""Codes compared for each result asked for."""
+SCANNED_A_RESULT = 256
+"""Codes compared for each result asked for. A phrase lies far from every list's centre, and needs many."""
 
-_FEWEST_RESULTS = 100
+_FEWEST_RESULTS = 50
 _TRAINING_ROWS_A_LIST = 40
 
 
@@ -63,7 +63,7 @@ class VectorFile:
 
 def newest_file(folder: Path) -> VectorFile | None:
     path = max(folder.glob("*.faiss"), default=None)
-    return path and VectorFile(path, int(path.stem), path.stat().st_mtime_ns)
+    return VectorFile(path, int(path.stem), path.stat().st_mtime_ns) if path else None
 
 
 def write_vector_file(

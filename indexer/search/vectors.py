@@ -117,7 +117,7 @@ class Vectors:
 
 
 def _best_positions(features: Floats, count: int, file: VectorFile | None, newer: Sequence[Chunk]) -> Ints:
-    found = [(chunk.positions, chunk.features @ features) for chunk in newer]
+    found: list[tuple[Ints, Floats]] = [(chunk.positions, chunk.features @ features) for chunk in newer]
     if file is not None and count:
         found.append(file.search(features, count))
     if not found:

@@ -54,6 +54,11 @@ class Postings:
     keys: Ints
     lists: Ragged
 
+    @property
+    def end(self) -> int:
+        """One more than the highest key."""
+        return int(self.keys[-1]) + 1 if len(self.keys) else 0
+
     def find(self, numbers: Ints) -> tuple[Ints, Ints]:
         """Which of the numbers occur here, and which of the lists are theirs."""
         places = self.keys.searchsorted(numbers)

@@ -1,45 +1,22 @@
 """The index as one commit left it. Later writes do not change it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from annotator.arrays import Flags, Ints
+from annotator.arrays import Ints
 from indexer.search.documents import Field, points_score
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.scoring import scorer
 from indexer.search.embedded.segment import PICTURE, Segment
+from indexer.search.embedded.selection import Selection
 from indexer.search.index import Profile
 from indexer.search.query import Query
 from indexer.search.results import FACET_VALUES, Count, Facets, Hit, Page
 
-
-@dataclass(frozen=True, slots=True)
-class Selection:
-    """Some of a segment's rows."""
-
-    segment: Segment
-    flags: Flags
-    rows: Ints
-    """The flagged rows, or the others if they are fewer: a broad query is counted by what it leaves out."""
-    inverse: bool
-
-    @classmethod
-    def of(cls, segment: Segment, flags: Flags) -> "Selection":
-        inverse = bool(np.count_nonzero(flags) > segment.size // 2)
-        return cls(segment, flags, np.flatnonzero(flags != inverse), inverse)
-
-    def __len__(self) -> int:
-        return self.segment.size - len(self.rows) if self.inverse else len(self.rows)
-
-    def count_into(self, counts: Ints, field: Field) -> None:
-        tally = np.bincount(self.segment.rows.columns[field].values_of(self.rows), minlength=len(counts))
-        if self.inverse:
-            postings = self.segment.postings[field]
-            counts[postings.keys] += np.diff(postings.lists.offsets)
-        counts += -tally if self.inverse else tally
+_Best = tuple[Ints, Ints, NDArray[np.bytes_]]
 
 
 class Snapshot:
@@ -54,14 +31,14 @@ class Snapshot:
         for name, bits in state.items():
             segment = opened.get(name) or Segment(folder / name)
             flags = np.unpackbits(np.frombuffer(bits, np.uint8), count=segment.size).view(bool)
-            self.live.append(Selection.of(segment, flags))
+            self.live.append(Selection(segment, flags))
 
     def search(self, query: Query, limit: int, after: Hit | None, facets: bool) -> Page:
         score = scorer(query, self._ledger)
         matches, best = [], []
         for live in self.live:
             points = score(live.segment) * live.flags
-            matches.append(Selection.of(live.segment, points > 0))
+            matches.append(Selection(live.segment, points > 0))
             best.append(_best_rows(live.segment, points, limit + 1, after))
         hits = _first_hits(best, limit + 1)
         return Page(
@@ -108,31 +85,31 @@ class Snapshot:
 
     def _count(self, selections: Sequence[Selection], field: Field, top: int | None = None) -> dict[str, int]:
         """Count the selected pictures by value. With `top`, keep that many values and any that tie."""
-        highest = max((int(s.segment.postings[field].keys[-1:].sum()) for s in selections), default=0)
-        counts = np.zeros(highest + 1, np.int64)
+        counts = np.zeros(max((s.segment.postings[field].end for s in selections), default=0), np.int64)
         for selection in selections:
-            selection.count_into(counts, field)
+            counts[selection.segment.postings[field].keys] += selection.counts(field)
         least = np.partition(counts, -top)[-top] if top and top < len(counts) else 1
         names = self._ledger.values(field, np.flatnonzero(counts >= max(least, 1)).tolist())
         return dict(zip(names.values(), counts[list(names)].tolist(), strict=True))
 
 
-def _best_rows(segment: Segment, points: Ints, count: int, after: Hit | None) -> tuple[Ints, Ints, Ints]:
-    """The points, dates and IDs of a segment's first hits after a cursor, in no order."""
+def _best_rows(segment: Segment, points: Ints, count: int, after: Hit | None) -> _Best:
+    """The points, dates and IDs of a segment's first hits after a cursor."""
     wanted = points > 0
     if after is not None:
         start = segment.row_after(after.taken, after.id)
         wanted[:start] &= points[:start] < after.points
         wanted[start:] &= points[start:] <= after.points
     rows = np.flatnonzero(wanted)
-    if len(rows) > count:
-        found = points.take(rows)
-        least = np.partition(found, -count)[-count]
-        rows = np.concatenate([rows[found > least], rows[found == least][:count]])[:count]
+    early, late = np.split(rows, [32 * count])
+    if len(late):
+        # Ties go to the earlier row, so a late row must beat the last of the early rows' best.
+        rows = np.concatenate([early, late[points.take(late) > np.sort(points[early])[-count]]])
+    rows = rows[np.argsort(-points[rows], kind="stable")[:count]]
     return points[rows], segment.rows.taken[rows], segment.rows.ids[rows]
 
 
-def _first_hits(best: Sequence[tuple[Ints, Ints, Ints]], count: int) -> list[Hit]:
+def _first_hits(best: Sequence[_Best], count: int) -> list[Hit]:
     if not best:
         return []
     points, taken, ids = map(np.concatenate, zip(*best, strict=True))

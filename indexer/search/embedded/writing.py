@@ -12,7 +12,8 @@ from indexer.search.documents import Deletion, Document, Field, seconds
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.ragged import Ragged
 from indexer.search.embedded.segment import PICTURE, Rows, write_segment
-from indexer.search.embedded.snapshot import Selection, Snapshot
+from indexer.search.embedded.selection import Selection
+from indexer.search.embedded.snapshot import Snapshot
 
 SUFFIX = ".segment"
 SMALL_SEGMENT = 256
@@ -52,7 +53,7 @@ def replace_rows(
     for live in before.live:
         flags = live.flags.copy()
         flags[live.segment.locate(numbers)[1]] = False
-        segments.append(Selection.of(live.segment, flags))
+        segments.append(Selection(live.segment, flags))
         if len(segments[-1]) < len(live):
             ledger.put_segment(live.segment.name, np.packbits(flags).tobytes())
 
@@ -76,7 +77,7 @@ def _worth_merging(segments: Sequence[Selection], size: int) -> list[Selection]:
     size += sum(map(len, merged))
     for live in sorted(segments, key=len):
         fits = len(live) <= max(SMALL_SEGMENT, 2 * size) and size + len(live) <= LARGEST_SEGMENT
-        if fits and all(live is not other for other in merged):
+        if fits and live not in merged:
             merged.append(live)
             size += len(live)
     return merged
