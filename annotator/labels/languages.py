@@ -20,6 +20,10 @@ def content_words(sentences: Sequence[Sequence[str]]) -> Iterator[list[str]]:
     """
     every_token = [token for tokens in sentences for token in tokens]
     overall, in_use = _votes(every_token), set(every_token)
+    # Terse English has few little words, and one name would outvote them. Capitals may be German nouns.
+    overall[_ENGLISH] += sum(
+        is_english(token) and token not in FUNCTION_WORDS for token in every_token if token.islower()
+    )
     usual = max([_ENGLISH, *overall], key=overall.__getitem__)
     for tokens in sentences:
         votes = _votes(tokens)

@@ -1,23 +1,22 @@
 """Where each file format keeps its EXIF, XMP and IPTC blocks. No pixels are decoded."""
 
-import os
 import re
 import struct
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import BinaryIO
 
 from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
 from annotator.pictures.opening import open_image, signature
-from annotator.pictures.raw import TIFF_SIGNATURES, open_raw, tiff_tags
+from annotator.pictures.raw import TIFF_SIGNATURES, may_be_raw, tiff_tags
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_METADATA = (b"tEXt", b"zTXt", b"iTXt", b"eXIf")
 _IPTC_RESOURCE = 0x0404
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
-_SCANNED_BYTES = 4_000_000
+_SCANNED_BYTES = 1_000_000
+_EXIF_DATE = re.compile(rb"([12]\d{3}:\d\d:\d\d \d\d:\d\d:\d\d)\0")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +24,8 @@ class Blocks:
     exif: Image.Exif = field(default_factory=Image.Exif)
     xmp: tuple[bytes, ...] = ()
     iptc: bytes = b""
-    taken: datetime | None = None
-    """For the RAW formats whose EXIF only LibRaw can find."""
+    taken: str = ""
+    """The EXIF date, for the RAW formats whose EXIF block Pillow cannot find."""
 
 
 def read_blocks(file: BinaryIO) -> Blocks:
@@ -36,12 +35,8 @@ def read_blocks(file: BinaryIO) -> Blocks:
         return _of_png(file)
     if start.startswith(TIFF_SIGNATURES):
         return _of_tiff(file)
-    if raw := open_raw(file):
-        with raw:
-            taken = raw.other.timestamp
-        return Blocks(xmp=_scan_for_xmp(file), taken=taken if taken.timestamp() > 0 else None)
-    if start.startswith(b"GIF"):
-        return Blocks(xmp=_scan_for_xmp(file))
+    if may_be_raw(file) or start.startswith(b"GIF"):
+        return _by_scanning(file)
     image = open_image(file)
     packets = [image.info.get("xmp")]
     if isinstance(image, JpegImagePlugin.JpegImageFile):
@@ -78,7 +73,7 @@ def _of_png(file: BinaryIO) -> Blocks:
         start = file.tell()
         if kind in _PNG_METADATA:
             chunks.call(kind, start, length)
-        file.seek(start + length + len(b"CRC_"), os.SEEK_SET)
+        file.seek(start + length + len(b"CRC_"))
     info = chunks.im_info
 
     def profile(name: str) -> bytes:
@@ -99,12 +94,15 @@ def _extended_xmp(image: JpegImagePlugin.JpegImageFile) -> list[bytes]:
     return [b"".join(piece for _, piece in sorted(packet)) for packet in pieces.values()]
 
 
-def _scan_for_xmp(file: BinaryIO) -> tuple[bytes, ...]:
-    """XMP is made to be found by its wrapper in formats that a reader does not know."""
+def _by_scanning(file: BinaryIO) -> Blocks:
+    """XMP is made to be found by its wrapper. LibRaw would tell the date only after decoding the pixels."""
     file.seek(0)
-    _, opening, rest = file.read(_SCANNED_BYTES).partition(b"<x:xmpmeta")
+    start = file.read(_SCANNED_BYTES)
+    _, opening, rest = start.partition(b"<x:xmpmeta")
     body, closing, _ = rest.partition(b"</x:xmpmeta>")
-    return (opening + body + closing,) if closing else ()
+    # Of EXIF's dates, that of the shot is the earliest.
+    taken = min(_EXIF_DATE.findall(start), default=b"").decode()
+    return Blocks(xmp=(opening + body + closing,) if closing else (), taken=taken)
 
 
 def iptc_fields(block: bytes) -> dict[int, list[bytes]]:

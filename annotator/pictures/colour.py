@@ -22,7 +22,7 @@ def flattener(image: Image.Image) -> Callable[[Image.Image], Image.Image]:
     if image.mode in ("I", "F"):
         # Wide integers and floats have no agreed white, so the picture's own range is used.
         low, high = image.getextrema()
-        return lambda part: _eight_bits(part, min(low, 0), high)  # type: ignore[arg-type, type-var]
+        return lambda part: _eight_bits(part, min(low, 0), high)  # type: ignore[arg-type]
     if image.has_transparency_data:
         return _on_white
     return lambda part: part.convert("L" if part.mode == "1" else "RGB")

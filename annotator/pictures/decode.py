@@ -63,6 +63,15 @@ def read_picture(source: Path | BinaryIO, side: int) -> Decoded:
             return _decode(BytesIO(file.read() + _END_OF_JPEG), side)
 
 
+def check_picture(source: Path | BinaryIO) -> None:
+    """Raise UnreadablePicture unless the header is that of a picture within the limits. Decodes nothing."""
+    with opened(source) as file:
+        if raw := open_raw(file):
+            raw.close()
+        else:
+            open_image(file)
+
+
 def _decode(file: BinaryIO, side: int) -> Decoded:
     image = open_image(file)
     size = image.size

@@ -60,7 +60,7 @@ class _Findings:
         # Pillow follows the pointers in a damaged EXIF block into errors of every kind.
         with suppress(Exception):
             shot = blocks.exif.get_ifd(IFD.Exif)
-        self.dates += [_text(shot.get(Base.DateTimeOriginal)), str(blocks.taken or "")]
+        self.dates += [_text(shot.get(Base.DateTimeOriginal)), blocks.taken]
 
         keywords = Keywords()
         for packet in blocks.xmp:

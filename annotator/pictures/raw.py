@@ -23,7 +23,7 @@ _EXIF_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 
 def open_raw(file: BinaryIO) -> "RawPy | None":
     """The file opened by LibRaw, or None if it is not a RAW file."""
-    if not _may_be_raw(file):
+    if not may_be_raw(file):
         return None
     import rawpy
 
@@ -61,7 +61,7 @@ def tiff_tags(file: BinaryIO) -> Image.Exif:
     return tags
 
 
-def _may_be_raw(file: BinaryIO) -> bool:
+def may_be_raw(file: BinaryIO) -> bool:
     start = signature(file)
     if start.startswith(TIFF_SIGNATURES):
         # NEF, ARW, CR2, DNG and others are TIFFs in which Pillow would find only a thumbnail. A make alone

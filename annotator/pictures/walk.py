@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.errors import UnreadablePicture
+from annotator.pictures.decode import check_picture
 from annotator.pictures.names import is_litter, is_picture_name, is_sidecar_name, sidecar_names
-from annotator.pictures.opening import open_image, opened
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,8 +156,8 @@ def _is_picture(entry: os.DirEntry[str]) -> bool:
     """By its name. Only a file with no extension, as web stores keep them, is looked into."""
     if "." in entry.name or not entry.is_file():
         return is_picture_name(entry.name)
-    with suppress(UnreadablePicture), opened(Path(entry)) as file:
-        open_image(file)
+    with suppress(UnreadablePicture):
+        check_picture(Path(entry))
         return True
     return False
 

@@ -31,7 +31,10 @@ _SEPARATORS = {
 # Fields that are made if absent, and their kind of list. The others are only kept in step.
 _CONTAINERS = {_FLAT: "rdf:Bag", "lr:hierarchicalSubject": "rdf:Bag", "digiKam:TagsList": "rdf:Seq"}
 _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="themetag">
- <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}"/>
+ <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}">
+  <rdf:Description rdf:about="">
+   </rdf:Description>
+ </rdf:RDF>
 </x:xmpmeta>""".encode()
 
 
@@ -51,9 +54,10 @@ class Xmp:
         self._tree = root.getroottree()
         if self._tree.docinfo.doctype:
             raise DamagedXmp("it has a DOCTYPE, which XMP does not use")
-        self._rdf = next(root.iter(_tag("rdf:RDF")), None)
-        if self._rdf is None:
+        rdf = next(root.iter(_tag("rdf:RDF")), None)
+        if rdf is None:
             raise DamagedXmp("XML, but not XMP")
+        self._rdf = rdf
 
     @classmethod
     def read(cls, sidecar: Path) -> "Xmp":

@@ -19,6 +19,8 @@ def words_of(*captions, known=None):
         ("An old painting of a man painting", "old painting man paint"),
         ("A running dog can't reach the can", "run dog reach can"),
         ("Walking in Wales with Mr Banks", "walk Wales Mr Banks"),
+        ("Ben swimming", "Ben swim"),
+        ("Small boats in Rio de Janeiro", "small boat Rio de Janeiro"),
         ("Dogs Playing On The Beach", "dog play beach"),
         ("Fig. 3: <b>BLEU</b> scores for x = 0.5, see https://example.org/a", "BLEU score see"),
     ],

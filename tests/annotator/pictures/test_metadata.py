@@ -154,6 +154,14 @@ def test_a_damaged_sidecar_is_reported_and_the_other_keywords_are_kept(photo, tm
     assert ["a.xmp" in problem for problem in metadata.problems] == [True]
 
 
+def test_a_raw_file_in_a_makers_own_layout_gives_its_date_and_keywords(dng, exiftool):
+    path = dng()
+    exiftool(path, "-DateTimeOriginal=2019:05:04 03:02:01", "-ModifyDate=2024:01:01 00:00:00", "-Subject=dog")
+    path.write_bytes(b"IIRO" + path.read_bytes()[4:])
+    metadata = read_metadata(path)
+    assert (metadata.taken, metadata.keywords) == (datetime(2019, 5, 4, 3, 2, 1), ("dog",))
+
+
 def test_real_programs_keywords_are_read(data):
     square = read_metadata(data / "formats/cameras/BlueSquare.jpg")
     assert square.keywords == ("XMP", "Blue Square", "test file", "Photoshop", ".jpg")
