@@ -34,6 +34,8 @@ VOIDS = (
 class Meanings:
     """Directions in the encoder's space. The mean of the scenes, which all texts share, is taken out."""
 
+    centre: Floats
+    """(d,): that mean."""
     words: Floats
     """(words, d)"""
     scenes: Floats
@@ -52,20 +54,22 @@ class Meanings:
     """(words,): where each family starts in `members`."""
 
     @classmethod
-    def read(cls, vocabulary: Vocabulary, read_words: ReadTexts, read_scenes: ReadTexts) -> "Meanings":
-        scenes = read_scenes([*(f"a photo of {scene.sentence}" for scene in built_in_scenes()), *VOIDS])
+    def read(cls, vocabulary: Vocabulary, read: ReadTexts) -> "Meanings":
+        scenes = read([*(f"a photo of {scene.sentence}" for scene in built_in_scenes()), *VOIDS])
         centre = scenes[: -len(VOIDS)].mean(axis=0)
         scenes, voids = np.split(unit(scenes - centre), [-len(VOIDS)])
-        words = unit(_word_features(vocabulary, read_words) - centre)
+        words = unit(word_features(vocabulary, read) - centre)
         members, starts = _families(vocabulary)
         showing = np.logical_or.reduceat(scenes_showing(vocabulary)[:, members], starts, axis=1)
         familiar = np.flatnonzero(showing.any(axis=0))
         shares = showing[:, familiar].astype(np.float32)
-        return cls(words, scenes, voids, familiar, shares, _contrasts(scenes, shares), members, starts)
+        return cls(
+            centre, words, scenes, voids, familiar, shares, _contrasts(scenes, shares), members, starts
+        )
 
     def clues(self, features: Floats) -> dict[str, Floats]:
         """What speaks for each word in each picture, as arrays that broadcast to (pictures, words)."""
-        scene_fits, mean, spread = self._scene_fits(features)
+        scene_fits, mean, spread = self.scene_fits(features)
         fits = (features @ self.words.T - mean) / spread
         scene_mass, word_mass = np.exp(SHARPNESS * scene_fits), np.exp(SHARPNESS * fits)
         all_scenes = scene_mass.sum(axis=1, keepdims=True)
@@ -85,7 +89,7 @@ class Meanings:
 
     def void_clues(self, features: Floats) -> dict[str, Floats]:
         """What tells a picture of something from one of nothing, as (pictures,) arrays."""
-        scene_fits, mean, spread = self._scene_fits(features)
+        scene_fits, mean, spread = self.scene_fits(features)
         return {
             "best scene": scene_fits.max(axis=1),
             "best void": ((features @ self.voids.T - mean) / spread).max(axis=1),
@@ -101,7 +105,7 @@ class Meanings:
         """(pictures, words): each word's value combined with those of its narrower words."""
         return combine.reduceat(values[:, self.members], self.starts, axis=1)
 
-    def _scene_fits(self, features: Floats) -> tuple[Floats, Floats, Floats]:
+    def scene_fits(self, features: Floats) -> tuple[Floats, Floats, Floats]:
         """Cosines differ between encoders and between pictures; their spread over the scenes is the unit."""
         cosines = features @ self.scenes.T
         mean, spread = cosines.mean(axis=1, keepdims=True), cosines.std(axis=1, keepdims=True) + 1e-6
@@ -113,8 +117,8 @@ class Meanings:
         return values
 
 
-def _word_features(vocabulary: Vocabulary, read: ReadTexts) -> Floats:
-    """Each word is read in a sentence, and beside its broader word, which tells "iris, flower" from an eye."""
+def word_features(vocabulary: Vocabulary, read: ReadTexts) -> Floats:
+    """A word is read in a sentence, and beside its broader word, which settles its sense: "iris, flower"."""
     sentences = [f"a photo of {word}" for word in vocabulary.words]
     glosses = [", ".join((word, *vocabulary.broader(word)[:1])) for word in vocabulary.words]
     in_sentence, glossed = np.split(read(sentences + glosses), 2)

@@ -1,27 +1,63 @@
-"""Scores pictures against a free phrase, as a vocabulary of one word."""
+"""Scores pictures against a free phrase, so that a phrase with no good match finds nothing."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 
-from annotator.arrays import Floats
+import numpy as np
+
+from annotator.annotation import SEARCHABLE, SHOWN
+from annotator.arrays import Floats, unit
 from annotator.encoders import Encoder
-from annotator.words.meanings import Meanings
-from annotator.words.text_cache import encode_cached
-from annotator.words.vocabulary import Vocabulary
-from annotator.words.zero_shot import ZeroShot
+from annotator.words.meanings import word_features
+from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
+from annotator.words.zero_shot import ZeroShot, logistic
+
+PHRASE_WEIGHTS = {"phrase": 1.61, "weakest part": 1.14, "best scene": -0.31, "constant": -4.84}
+"""Fitted by `python -m benchmarks.first_run_fit`."""
+
+NONSENSE = ("xqzt", "lkjhg", "vrumpel", "mmnbv", "qpwoei 73", "something", "stuff", "thing")
+
+MANY_PICTURES = 1000
+MAX_PARTS = 4
 
 
 def phrase_vector(encoder: Encoder, phrase: str) -> Floats:
     """(d,): the direction in which to look for pictures of the phrase."""
-    return _scorer(encoder, phrase).vectors[0]
+    return unit(_meanings(encoder, phrase)[0])
 
 
 def phrase_probabilities(encoder: Encoder, phrase: str, features: Floats) -> Floats:
-    """(pictures,): how likely each shows the phrase. Low everywhere when none does."""
-    return _scorer(encoder, phrase).probabilities(features)[:, 0]
+    """(pictures,): how likely each shows the phrase. All are zero unless the best is convincing:
+    among many pictures some fit any phrase a little, so the more there are, the better it must be."""
+    clues = phrase_clues(encoder, phrase, features)
+    probabilities = logistic(clues, PHRASE_WEIGHTS) * _nonsense(encoder).substance(features)
+    convincing = np.interp(np.log1p(len(features)), [0, np.log1p(MANY_PICTURES)], [SEARCHABLE, SHOWN])
+    return probabilities * (probabilities.max(initial=0) >= convincing)
 
 
-@lru_cache(maxsize=8)
-def _scorer(encoder: Encoder, phrase: str) -> ZeroShot:
-    # What people search for is not kept on disk.
-    meanings = Meanings.read(Vocabulary.of([phrase]), encoder.encode_text, partial(encode_cached, encoder))
-    return ZeroShot((phrase,), meanings)
+def phrase_clues(encoder: Encoder, phrase: str, features: Floats) -> dict[str, Floats]:
+    scene_fits, mean, spread = _nonsense(encoder).meanings.scene_fits(features)
+    fits = (features @ _meanings(encoder, phrase).T - mean) / spread
+    return {
+        "phrase": fits[:, 0],
+        # A dog in water fits "tiger in water" rather well, but not "tiger".
+        "weakest part": fits.min(axis=1),
+        "best scene": scene_fits.max(axis=1),
+        "constant": np.ones(1, np.float32),
+    }
+
+
+@lru_cache(maxsize=32)
+def _meanings(encoder: Encoder, phrase: str) -> Floats:
+    """The directions of the phrase and of the things that it names, less their share of nonsense,
+    which fits every picture fairly well. Little is left of gibberish."""
+    things = [part for part in phrase.split() if built_in_vocabulary().find(part)][:MAX_PARTS]
+    nonsense = _nonsense(encoder).meanings
+    # Not through the cache: what people search for is not kept on disk.
+    directions = unit(word_features(Vocabulary.of([phrase, *things]), encoder.encode_text) - nonsense.centre)
+    vague = unit(nonsense.words.mean(axis=0))
+    return directions - np.outer(directions @ vague, vague)
+
+
+@lru_cache(maxsize=2)
+def _nonsense(encoder: Encoder) -> ZeroShot:
+    return ZeroShot.build(Vocabulary.of(NONSENSE), encoder)

@@ -5,6 +5,7 @@ same for every word and every encoder; `python -m benchmarks.first_run_fit` fits
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
@@ -20,20 +21,20 @@ from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary
 
 WEIGHTS = {
-    "word": (0.66, 0.60),
-    "family": (1.06, 0.36),
-    "family size": (-1.10, -0.39),
-    "rivals": (-1.60, -0.87),
-    "best scene": (0.29, 0.34),
-    "list size": (0.69, 0.37),
-    "vote": (0.00, 0.58),
-    "contrast": (0.00, 1.20),
-    "commonness": (0.00, 1.06),
-    "constant": (-2.43, -6.15),
+    "word": (0.78, 0.69),
+    "family": (0.95, 0.36),
+    "family size": (-2.59, -0.45),
+    "rivals": (-1.97, -0.88),
+    "best scene": (1.09, 0.28),
+    "list size": (0.15, 0.36),
+    "vote": (0.0, 0.54),
+    "contrast": (0.0, 1.17),
+    "commonness": (0.0, 1.18),
+    "constant": (-1.22, -5.78),
 }
 """Each clue's weight for a word that no scene shows, and for one that some scene does."""
 
-VOID_WEIGHTS = {"best scene": 3.0, "best void": -3.0, "constant": 3.0}
+VOID_WEIGHTS = {"best scene": 0.29, "best void": -6.49, "constant": 19.45}
 
 ROWS_A_STEP = 256
 
@@ -47,7 +48,7 @@ class ZeroShot:
     def build(cls, vocabulary: Vocabulary, encoder: Encoder, progress: Progress = silent) -> "ZeroShot":
         """Only texts that the encoder has never read cost time."""
         read = partial(encode_cached, encoder, progress=progress)
-        return cls(vocabulary.words, Meanings.read(vocabulary, read, read))
+        return cls(vocabulary.words, Meanings.read(vocabulary, read))
 
     @property
     def vectors(self) -> Floats:
@@ -57,17 +58,18 @@ class ZeroShot:
     def probabilities(self, features: Floats) -> Floats:
         """(pictures, words). A broader word is never less likely than a word beneath it."""
         features = np.asarray(features, np.float32)
+        kinds = self.meanings.kinds
+        weights = {name: np.array(pair, np.float32)[kinds] for name, pair in WEIGHTS.items()}
         probabilities = np.empty((len(features), len(self.words)), np.float32)
         for start in range(0, len(features), ROWS_A_STEP):
             rows = slice(start, start + ROWS_A_STEP)
-            best = self.meanings.over_families(np.maximum, self._logits(features[rows]))
-            probabilities[rows] = _logistic(best) * self.substance(features[rows])[:, None]
-        return probabilities
+            own = logistic(self.meanings.clues(features[rows]), weights)
+            probabilities[rows] = self.meanings.over_families(np.maximum, own)
+        return probabilities * self.substance(features)[:, None]
 
     def substance(self, features: Floats) -> Floats:
         """(pictures,): how likely each shows anything at all, and is not blank, noise or a blur."""
-        clues = self.meanings.void_clues(np.asarray(features, np.float32))
-        return _logistic(sum(VOID_WEIGHTS[name] * clue for name, clue in clues.items()))
+        return logistic(self.meanings.void_clues(np.asarray(features, np.float32)), VOID_WEIGHTS)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -82,11 +84,7 @@ class ZeroShot:
         words = json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))["words"]
         return cls(tuple(words), Meanings(**load_file(folder / "zero_shot.safetensors")))
 
-    def _logits(self, features: Floats) -> Floats:
-        weights = np.array(list(WEIGHTS.values()), np.float32)[:, self.meanings.kinds]
-        clues = self.meanings.clues(features)
-        return sum(weight * clues[name] for name, weight in zip(WEIGHTS, weights, strict=True))
 
-
-def _logistic(logits: Floats) -> Floats:
+def logistic(clues: Mapping[str, Floats], weights: Mapping[str, Floats | float]) -> Floats:
+    logits = sum(weight * clues[name] for name, weight in weights.items())
     return np.exp(-np.logaddexp(0, -logits))

@@ -1,0 +1,101 @@
+"""Fits the zero-shot scorer's weights on training pictures, and prints them for annotator/words.
+
+python -m benchmarks.first_run_fit
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from annotator.arrays import Flags, Floats, Ints
+from annotator.encoders import Encoder, load_encoder
+from annotator.words.meanings import Meanings
+from annotator.words.phrases import PHRASE_WEIGHTS, phrase_clues
+from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
+from annotator.words.zero_shot import VOID_WEIGHTS, WEIGHTS, ZeroShot
+from benchmarks.first_run_pictures import gibberish, labelled, voids
+
+ENCODERS = ("clip", "siglip2")
+LIST_SIZES = [2] * 30 + [5] * 20 + [30] * 12 + [200] * 4
+LIST_WEIGHT = 0.3
+PHRASES = 160
+VOID_WEIGHT = 0.3
+"""Blank pictures are rare, and a real one that loses its tags is the worse mistake."""
+
+
+def likely_words(random: np.random.Generator, truth: Flags, count: int) -> Ints:
+    """Columns of words such as users choose, who lean to what their pictures show."""
+    appeal = np.sqrt(1 + truth.sum(axis=0))
+    return random.choice(len(appeal), count, replace=False, p=appeal / appeal.sum())
+
+
+def own_lists(encoder: Encoder, truth: Flags) -> Iterator[tuple[Meanings, Ints]]:
+    """Short lists. Every second one is unknown to the scenes, as a list in another language is."""
+    random, words = np.random.default_rng(0), built_in_vocabulary().words
+    for number, size in enumerate(LIST_SIZES):
+        columns = likely_words(random, truth, size)
+        meanings = ZeroShot.build(Vocabulary.of(words[column] for column in columns), encoder).meanings
+        if number % 2:
+            familiar, showing, contrasts = meanings.familiar[:0], meanings.showing[:, :0], meanings.scenes[:0]
+            meanings = replace(meanings, familiar=familiar, showing=showing, contrasts=contrasts)
+        yield meanings, columns
+
+
+def table(clues: dict[str, Floats], names: Iterable[str], truth: Flags | bool, weight: float) -> Floats:
+    """A row for each answer: the named clues, then the truth, then the row's weight."""
+    columns = np.broadcast_arrays(*(clues[name] for name in names), truth, weight)
+    return np.stack([column.ravel() for column in columns], axis=1)
+
+
+def word_rows(encoder: Encoder, features: Floats, truth: Flags, kind: int) -> Iterator[Floats]:
+    """Rows for the words of one kind, in the built-in vocabulary and in lists of users' own."""
+    built_in = ZeroShot.build(built_in_vocabulary(), encoder).meanings
+    own = [(meanings, truth[:, columns], LIST_WEIGHT) for meanings, columns in own_lists(encoder, truth)]
+    for meanings, shown, weight in [(built_in, truth, 1), *own]:
+        rows = table(meanings.clues(features), WEIGHTS, shown, weight)
+        yield rows[np.tile(meanings.kinds == kind, len(features))]
+
+
+def void_rows(encoder: Encoder, features: Floats, empty: Floats) -> Iterator[Floats]:
+    meanings = ZeroShot.build(Vocabulary.of(["dog"]), encoder).meanings
+    yield table(meanings.void_clues(features), VOID_WEIGHTS, True, 1)
+    yield table(meanings.void_clues(empty), VOID_WEIGHTS, False, VOID_WEIGHT)
+
+
+def phrase_rows(encoder: Encoder, features: Floats, truth: Flags) -> Iterator[Floats]:
+    """Rows for single words, for pairs of words seen together, and for gibberish, which nothing shows."""
+    random, words = np.random.default_rng(0), built_in_vocabulary().words
+    phrases = {words[column]: truth[:, column] for column in likely_words(random, truth, PHRASES)}
+    for shown in random.permutation(truth[truth.sum(axis=1) > 1])[:PHRASES]:
+        first, second = random.choice(np.flatnonzero(shown), 2, replace=False)
+        phrases[f"{words[first]} and {words[second]}"] = truth[:, first] & truth[:, second]
+    phrases |= dict.fromkeys(gibberish(PHRASES // 2, seed=0), False)
+    for phrase, shown in phrases.items():
+        yield table(phrase_clues(encoder, phrase, features), PHRASE_WEIGHTS, shown, 1)
+
+
+def fit(tables: list[Floats]) -> list[float]:
+    rows = np.vstack(tables)
+    model = LogisticRegression(C=100, fit_intercept=False, solver="newton-cholesky")
+    return model.fit(rows[:, :-2], rows[:, -2], sample_weight=rows[:, -1]).coef_[0].round(2).tolist()
+
+
+def main() -> None:
+    pictures, truth = labelled("training")
+    unfamiliar, familiar, of_voids, of_phrases = [], [], [], []
+    for encoder in map(load_encoder, ENCODERS):
+        features = encoder.encode(pictures)
+        unfamiliar += word_rows(encoder, features, truth, kind=0)
+        familiar += word_rows(encoder, features, truth, kind=1)
+        of_voids += void_rows(encoder, features, encoder.encode(list(voids(pictures[::9], seed=0))))
+        of_phrases += phrase_rows(encoder, features, truth)
+    pairs = zip(fit(unfamiliar), fit(familiar), strict=True)
+    print("WEIGHTS =", dict(zip(WEIGHTS, pairs, strict=True)))
+    print("VOID_WEIGHTS =", dict(zip(VOID_WEIGHTS, fit(of_voids), strict=True)))
+    print("PHRASE_WEIGHTS =", dict(zip(PHRASE_WEIGHTS, fit(of_phrases), strict=True)))
+
+
+if __name__ == "__main__":
+    main()
