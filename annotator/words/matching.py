@@ -28,7 +28,7 @@ _ENDINGS = [
     for pattern, replacement in [
         (r"(cook|mov|self|brown|smooth|hood|zomb|prair|coll|magp|vegg|bean|budg|\b[ptl])ies$", r"\1ie"),
         (r"ies$", "y"),
-        (r"(l|lea|loa|scar|hoo|thie|whar|dwar)ves$", r"\1f"),
+        (r"([ch]al|el|ol|lea|loa|scar|hoo|thie|whar|dwar)ves$", r"\1f"),
         (r"men$", "man"),
         (r"(ss|us|x|z|ch|sh|\wo)es?$", r"\1"),
         (r"(\w[^su\W])s$", r"\1"),

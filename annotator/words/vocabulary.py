@@ -18,12 +18,15 @@ from annotator.errors import ThemetagError
 from annotator.words.matching import Matcher, composed
 
 MAX_FILE_BYTES = 10_000_000
+MAX_LINES = 100_000
 MAX_WORD_LENGTH = 200
+MAX_BROADER_WORDS = 100
 
-_NAME = r"(?:\\.|[^\\=<;])+"
-_NAMES = r"(?:\\.|[^\\=<])+"
+_NAME = r"(?:\\.|[^\\=<;])++"
+_NAMES = r"(?:\\.|[^\\=<])++"
 _LINE = re.compile(rf"({_NAME})(?:=({_NAMES}))?(?:<({_NAMES}))?;*")
-_SPECIAL = re.compile(r"[\\=<;]|^#")
+_SPECIAL = re.compile(r"[\\=<;]|^[#\"]")
+_QUOTED = re.compile(r'"([^"]|"")+"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +101,8 @@ def read_vocabulary(path: Path) -> Vocabulary:
         raise ThemetagError(f"{path} cannot be read as a list of words: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ThemetagError(f"{path} is not UTF-8 text: save it as UTF-8, one word a line") from error
+    if text.count("\n") > MAX_LINES:
+        raise ThemetagError(f"{path} has over {MAX_LINES:,} lines: keep the words that you need")
     vocabulary = Vocabulary.parse(text, str(path))
     if not vocabulary.words:
         raise ThemetagError(f"{path} has no words: write one word a line")
@@ -110,8 +115,8 @@ def built_in_vocabulary() -> Vocabulary:
 
 
 def _read_entries(text: str, name: str) -> Iterator[Entry]:
-    for number, line in enumerate(map(composed, text.splitlines()), start=1):
-        if not line or line.startswith("#"):
+    for number, line in enumerate(text.splitlines(), start=1):
+        if not line.replace(";", "").strip() or line.lstrip().startswith("#"):
             continue
         try:
             yield _read_entry(line)
@@ -120,7 +125,13 @@ def _read_entries(text: str, name: str) -> Iterator[Entry]:
 
 
 def _read_entry(line: str) -> Entry:
-    parts = _LINE.fullmatch(line)
+    if "\0" in line:
+        raise ValueError("this is not UTF-8 text: save it as UTF-8, one word a line")
+    if "\t" in line.rstrip():
+        raise ValueError("tabs and indented trees are not read: write one word a line, as in 'dog < animal'")
+    line = composed(line)
+    # A spreadsheet puts quotes around a cell that has a comma.
+    parts = _LINE.fullmatch(line[1:-1].replace('""', '"') if _QUOTED.fullmatch(line) else line)
     if parts is None:
         raise ValueError(
             f"{line[:60]!r} is not of the form 'word = synonym; synonym < broader word' "
@@ -177,6 +188,10 @@ def _ancestors(entries: dict[str, Entry], name: str) -> dict[str, tuple[str, ...
             direct = parents.get(word, ())
             above = (ancestor for parent in direct for ancestor in ancestors[parent])
             ancestors[word] = tuple(dict.fromkeys((*direct, *above)))
+            if len(ancestors[word]) > MAX_BROADER_WORDS:
+                raise ThemetagError(
+                    f"{name}: {word!r} has over {MAX_BROADER_WORDS} words above it; use fewer"
+                )
     except CycleError as error:
         circle = " < ".join(reversed(error.args[1]))
         raise ThemetagError(f"{name}: the broader words go in a circle ({circle}); remove one") from error
