@@ -7,14 +7,15 @@ from dataclasses import replace
 
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
-from indexer.catalog import bases, files, jobs, pictures
-from indexer.catalog.database import CatalogUnavailable, read_state
+from indexer.catalog import files, jobs, pictures
+from indexer.catalog.database import CatalogUnavailable
 from indexer.catalog.jobs import LONG, Job, Kind, Priority
 from indexer.live_model import LiveModel
 from indexer.parts import Parts
 from indexer.sync import sync
-from indexer.work import learning, tagging
+from indexer.work import tagging
 from indexer.work.comparing import compare
+from indexer.work.due import queue_due
 from indexer.work.leases import Lease, reclaim
 from indexer.work.reading import read
 
@@ -35,7 +36,7 @@ def run_batch(
 ) -> list[Job]:
     """Returns the jobs that it ran: none if there is nothing that this worker can do now."""
     reclaim(parts)
-    queue_upkeep(parts)
+    queue_due(parts)
     if parts.base() is None:
         up_to, kinds = Priority.ANY, {Kind.LEARN}.intersection(kinds)
     with parts.catalog.reading() as connection:
@@ -78,6 +79,8 @@ def _attempt(parts: Parts, live: LiveModel, batch: list[Job], lease: str, progre
 def _run(parts: Parts, live: LiveModel, batch: list[Job], progress: Progress) -> None:
     first, subjects, base = batch[0], [job.subject for job in batch], parts.base()
     if first.kind == Kind.LEARN or base is None:
+        from indexer.work import learning
+
         learning.learn(parts, first.subject, learning.Request(**first.request or {}), progress)
         return
     match first.kind:
@@ -113,34 +116,6 @@ def _set_aside(parts: Parts, job: Job, lease: str, error: str) -> None:
             return
         pictures.edit(connection, culprits, lambda entry: replace(entry, status="failed", error=error))
         jobs.finish(connection, lease)
-
-
-def queue_upkeep(parts: Parts) -> None:
-    """Queue a training, or a new vector file, when the library has outgrown the last."""
-    with parts.catalog.reading() as connection:
-        base, state = bases.current(connection), read_state(connection)
-        queued = {kind: jobs.of_kind(connection, kind) for kind in LONG}
-    if base is None:
-        unserved = state.queued and all(job.error for job in queued[Kind.LEARN])
-        wanted = {Kind.LEARN: Priority.FRESH} if unserved else {}
-    else:
-        due = {
-            Kind.LEARN: learning.due(base, state),
-            Kind.VECTORS: parts.vectors(base).is_due() and Priority.OVERDUE,
-        }
-        wanted = {kind: p for kind, p in due.items() if p and all(_is_later(job, p) for job in queued[kind])}
-    if wanted:
-        with parts.catalog.writing() as connection:
-            for kind, priority in wanted.items():
-                if bases.current(connection) == base and jobs.of_kind(connection, kind) == queued[kind]:
-                    jobs.enqueue(connection, kind, [0], priority)
-
-
-def _is_later(job: Job, priority: int) -> bool:
-    """Whether the job leaves room for a new one: it is a person's that failed, or can be made sooner."""
-    if job.subject:
-        return job.error is not None
-    return job.priority > priority and not job.lease and not job.error
 
 
 def warm_up(parts: Parts, live: LiveModel) -> None:

@@ -14,6 +14,7 @@ from indexer.catalog.jobs import LONG, Job, Kind, Priority
 from indexer.live_model import LiveModel
 from indexer.parts import Parts
 from indexer.sync import sync
+from indexer.work.due import queue_due
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Worker:
         progress: Progress = silent,
     ) -> None:
         """Run jobs in this thread, unless another thread is there to. Waits for those that others hold."""
-        from indexer.work.job import queue_upkeep, run_batch
+        from indexer.work.job import run_batch
 
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         ran: Counter[str] = Counter()
@@ -55,7 +56,7 @@ class Worker:
         self.wake()
         while True:
             events = self._events
-            queue_upkeep(self._parts)
+            queue_due(self._parts)
             if done() or time.monotonic() > deadline:
                 sync(self._parts)
                 return

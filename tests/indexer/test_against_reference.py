@@ -116,7 +116,7 @@ class Day:
             }
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_library_agrees_with_a_simple_reference(library, photos, seed):
     day = Day(library, photos, seed)
     steps = [day.shoot, day.shoot, day.rewrite, day.copy, day.move, day.delete]

@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (*teaching.COMMANDS, *finding.COMMANDS, *upkeep.COMMANDS, *models.COMMANDS):
-    app.command()(command)
+    app.command(context_settings={"ignore_unknown_options": command is finding.search})(command)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The commands that read a library: search, related, show and themes."""
 
+import re
 from dataclasses import asdict
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
@@ -31,6 +32,9 @@ def search(
     themetag search 'dog OR cat -night'
     themetag search '"polar bear" taken:2024-06..2024-08 folder:Svalbard'
     """
+    # Unknown options reach the query, so that `-night` needs no quotes.
+    if mistyped := [word for word in query if re.fullmatch(r"--\w[\w=-]*", word)]:
+        raise typer.BadParameter(f"there is no option {mistyped[0]}")
     with open_library(library) as opened:
         if not emit_pictures(opened.pictures(" ".join(query), limit), as_json):
             empty = f"The library in {opened.folder} is empty: run `themetag add FOLDER`."
@@ -68,12 +72,13 @@ def _details(picture: "Picture") -> list[str]:
         "removed": ", ".join(picture.removed),
     }
     lines = [f"  {name + ':':<7} {fact}" for name, fact in facts.items() if fact]
-    return lines + [line for explanation in picture.evidence or () for line in _reasons(explanation)]
+    lines += [line for each in picture.evidence or () if each.pictures for line in _reasons(each)]
+    if unwitnessed := [each.word for each in picture.evidence or () if not each.pictures]:
+        lines.append(f"  From the word's meaning alone: {', '.join(unwitnessed)}")
+    return lines
 
 
 def _reasons(explanation: "Explanation") -> list[str]:
-    if not explanation.pictures:
-        return [f"  {explanation.word}: from the word's meaning alone"]
     return [
         f"  {explanation.word}:",
         *(f"    {picture.weight:.2f} {picture.path}" for picture in explanation.pictures[:_WITNESSES]),
