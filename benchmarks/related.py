@@ -5,21 +5,20 @@ python -m benchmarks.related --tune    # other weights, within held-out training
 """
 
 import argparse
-import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import astuple
 from datetime import datetime
 from heapq import nlargest
 from pathlib import Path
 
 import numpy as np
 
-from annotator.arrays import unit
 from annotator.encoders import load_encoder
 from annotator.examples import Example
-from annotator.labels import read_labels
 from annotator.training import train
+from benchmarks.datasets import examples, folds, heading, row
 from benchmarks.search import StoredFeatures
 from indexer.search.documents import Document
 from indexer.search.embedded import EmbeddedIndex
@@ -28,23 +27,16 @@ from indexer.search.related import RelatedPictures, Weights
 from indexer.search.vectors import Vectors
 
 TOP = 10
-HELD_OUT = 500
-FOLDS = 3
+FOLDS = 9
+"""Makes a held-out fold as large as the test split, since overlap grows with the library."""
+FOLDS_TRIED = 3
 PARTS = {
     "Looks alone": Weights(0, 0, 1),
     "Themes alone": Weights(0, 1, 0),
     "Words alone": Weights(1, 0, 0),
     "All three, the default": Weights(),
 }
-GRID = [Weights(round(1 - t - v, 2), t, v) for t in (0, 0.1, 0.2, 0.3) for v in (0, 0.2, 0.3, 0.4, 0.5)]
-
-
-def corel(split: str, encoder: str) -> list[Example]:
-    data = Path(os.environ["THEMETAG_DATA"])
-    stored = np.load(data / "features" / f"corel5k-{encoder}.npz")
-    features = dict(zip(stored["paths"].tolist(), unit(stored["features"]), strict=True))
-    rows = read_labels(data / "corel5k" / f"{split}.csv").rows
-    return [Example(row.named, features[row.named], row.keywords) for row in rows if row.keywords]
+GRID = [Weights(round(1 - t - v, 2), t, v) for t in (0, 0.1, 0.2) for v in (0, 0.1, 0.3)]
 
 
 @contextmanager
@@ -83,35 +75,36 @@ def sorted_overlap(likeness: Callable[[Example, Example], float], pictures: Sequ
     return float(np.mean([jaccard(picture, other) for picture in pictures for other in top(picture)]))
 
 
-def report(encoder: str) -> None:
-    pictures = corel("test", encoder)
-    print("| Ranking | Overlap |\n|---|--:|")
-    print(f"| Feature cosine | {sorted_overlap(lambda a, b: a.features @ b.features, pictures):.3f} |")
-    with library(corel("train", encoder), pictures, encoder) as related:
+def report(training: Sequence[Example], pictures: Sequence[Example], encoder: str) -> None:
+    heading("Ranking", "Overlap")
+    row("Feature cosine", f"{sorted_overlap(lambda a, b: a.features @ b.features, pictures):.3f}")
+    with library(training, pictures, encoder) as related:
         for name, weights in PARTS.items():
-            print(f"| {name} | {related_overlap(related, weights, pictures):.3f} |")
-    print(f"| The best possible | {sorted_overlap(jaccard, pictures):.3f} |")
+            row(name, f"{related_overlap(related, weights, pictures):.3f}")
+    row("The best possible", f"{sorted_overlap(jaccard, pictures):.3f}")
 
 
-def tune(encoder: str) -> None:
-    examples = corel("train", encoder)
-    shuffled = [examples[row] for row in np.random.default_rng(0).permutation(len(examples))]
+def tune(pictures: list[Example], encoder: str) -> None:
     overlaps = []
-    for start in range(0, FOLDS * HELD_OUT, HELD_OUT):
-        held_out = shuffled[start : start + HELD_OUT]
-        with library(shuffled[:start] + shuffled[start + HELD_OUT :], held_out, encoder) as related:
+    for training, held_out in folds(pictures, FOLDS)[:FOLDS_TRIED]:
+        with library(training, held_out, encoder) as related:
             overlaps.append([related_overlap(related, weights, held_out) for weights in GRID])
-    print("| Words | Themes | Looks | Overlap |\n|--:|--:|--:|--:|")
+    heading("Words", "Themes", "Looks", "Overlap")
     for weights, overlap in zip(GRID, np.mean(overlaps, axis=0), strict=True):
-        print(f"| {weights.words} | {weights.themes} | {weights.looks} | {overlap:.3f} |")
+        row(*map(str, astuple(weights)), f"{overlap:.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--encoder", default="clip", choices=["clip", "siglip2", "fc7"])
+    parser.add_argument("--encoder", default="clip")
+    parser.add_argument("--published", action="store_true", help="use the data folder's features, not pixels")
     parser.add_argument("--tune", action="store_true")
     options = parser.parse_args()
-    (tune if options.tune else report)(options.encoder)
+    training = examples("corel5k", "train", options.encoder, options.published)
+    if options.tune:
+        tune(training, options.encoder)
+    else:
+        report(training, examples("corel5k", "test", options.encoder, options.published), options.encoder)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ python -m benchmarks.search --pictures 1000000
 import argparse
 import csv
 import json
-import os
 import resource
 import sqlite3
 import tempfile
@@ -14,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
-from itertools import count, islice
+from itertools import count, cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -22,6 +21,7 @@ import numpy as np
 
 from annotator.annotation import Tag
 from annotator.arrays import Floats, unit
+from benchmarks import datasets
 from indexer.search.documents import Document, Field, seconds
 from indexer.search.embedded import EmbeddedIndex
 from indexer.search.search import Search
@@ -158,11 +158,11 @@ def measure(folder: Path, repeats: int) -> None:
     source, index = StoredFeatures(folder / "features.sqlite"), EmbeddedIndex(folder / "search")
     vectors = Vectors(folder / "vectors", "synthetic", source)
     search = Search(index, vectors, (), None, lambda: None)
-    print(f"Opening and a first search: {1000 * cpu_seconds(lambda: search.find('tree')):.0f} CPU ms.\n")
+    print(f"Opening and a first search: {1000 * cpu_seconds(lambda: search.find('tree')):.0f} CPU ms.")
 
     def median(work: Callable[[], object]) -> str:
-        work()
-        return f"{1000 * np.median([cpu_seconds(work) for _ in range(repeats)]):.1f}"
+        # The first round brings the files into the page cache.
+        return f"{1000 * np.median([cpu_seconds(work) for _ in range(2 * repeats)][repeats:]):.1f}"
 
     words = [word.value for word in search.complete("", 1000)]
     shared = ["", words[0], words[10], words[100], " ".join(words[:3]), f"{words[1]} OR {words[2]}"]
@@ -172,8 +172,8 @@ def measure(folder: Path, repeats: int) -> None:
         timings = [median(lambda: search.find(text, PAGE, facets=facets)) for facets in (False, True)]  # noqa: B023
         rows[text] = [f"{search.find(text).total:,}", *timings]
 
-    some = [row.id for row in source.features_at(list(range(1, source.position(), source.position() // 50)))]
-    ids = (id for _ in count() for id in some)
+    positions = np.linspace(1, source.position(), repeats, dtype=int).tolist()
+    ids = cycle([row.id for row in source.features_at(positions)])
     revisions = count(index.revision() + 1)
     others = {
         "Related pictures": lambda: search.related(next(ids)),
@@ -190,12 +190,13 @@ def measure(folder: Path, repeats: int) -> None:
     memory = peak_megabytes()
 
     rival = Tantivy(folder / "tantivy")
-    print("| Query | Hits | CPU ms | With facets | Tantivy, with facets |\n|---|--:|--:|--:|--:|")
+    datasets.heading("Query", "Hits", "CPU ms", "With facets", "Tantivy, with facets")
     for text, cells in rows.items():
         theirs = median(lambda: rival.find(text)) if text in shared else ""  # noqa: B023
-        print("|", " | ".join([f"`{text}`" if text else "(empty)", *cells, theirs]), "|")
-    print("\n| Operation | CPU ms |\n|---|--:|")
-    print("\n".join(f"| {name} | {milliseconds} |" for name, milliseconds in timed.items()))
+        datasets.row(f"`{text}`" if text else "(empty)", *cells, theirs)
+    datasets.heading("Operation", "CPU ms")
+    for operation in timed.items():
+        datasets.row(*operation)
     sizes = [
         sum(file.stat().st_size for file in (folder / part).rglob("*")) for part in ("search", "vectors")
     ]
@@ -214,7 +215,7 @@ def peak_megabytes() -> float:
 
 
 def build_synthetic(folder: Path, size: int) -> None:
-    build(folder, synthetic_pictures(Path(os.environ["THEMETAG_DATA"])), size)
+    build(folder, synthetic_pictures(datasets.data_folder()), size)
 
 
 def main() -> None:

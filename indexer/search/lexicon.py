@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from annotator.words.matching import Matcher
-from annotator.words.matching import unaccented
+from annotator.words.matching import Matcher, composed, unaccented
 from annotator.words.vocabulary import Vocabulary
 
 
@@ -20,7 +19,7 @@ class Lexicon:
     def find(self, typed: str) -> tuple[str, ...] | None:
         """The words on pictures that typed text means: () if only the model knows it, None if unknown."""
         if words := self._on_pictures.match(typed):
-            return words
+            return words if composed(typed) in words else words + self._meant_too(typed, words)
         return () if self._in_model.match(typed) else None
 
     def is_own(self, typed: str) -> bool:
@@ -38,6 +37,12 @@ class Lexicon:
             if (place := names.find(start)) >= 0:
                 found[word] = 0 if place == 0 else 2 if "\n" in names[:place] else 1
         return found
+
+    def _meant_too(self, typed: str, found: tuple[str, ...]) -> tuple[str, ...]:
+        """One picture's keyword `People` must not keep `people` from finding the vocabulary's `person`."""
+        # Somebody who types an accent does not mean the word without it.
+        word = self._vocabulary.find(typed) if self._vocabulary and typed.isascii() else None
+        return (word,) if word is not None and word in self.tagged and word not in found else ()
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -27,9 +27,11 @@ _STRONGEST = 8
 
 @dataclass(frozen=True, slots=True)
 class Weights:
-    words: float = 0.6
+    """Chosen on held-out training rows, with `python -m benchmarks.related --tune`."""
+
+    words: float = 0.8
     themes: float = 0.1
-    looks: float = 0.3
+    looks: float = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,7 @@ class RelatedPictures:
         likeness = np.array([other.features @ picture.features for other in others])
         looks = self.vectors.closeness(picture.features, likeness).tolist()
         scores = [
-            self.weights.words * _cosine(picture.profile.words, other.profile.words)
+            self.weights.words * _overlap(picture.profile.words, other.profile.words)
             + self.weights.themes * _cosine(picture.profile.themes, other.profile.themes)
             + self.weights.looks * look
             for other, look in zip(others, looks, strict=True)
@@ -113,6 +115,16 @@ def _strongest(scores: Mapping[str, float]) -> dict[str, float]:
     return dict(nlargest(_STRONGEST, scores.items(), key=lambda item: (item[1], item[0])))
 
 
+def _overlap(ours: Mapping[str, float], theirs: Mapping[str, float]) -> float:
+    """The words that both pictures are expected to show, as a share of those that either is."""
+    both = _dot(ours, theirs)
+    return both and both / (sum(ours.values()) + sum(theirs.values()) - both)
+
+
 def _cosine(ours: Mapping[str, float], theirs: Mapping[str, float]) -> float:
-    shared = math.fsum(ours[key] * theirs[key] for key in ours.keys() & theirs.keys())
+    shared = _dot(ours, theirs)
     return shared and shared / math.hypot(*ours.values()) / math.hypot(*theirs.values())
+
+
+def _dot(ours: Mapping[str, float], theirs: Mapping[str, float]) -> float:
+    return math.fsum(ours[key] * theirs[key] for key in ours.keys() & theirs.keys())

@@ -124,7 +124,7 @@ class EmbeddedIndex:
                     self._ledgers[purpose] = Ledger(self._folder / LEDGER)
                 ledger = self._ledgers[purpose]
             yield ledger
-        except sqlite3.OperationalError as error:
+        except (sqlite3.OperationalError, OSError) as error:
             raise ThemetagError(
                 f"the search index in {self._folder} cannot be used ({error}): "
                 "check that the disk has room and that the folder may be written to"

@@ -53,7 +53,8 @@ def _pictures(numbers: Ints, points: Ints, segment: Segment) -> Ints:
 
 def _spread(segment: Segment, rows: Ints, points: Ints) -> Ints:
     spread = np.zeros(segment.size, np.int32)
-    spread.put(rows, points)
+    # Twice as fast as letting the assignment convert them.
+    spread[rows.astype(np.intp)] = points.astype(np.int32)
     return spread
 
 

@@ -62,6 +62,13 @@ def test_word_matches_as_typed_before_it_matches_loosely(add, found):
     assert found("dog") == found("dogs") == found("cafe") == found("puppy") == ["rex"]
 
 
+def test_keyword_in_another_case_does_not_hide_the_vocabularys_word(add, found):
+    add("keyworded", ["Puppy"])
+    add("tagged", {"dog": 0.9})
+    assert found("puppy") == ["keyworded", "tagged"]
+    assert found("Puppy") == ["keyworded"]
+
+
 def test_tag_of_several_words_needs_no_quotes(add, found):
     add("a", {"polar bear": 0.9, "bear": 0.9})
     add("b", {"polar": 0.6, "bear": 0.6})
