@@ -24,6 +24,12 @@ class Settings:
     store_url: str | None = field(default=None, repr=False)
     opensearch_url: str | None = field(default=None, repr=False)
     broker_url: str | None = field(default=None, repr=False)
+    opensearch_index: str | None = None
+    """The alias of the library's own index. By default it is named after the library's ID."""
+    opensearch_ca_certs: str | None = None
+    """A PEM file of the authorities to trust instead of the usual ones."""
+    opensearch_aws_region: str | None = None
+    """Sign requests for Amazon OpenSearch Service in this region."""
 
 
 def read_settings(**options: Any) -> Settings:

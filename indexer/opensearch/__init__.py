@@ -1,0 +1,1 @@
+"""Talking to OpenSearch. Its modules need the `servers` extra."""

@@ -1,0 +1,130 @@
+"""An OpenSearch client from the settings, whose errors are themetag's own and hold no secret."""
+
+import logging
+import ssl
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import opensearchpy
+from opensearchpy import OpenSearch
+
+from annotator.errors import ThemetagError
+from indexer.servers import Outage
+from indexer.settings import Settings
+
+TIMEOUT_SECONDS = 60
+
+_USAGE = "give THEMETAG_OPENSEARCH_URL as https://user:password@host:9200, percent-encoding the password"
+
+# The client logs each answer whole, and a traceback for each failed try of what is raised here anyway.
+logging.getLogger("opensearch").setLevel(logging.ERROR)
+logging.getLogger("opensearchpy.trace").setLevel(logging.ERROR)
+
+
+class OpenSearchError(ThemetagError):
+    """OpenSearch refused a request, and would refuse it again."""
+
+    def __init__(self, message: str, status: int = 0, kind: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.kind = kind
+        """The error's `type`, such as `index_not_found_exception`."""
+
+
+def connect(settings: Settings) -> OpenSearch:
+    """Sends nothing yet. The client is thread-safe, and raises `Outage` or `OpenSearchError`."""
+    host, login = _parsed(settings.opensearch_url or "")
+    return OpenSearch(
+        [host],
+        transport_class=_Transport,
+        http_auth=_aws_signer(settings.opensearch_aws_region) if settings.opensearch_aws_region else login,
+        ssl_context=_trusting(settings.opensearch_ca_certs) if settings.opensearch_ca_certs else None,
+        timeout=TIMEOUT_SECONDS,
+        pool_maxsize=32,
+    )
+
+
+def is_passing(status: int) -> bool:
+    """Whether a request, or one item of a bulk, may succeed as it is when sent again."""
+    return status in (408, 429) or status >= 500
+
+
+def reason(error: Any) -> str:
+    """One line for the `error` of an answer or of a bulk item."""
+    if not isinstance(error, dict):
+        return " ".join(str(error).split())[:300]
+    cause = error.get("caused_by") or next(iter(error.get("root_cause", ())), error)
+    return reason(f"{cause.get('type')}: {cause.get('reason')}")
+
+
+class _Transport(opensearchpy.Transport):
+    def perform_request(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().perform_request(*arguments, **options)
+        except opensearchpy.TransportError as error:
+            raise _explained(error, f"OpenSearch at {self.get_connection().host}") from None
+        except opensearchpy.SerializationError:
+            place = self.get_connection().host
+            raise OpenSearchError(f"{place} does not answer as OpenSearch does: {_USAGE}") from None
+
+
+def _explained(error: opensearchpy.TransportError, server: str) -> ThemetagError:
+    if isinstance(error, opensearchpy.SSLError):
+        return OpenSearchError(
+            f"{server} failed the TLS check: {error.error}; if an authority of your own signed its "
+            "certificate, name that authority's PEM file in THEMETAG_OPENSEARCH_CA_CERTS"
+        )
+    if isinstance(error, opensearchpy.ConnectionError):
+        return Outage(f"{server} cannot be reached: {error.error}")
+    status = int(error.status_code)
+    if status == 401 or (status == 403 and not error.error.endswith("_exception")):
+        # AWS answers a wrong signature with the whole request, session token included.
+        way_out = "check the user and password in THEMETAG_OPENSEARCH_URL, or the AWS credentials and region"
+        return OpenSearchError(f"{server} refused the credentials ({status}): {way_out}", status)
+    cause = reason(error.info.get("error", error.error) if isinstance(error.info, dict) else error.error)
+    if is_passing(status):
+        return Outage(f"{server} cannot be used now ({status}): {cause}")
+    return OpenSearchError(f"{server} refused a request ({status}): {cause}", status, error.error)
+
+
+def _parsed(url: str) -> tuple[dict[str, Any], tuple[str, str] | None]:
+    """No error quotes the URL: where it is malformed, any part of it may be the password."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+    except ValueError:
+        raise ThemetagError(f"the OpenSearch URL is malformed: {_USAGE}") from None
+    if (
+        parts.scheme not in ("http", "https")
+        or not parts.hostname
+        or url.count("@") != parts.netloc.count("@")
+    ):
+        raise ThemetagError(f"the OpenSearch URL is missing or malformed: {_USAGE}")
+    host = {
+        "host": parts.hostname,
+        "port": port,
+        "use_ssl": parts.scheme == "https",
+        "url_prefix": parts.path,
+    }
+    return host, (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
+
+
+def _trusting(ca_certs: str) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=Path(ca_certs).expanduser())
+    except OSError as error:
+        raise ThemetagError(
+            f"{ca_certs} cannot be read as PEM certificates: {error}; check THEMETAG_OPENSEARCH_CA_CERTS"
+        ) from error
+
+
+def _aws_signer(region: str) -> opensearchpy.Urllib3AWSV4SignerAuth:
+    from botocore.session import Session
+
+    if (credentials := Session().get_credentials()) is None:
+        raise ThemetagError(
+            "THEMETAG_OPENSEARCH_AWS_REGION is set, but there are no AWS credentials: "
+            "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, or give the machine a role"
+        )
+    return opensearchpy.Urllib3AWSV4SignerAuth(credentials, region)

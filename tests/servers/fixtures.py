@@ -1,0 +1,70 @@
+"""Fixtures over the servers of scripts/servers.py. Each gives a test a place of its own, and clears it."""
+
+import os
+from contextlib import closing
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import pytest
+
+from indexer.settings import read_settings
+from tests.servers import places
+from tests.servers.proxy import Proxy
+
+
+def named(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f'{variable} names no server: run `eval "$(python3 scripts/servers.py start)"` first')
+    return os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def opensearch_url():
+    return named("TEST_OPENSEARCH_URL")
+
+
+@pytest.fixture(scope="session")
+def opensearch(opensearch_url):
+    from indexer.opensearch.connection import connect
+
+    with closing(connect(read_settings(opensearch_url=opensearch_url))) as client:
+        yield client
+
+
+@pytest.fixture
+def index_name(opensearch):
+    """Every index whose name begins with it is deleted afterwards."""
+    name = f"test-{uuid4().hex[:12]}"
+    yield name
+    opensearch.indices.delete(index=f"{name}*")
+
+
+@pytest.fixture
+def proxy(opensearch_url):
+    """OpenSearch at `proxy.url`, with the faults that a test gives it."""
+    with Proxy(opensearch_url) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="session")
+def broker_url():
+    """Each library has a queue of its own on it."""
+    return named("TEST_BROKER_URL")
+
+
+@pytest.fixture
+def database_url():
+    with places.database(named("TEST_DATABASE_URL")) as url:
+        yield url
+
+
+@pytest.fixture
+def store_url(monkeypatch):
+    """An empty bucket, as `s3://NAME`. The AWS_* variables lead to its server, and nowhere else."""
+    server = named("TEST_S3_URL")
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in places.aws_variables(urlsplit(server)).items():
+        monkeypatch.setenv(name, value)
+    with places.bucket() as url:
+        yield url
