@@ -4,9 +4,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from annotator.errors import ThemetagError
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.query import Query
 from indexer.search.results import Hit, Page
+
+
+class MissingIndex(ThemetagError):
+    """A server has no index for the library yet, or has lost it. A rebuild makes it."""
+
+
+class Refused(ThemetagError):
+    """A server has turned down some pictures of a write or a rebuild, and taken the others."""
+
+    def __init__(self, causes: Mapping[str, str]) -> None:
+        super().__init__(next(iter(causes.values())))
+        self.causes = causes
+        """By the picture's ID."""
 
 
 @dataclass(frozen=True, slots=True)

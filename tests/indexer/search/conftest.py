@@ -8,16 +8,21 @@ from annotator.arrays import unit
 from annotator.words.vocabulary import Vocabulary
 from indexer.search.documents import Document
 from indexer.search.embedded import EmbeddedIndex
+from indexer.search.opensearch import OpenSearchIndex
 from indexer.search.search import Search
 from indexer.search.vectors import FeatureRow, Vectors
 
 VOCABULARY = Vocabulary.parse("dog = puppy\ncat\nbeach\nnight\ngiraffe\npolar bear\nbear\numbrella", "words")
 
 
-@pytest.fixture(params=["embedded"])
+@pytest.fixture(params=["embedded", "opensearch"])
 def index(request, tmp_path):
     """An empty index of each back end. Every test that uses it is part of the back ends' contract."""
-    index = EmbeddedIndex(tmp_path / "search")
+    if request.param == "embedded":
+        index = EmbeddedIndex(tmp_path / "search")
+    else:
+        index = OpenSearchIndex(*map(request.getfixturevalue, ("opensearch", "index_name")), "library")
+        index.rebuild([])
     yield index
     index.close()
 

@@ -1,0 +1,47 @@
+"""Bulk requests, which succeed or fail item by item."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from opensearchpy import OpenSearch
+
+from indexer.opensearch.connection import is_passing, reason
+from indexer.servers import Outage
+
+BACK_OFF_SECONDS = (0.0, 0.25, 1.0)
+
+Item = tuple[Mapping[str, Any], Mapping[str, Any] | None]
+"""An action, and its body unless it is a deletion."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    status: int
+    kind: str = ""
+    """The error's `type`, if there was one."""
+    reason: str = ""
+
+
+def send_bulk(client: OpenSearch, items: Sequence[Item], **parameters: Any) -> list[Outcome]:
+    """An outcome for each item. Those that OpenSearch is too busy for are sent again, or raise `Outage`."""
+    outcomes: dict[int, Outcome] = {}
+    waiting = list(range(len(items)))
+    pauses = iter(BACK_OFF_SECONDS)
+    while waiting:
+        if (pause := next(pauses, None)) is None:
+            raise Outage(f"OpenSearch cannot take writes now: {outcomes[waiting[0]].reason}")
+        time.sleep(pause)
+        lines = [line for place in waiting for line in items[place] if line is not None]
+        answers = client.bulk(body=lines, filter_path="items.*.status,items.*.error", **parameters)["items"]
+        outcomes.update(zip(waiting, map(_outcome, answers), strict=True))
+        waiting = [place for place in waiting if is_passing(outcomes[place].status)]
+    return list(outcomes.values())
+
+
+def _outcome(answer: Mapping[str, Any]) -> Outcome:
+    (result,) = answer.values()
+    if error := result.get("error"):
+        return Outcome(result["status"], error["type"], reason(error))
+    return Outcome(result["status"])

@@ -1,0 +1,149 @@
+"""A library's index on OpenSearch, which any number of processes may write and search at once."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from opensearchpy import OpenSearch
+
+from indexer.catalog.rows import batched
+from indexer.opensearch.bulk import send_bulk
+from indexer.opensearch.connection import OpenSearchError
+from indexer.search.documents import Deletion, Document, Field
+from indexer.search.index import MissingIndex, Profile, Refused
+from indexer.search.opensearch import mapping
+from indexer.search.opensearch.generations import Generations
+from indexer.search.opensearch.mapping import VALUES
+from indexer.search.opensearch.queries import live_pictures
+from indexer.search.query import Query
+from indexer.search.results import FACET_VALUES, Count, Facets, Hit, Page
+from indexer.servers import Outage
+
+COUNTED_AFRESH = 100_000
+"""Every search asks for the words' counts. Past this many tags they are kept for COUNTS_SECONDS."""
+COUNTS_SECONDS = 30
+
+_BUCKETS = 10_000
+_NO_INDEX = "index_not_found_exception"
+_ORDER = [{"_score": "desc"}, {"taken": "desc"}, {"id": "asc"}]
+_FACETS = {
+    **{
+        facet: {"terms": {"field": VALUES[field], "size": FACET_VALUES, "shard_size": _BUCKETS}}
+        for facet, field in {"words": Field.WORD, "themes": Field.THEME, "folders": Field.FOLDER}.items()
+    },
+    "dates": {"terms": {"field": VALUES[Field.MONTH], "size": _BUCKETS, "order": {"_key": "desc"}}},
+}
+
+
+class OpenSearchIndex:
+    """Only `rebuild` creates the index: one that a write had made would pass for complete."""
+
+    def __init__(self, client: OpenSearch, alias: str, library: str) -> None:
+        self._client = client
+        self._generations = Generations(client, alias, library)
+        self._counts: dict[Field, tuple[float, Mapping[str, int]]] = {}
+
+    def write(self, changes: Iterable[Document | Deletion]) -> None:
+        refused: dict[str, str] = {}
+        for batch in batched(changes):
+            # The next index first: if it goes live in between, the second write reaches it too.
+            if self._generations.is_filling():
+                with suppress(MissingIndex):
+                    refused |= self._send(self._generations.next, batch, refresh=True)
+            refused |= self._send(self._generations.live, batch, refresh=True)
+        if refused:
+            raise Refused(refused)
+
+    def rebuild(self, changes: Iterable[Document | Deletion]) -> None:
+        name = self._generations.begin()
+        refused: dict[str, str] = {}
+        with suppress(MissingIndex):  # Another rebuild has finished the same index.
+            for batch in batched(changes):
+                refused |= self._send(self._generations.next, batch, refresh=False)
+        self._client.indices.refresh(index=name, ignore_unavailable=True)
+        self._generations.finish(name)
+        if refused:
+            raise Refused(refused)
+
+    def revision(self) -> int:
+        if self._generations.behind(self._generations.live) is None:
+            raise self._missing()
+        answer = self._ask({"size": 0, "aggs": {"last": {"max": {"field": "revision"}}}})
+        return int(answer["aggregations"]["last"]["value"] or 0)
+
+    def search(self, query: Query, limit: int, after: Hit | None = None, facets: bool = False) -> Page:
+        body = {"query": live_pictures(query), "sort": _ORDER, "size": limit + 1, "track_total_hits": True}
+        if after:
+            body["search_after"] = [after.points, after.taken, after.id]
+        answer = self._ask(body | {"stored_fields": "_none_", "aggs": _FACETS if facets else {}})
+        found = [hit["sort"] for hit in answer["hits"]["hits"]]
+        hits = tuple(Hit(id, round(points), taken) for points, taken, id in found[:limit])
+        counted = {
+            facet: tuple(Count(bucket["key"], bucket["doc_count"]) for bucket in values["buckets"])
+            for facet, values in answer.get("aggregations", {}).items()
+        }
+        cursor = hits[-1].cursor() if hits and len(found) > limit else None
+        return Page(answer["hits"]["total"]["value"], hits, Facets(**counted), cursor)
+
+    def counts(self, field: Field) -> Mapping[str, int]:
+        expires, counts = self._counts.get(field, (0.0, {}))
+        if time.monotonic() >= expires:
+            counts = self._count(field)
+            if sum(counts.values()) > COUNTED_AFRESH:
+                self._counts[field] = (time.monotonic() + COUNTS_SECONDS, counts)
+        return counts
+
+    def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
+        body = {"query": {"ids": {"values": list(ids)}}, "size": len(ids), "_source": mapping.PROFILE_FIELDS}
+        found = {hit["_id"]: hit["_source"] for hit in self._ask(body)["hits"]["hits"]}
+        return {id: mapping.profile(stored) for id, stored in found.items() if not stored["deleted"]}
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _send(self, alias: str, batch: list[Document | Deletion], refresh: bool) -> dict[str, str]:
+        """Returns why each document was refused that is itself at fault."""
+        items = [
+            (
+                {"index": {"_id": c.id, "version": c.revision, "version_type": "external_gte"}},
+                mapping.source(c),
+            )
+            for c in batch
+        ]
+        outcomes = send_bulk(self._client, items, index=alias, require_alias=True, refresh=refresh)
+        refused = {}
+        for change, outcome in zip(batch, outcomes, strict=True):
+            if outcome.kind == _NO_INDEX:
+                raise self._missing()
+            if outcome.status == 400 and outcome.kind != "index_closed_exception":
+                refused[change.id] = f"OpenSearch refused it: {outcome.reason}"
+            elif outcome.kind not in ("", "version_conflict_engine_exception"):
+                raise Outage(f"the OpenSearch index {alias} takes no writes: {outcome.reason}")
+        return refused
+
+    def _count(self, field: Field) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        page = {"size": _BUCKETS, "sources": [{"value": {"terms": {"field": VALUES[field]}}}]}
+        while True:
+            found = self._ask({"size": 0, "aggs": {"all": {"composite": page}}})["aggregations"]["all"]
+            counts |= {bucket["key"]["value"]: bucket["doc_count"] for bucket in found["buckets"]}
+            if len(found["buckets"]) < _BUCKETS:
+                return counts
+            page["after"] = found["after_key"]
+
+    def _ask(self, body: Mapping[str, Any]) -> Any:
+        def ask() -> Any:
+            alias = self._generations.live
+            return self._client.search(index=alias, body=body, allow_partial_search_results=False)
+
+        # The index that a search has begun on is deleted when a rebuild ends.
+        with suppress(OpenSearchError):
+            return ask()
+        try:
+            return ask()
+        except OpenSearchError as error:
+            raise self._missing() if error.kind == _NO_INDEX else error from None
+
+    def _missing(self) -> MissingIndex:
+        return MissingIndex(f"OpenSearch has no index {self._generations.live}: `themetag reindex` makes it")

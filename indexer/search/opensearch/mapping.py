@@ -1,0 +1,62 @@
+"""A picture as an OpenSearch document."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from indexer.opensearch.features import feature_name
+from indexer.search.documents import Deletion, Document, Field, points_score, seconds
+from indexer.search.index import Profile
+from indexer.search.query import folder_key
+
+VALUES = {
+    Field.WORD: "words",
+    Field.THEME: "theme_ids",
+    Field.BRANCH: "branch_ids",
+    Field.FOLDER: "folders",
+    Field.MONTH: "months",
+    Field.ATTRIBUTE: "attributes",
+}
+"""Keyword arrays, which filter and count."""
+
+POINTS = {Field.WORD: "word_points", Field.THEME: "theme_points", Field.BRANCH: "branch_points"}
+"""Weighted fields, which rank. The values of the other fields all give one point."""
+
+PROFILE_FIELDS = ["deleted", POINTS[Field.WORD], POINTS[Field.THEME]]
+
+PROPERTIES = {
+    "id": {"type": "keyword"},
+    "revision": {"type": "long"},
+    "deleted": {"type": "boolean"},
+    "taken": {"type": "long"},
+    "folder_tails": {"type": "keyword", "doc_values": False},
+    **{name: {"type": "keyword"} for name in VALUES.values()},
+    **{name: {"type": "rank_features"} for name in POINTS.values()},
+}
+
+
+def source(change: Document | Deletion) -> dict[str, Any]:
+    """A deletion stays as a document: OpenSearch forgets a deleted one's version after a minute."""
+    head = {"id": change.id, "revision": change.revision, "deleted": isinstance(change, Deletion)}
+    if isinstance(change, Deletion):
+        return head
+    points = change.points()
+    return {
+        **head,
+        "taken": seconds(change.taken),
+        "folder_tails": [tail for folder in points[Field.FOLDER] for tail in _tails(folder_key(folder))],
+        **{name: list(points[field]) for field, name in VALUES.items()},
+        **{name: {feature_name(v): n for v, n in points[field].items()} for field, name in POINTS.items()},
+    }
+
+
+def profile(stored: Mapping[str, Any]) -> Profile:
+    def scores(field: Field) -> dict[str, float]:
+        return {unquote(name): points_score(n) for name, n in stored.get(POINTS[field], {}).items()}
+
+    return Profile(scores(Field.WORD), scores(Field.THEME))
+
+
+def _tails(key: str) -> list[str]:
+    """A run of names in a folder's path is then the start of a term, which needs no wildcard."""
+    return [key[place:] for place, letter in enumerate(key) if letter == "/"]

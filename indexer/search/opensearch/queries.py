@@ -1,0 +1,54 @@
+"""A parsed query in OpenSearch's language, whose score is exactly the query's points."""
+
+from collections.abc import Mapping
+from typing import Any, assert_never
+
+from indexer.opensearch.features import feature_name
+from indexer.search.documents import seconds
+from indexer.search.opensearch.mapping import POINTS, VALUES
+from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Taken, Under
+
+Clause = dict[str, Any]
+
+
+def live_pictures(query: Query) -> Clause:
+    return {"bool": {"must": _clause(query), "filter": {"term": {"deleted": False}}}}
+
+
+def _clause(query: Query) -> Clause:
+    match query:
+        case Has(field, value) if field in POINTS:
+            return {"rank_feature": {"field": f"{POINTS[field]}.{feature_name(value)}", "linear": {}}}
+        case Has(field, value):
+            return _worth(1, {"term": {VALUES[field]: value}})
+        case Under(key):
+            # A range, because the automaton of a prefix query cannot be as long as a path.
+            return _worth(1, {"range": {"folder_tails": {"gte": key, "lt": key[:-1] + chr(ord("/") + 1)}}})
+        case Taken(first, last):
+            return _worth(1, {"range": {"taken": {"gte": seconds(first), "lte": seconds(last)}}})
+        case Pictures(points):
+            return _sum(_by_bit(points))
+        case Not(part):
+            return _worth(1, {"bool": {"must_not": _clause(part)}})
+        case AllOf(parts):
+            return {"bool": {"must": list(map(_clause, parts))}} if parts else {"match_all": {}}
+        case AnyOf(parts):
+            return {"dis_max": {"queries": list(map(_clause, parts))}} if parts else {"match_none": {}}
+        case Blend(parts):
+            return _sum([{"bool": {"must": _clause(part), "boost": factor}} for part, factor in parts])
+        case _:
+            assert_never(query)
+
+
+def _by_bit(points: Mapping[str, int]) -> list[Clause]:
+    """One clause for each binary digit of the points: a query may have only 1,024 clauses."""
+    bits = [1 << place for place in range(max(points.values(), default=0).bit_length())]
+    return [_worth(bit, {"ids": {"values": [id for id in points if points[id] & bit]}}) for bit in bits]
+
+
+def _worth(points: int, matching: Clause) -> Clause:
+    return {"constant_score": {"filter": matching, "boost": points}}
+
+
+def _sum(clauses: list[Clause]) -> Clause:
+    return {"bool": {"should": clauses}} if clauses else {"match_none": {}}
