@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from itertools import compress
 
 import numpy as np
 
@@ -99,9 +98,11 @@ class RelatedPictures:
 
 def _distinct(ranked: Sequence[tuple[float, _Picture]]) -> list[tuple[float, _Picture]]:
     """Leave out each picture that is a copy of a better one, even of one that is left out itself."""
-    features = np.array([picture.features for _, picture in ranked], np.float32, ndmin=2)
+    if not ranked:
+        return []
+    features = np.array([picture.features for _, picture in ranked], np.float32)
     copies = np.tril(features @ features.T >= COPY_LIKENESS, -1).any(axis=1)
-    return list(compress(ranked, ~copies))
+    return [ranked[place] for place in np.flatnonzero(~copies).tolist()]
 
 
 def _link(picture: _Picture, other: _Picture) -> str | None:
