@@ -65,12 +65,13 @@ def void_rows(encoder: Encoder, features: Floats, empty: Floats) -> Iterator[Flo
 
 
 def phrase_rows(encoder: Encoder, features: Floats, truth: Flags) -> Iterator[Floats]:
-    """Rows for single words, for pairs of words seen together, and for gibberish, which nothing shows."""
+    """Rows for single words, for pairs of words that go together and that do not, and for gibberish."""
     random, words = np.random.default_rng(0), built_in_vocabulary().words
     phrases = {words[column]: truth[:, column] for column in likely_words(random, truth, PHRASES)}
     for shown in random.permutation(truth[truth.sum(axis=1) > 1])[:PHRASES]:
         first, second = random.choice(np.flatnonzero(shown), 2, replace=False)
-        phrases[f"{words[first]} and {words[second]}"] = truth[:, first] & truth[:, second]
+        for other in (second, random.integers(len(words))):
+            phrases[f"{words[other]} and {words[first]}"] = truth[:, first] & truth[:, other]
     phrases |= dict.fromkeys(gibberish(PHRASES // 2, seed=0), False)
     for phrase, shown in phrases.items():
         yield table(phrase_clues(encoder, phrase, features), PHRASE_WEIGHTS, shown, 1)

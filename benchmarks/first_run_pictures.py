@@ -5,7 +5,6 @@ The two CSV files here are model-labelled: for each picture, the built-in words 
 """
 
 import csv
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import ascii_lowercase
@@ -16,6 +15,7 @@ from PIL import Image, ImageFilter, ImageOps
 from annotator.arrays import Flags
 from annotator.pictures.decode import read_picture
 from annotator.words.vocabulary import built_in_vocabulary
+from benchmarks.datasets import data_folder
 
 SIDE = 224
 
@@ -29,8 +29,7 @@ def labelled(name: str) -> tuple[list[Image.Image], Flags]:
     for row, shown in zip(rows, truth, strict=True):
         for word in row["keywords"].split(";"):
             shown[[vocabulary.words.index(each) for each in (word, *vocabulary.broader(word))]] = True
-    data = Path(os.environ["THEMETAG_DATA"])
-    return [read_picture(data / row["path"], SIDE).image for row in rows], truth
+    return [read_picture(data_folder() / row["path"], SIDE).image for row in rows], truth
 
 
 def voids(photos: Sequence[Image.Image], seed: int) -> Iterator[Image.Image]:

@@ -17,6 +17,9 @@ SHARPNESS = 2.2
 CONTRAST_RIDGE = 2.0
 SMALL_VOTE = 0.01
 
+LEAST_SPREAD = 0.03
+"""A smaller spread counts as this, so that an encoder whose cosines vary little does not see only blanks."""
+
 VOIDS = (
     "a blank image",
     "a completely black image",
@@ -93,7 +96,9 @@ class Meanings:
         return {
             "best scene": scene_fits.max(axis=1),
             "best void": ((features @ self.voids.T - mean) / spread).max(axis=1),
-            "constant": np.ones(len(features), np.float32),
+            # Nothing fits a blank picture much better than anything else.
+            "spread": np.log(np.maximum(spread[:, 0], LEAST_SPREAD)),
+            "constant": np.ones(1, np.float32),
         }
 
     @property

@@ -11,7 +11,7 @@ from annotator.words.meanings import word_features
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from annotator.words.zero_shot import ZeroShot, logistic
 
-PHRASE_WEIGHTS = {"phrase": 1.61, "weakest part": 1.14, "best scene": -0.31, "constant": -4.84}
+PHRASE_WEIGHTS = {"phrase": 1.52, "weakest part": 1.48, "best scene": -0.24, "constant": -5.49}
 """Fitted by `python -m benchmarks.first_run_fit`."""
 
 NONSENSE = ("xqzt", "lkjhg", "vrumpel", "mmnbv", "qpwoei 73", "something", "stuff", "thing")

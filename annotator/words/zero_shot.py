@@ -21,20 +21,20 @@ from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary
 
 WEIGHTS = {
-    "word": (0.78, 0.69),
-    "family": (0.95, 0.36),
-    "family size": (-2.59, -0.45),
-    "rivals": (-1.97, -0.88),
-    "best scene": (1.09, 0.28),
-    "list size": (0.15, 0.36),
-    "vote": (0.0, 0.54),
-    "contrast": (0.0, 1.17),
-    "commonness": (0.0, 1.18),
-    "constant": (-1.22, -5.78),
+    "word": (0.73, 0.69),
+    "family": (1.01, 0.41),
+    "family size": (-2.59, -0.43),
+    "rivals": (-1.91, -0.93),
+    "best scene": (1.05, 0.27),
+    "list size": (0.12, 0.36),
+    "vote": (0.0, 0.46),
+    "contrast": (0.0, 1.23),
+    "commonness": (0.0, 1.23),
+    "constant": (-1.53, -5.51),
 }
 """Each clue's weight for a word that no scene shows, and for one that some scene does."""
 
-VOID_WEIGHTS = {"best scene": 0.29, "best void": -6.49, "constant": 19.45}
+VOID_WEIGHTS = {"best scene": 2.0, "best void": -6.9, "spread": 18.15, "constant": 74.16}
 
 ROWS_A_STEP = 256
 

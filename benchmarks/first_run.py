@@ -1,0 +1,115 @@
+"""Measures tagging and search with no training data.
+
+python -m benchmarks.first_run [--encoder siglip2] [--tags]
+"""
+
+import argparse
+import time
+
+import numpy as np
+from sklearn.metrics import average_precision_score
+
+from annotator.annotation import SEARCHABLE, SHOWN
+from annotator.arrays import Flags, Floats
+from annotator.encoders import Encoder, load_encoder
+from annotator.labels import read_labels
+from annotator.words.phrases import phrase_probabilities
+from annotator.words.text_cache import encode_cached
+from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
+from annotator.words.zero_shot import ZeroShot
+from benchmarks.datasets import data_folder, examples, heading, row, vocabulary
+from benchmarks.first_run_pictures import gibberish, labelled, voids
+
+BANDS = [(0.02, SEARCHABLE), (SEARCHABLE, SHOWN), (SHOWN, 0.8), (0.8, 1.01)]
+ABSENT = ["submarine", "volcano", "violin", "penguin", "cactus", "wedding", "lighthouse", "sushi", "tractor"]
+
+
+def cosines(encoder: Encoder, words: tuple[str, ...], features: Floats) -> Floats:
+    """The usual zero-shot score."""
+    return features @ encode_cached(encoder, [f"a photo of {word}" for word in words]).T
+
+
+def best_five(scores: Floats) -> Flags:
+    return scores >= np.sort(scores, axis=1)[:, [-5]]
+
+
+def mean_ap(truth: Flags, scores: Floats) -> float:
+    columns = np.flatnonzero(truth.any(axis=0))
+    return float(np.mean([average_precision_score(truth[:, j], scores[:, j]) for j in columns]))
+
+
+def report_tags(encoder: Encoder, scorer: ZeroShot, features: Floats, truth: Flags) -> None:
+    rows = sorted(read_labels(data_folder() / "photos.csv").rows, key=lambda each: each.named)
+    people = np.array(["person" in each.keywords for each in rows])
+    probabilities = scorer.probabilities(features)
+    plain = best_five(cosines(encoder, scorer.words, features))
+    heading("Photos", "Tags a photo", "3 to 8 tags", "Right", "Person found", "Person wrongly")
+    for name, tags in [("Best 5 by cosine", plain), ("Shown", probabilities >= SHOWN)]:
+        counts, person = tags.sum(axis=1), tags[:, scorer.words.index("person")]
+        share = float(np.mean((counts >= 3) & (counts <= 8)))
+        found, wrongly = (f"{person[among].sum()} of {among.sum()}" for among in (people, ~people))
+        row(name, f"{counts.mean():.1f}", share, float(truth[tags].mean()), found, wrongly)
+    heading("Score", "Tags", "Mean score", "Right")
+    for low, high in BANDS:
+        band = (probabilities >= low) & (probabilities < high)
+        mean, right = float(probabilities[band].mean()), float(truth[band].mean())
+        row(f"{low} to {min(high, 1)}", band.sum(), mean, right)
+
+
+def report_ranking(encoder: Encoder) -> Floats:
+    pictures, words = examples("corel5k", "test", encoder.name, published=True), vocabulary("corel5k")
+    features = np.array([picture.features for picture in pictures])
+    truth = np.array([[word in picture.words for word in words.words] for picture in pictures])
+    heading("Corel-5k test, its 260 words", "mAP")
+    row("Cosine", mean_ap(truth, cosines(encoder, words.words, features)))
+    row("themetag", mean_ap(truth, ZeroShot.build(words, encoder).probabilities(features)))
+    return features
+
+
+def report_silence(encoder: Encoder, scorer: ZeroShot, photos: Floats, empty: Floats, corel: Floats) -> None:
+    def count(name: str, flags: Flags) -> None:
+        row(name, f"{np.sum(flags)} of {len(flags)}")
+
+    heading("Should be rare", "Count")
+    count("Blank, noisy or blurred pictures with a tag", (scorer.probabilities(empty) >= SHOWN).any(axis=1))
+    count("Corel test pictures taken for blank", scorer.substance(corel) < SHOWN)
+    absent = ZeroShot.build(Vocabulary.of(ABSENT), encoder).probabilities(photos)
+    count("Photos tagged from a list of absent things", (absent >= SHOWN).any(axis=1))
+    for name, features in [("the photos", photos), ("Corel's test pictures", corel)]:
+        hits = [phrase_probabilities(encoder, text, features).max() for text in gibberish(40, seed=1)]
+        count(f"Gibberish that finds something among {name}", np.array(hits) >= SEARCHABLE)
+
+
+def report_speed(scorer: ZeroShot, features: Floats) -> None:
+    started = time.process_time()
+    for picture in np.tile(features, (10, 1)):
+        scorer.probabilities(picture[None])
+    print(f"\nScoring one picture: {100 * (time.process_time() - started) / len(features):.2f} CPU ms")
+
+
+def print_tags(scorer: ZeroShot, features: Floats, truth: Flags) -> None:
+    """A line for each photo. Tags that the labels lack are marked with a question mark."""
+    for scores, shown in zip(scorer.probabilities(features), truth, strict=True):
+        best = [j for j in np.argsort(-scores) if scores[j] >= SHOWN]
+        print(", ".join(f"{scorer.words[j]}{'' if shown[j] else '?'} {scores[j]:.2f}" for j in best))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--encoder", default="clip", choices=["clip", "siglip2"])
+    parser.add_argument("--tags", action="store_true", help="also print each photo's tags")
+    options = parser.parse_args()
+    encoder = load_encoder(options.encoder)
+    scorer = ZeroShot.build(built_in_vocabulary(), encoder)
+    photos, truth = labelled("photos")
+    features, empty = encoder.encode(photos), encoder.encode(list(voids(photos[::4], seed=1)))
+    if options.tags:
+        print_tags(scorer, features, truth)
+    report_tags(encoder, scorer, features, truth)
+    corel = report_ranking(encoder)
+    report_silence(encoder, scorer, features, empty, corel)
+    report_speed(scorer, features)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from annotator.words.text_cache import encode_cached
+
+
+class Lengths:
+    """An encoder that measures texts, and remembers which."""
+
+    def __init__(self, name="lengths"):
+        self.name, self.read = name, []
+
+    def encode_text(self, texts):
+        self.read += texts
+        return np.array([[len(text), 1] for text in texts], np.float32)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("THEMETAG_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_only_new_texts_are_encoded():
+    encode_cached(Lengths(), ["dog", "horse"])
+    encoder = Lengths()
+    assert encode_cached(encoder, ["horse", "ox", "dog", "ox"])[:, 0].tolist() == [5, 2, 3, 2]
+    assert encoder.read == ["ox"]
+
+
+def test_encoders_do_not_share_features():
+    encode_cached(Lengths("one"), ["dog"])
+    encode_cached(other := Lengths("another"), ["dog"])
+    assert other.read == ["dog"]
+
+
+def test_a_damaged_cache_is_made_again(cache):
+    encode_cached(Lengths(), ["dog"])
+    (file,) = (cache / "texts").iterdir()
+    file.write_bytes(file.read_bytes()[:20])
+    assert encode_cached(Lengths(), ["dog"]).tolist() == [[3, 1]]
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(cache):
+    cache.write_text("a file, not a folder")
+    assert encode_cached(Lengths(), ["dog"]).tolist() == [[3, 1]]

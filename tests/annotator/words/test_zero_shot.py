@@ -1,0 +1,136 @@
+"""The scorer with the real default encoder, on photos that its weights were not fitted on."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+from sklearn.metrics import average_precision_score
+
+from annotator.annotation import SEARCHABLE, SHOWN
+from annotator.arrays import unit
+from annotator.encoders import load_encoder
+from annotator.labels import read_labels
+from annotator.pictures.decode import read_picture
+from annotator.words.phrases import phrase_probabilities, phrase_vector
+from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
+from annotator.words.zero_shot import ZeroShot
+
+
+@pytest.fixture(scope="module")
+def encoder(data):
+    return load_encoder("clip")
+
+
+@pytest.fixture(scope="module")
+def scorer(encoder):
+    return ZeroShot.build(built_in_vocabulary(), encoder)
+
+
+@pytest.fixture(scope="module")
+def photos(data):
+    return read_labels(data / "photos.csv").rows
+
+
+@pytest.fixture(scope="module")
+def features(encoder, photos):
+    return encoder.encode([read_picture(photo.path, encoder.side).image for photo in photos])
+
+
+@pytest.fixture(scope="module")
+def gull(photos):
+    return [photo.path.stem for photo in photos].index("000000126107")
+
+
+@pytest.fixture(scope="module")
+def corel(data):
+    """Features and keywords of Corel's test pictures."""
+    rows = read_labels(data / "corel5k" / "test.csv").rows
+    with np.load(data / "features" / "corel5k-clip.npz") as stored:
+        features = dict(zip(stored["paths"].tolist(), unit(stored["features"]), strict=True))
+    return np.array([features[row.named] for row in rows]), [row.keywords for row in rows]
+
+
+def shown(scorer, features):
+    return [{scorer.words[j] for j in np.flatnonzero(row >= SHOWN)} for row in scorer.probabilities(features)]
+
+
+def test_the_gull_is_a_bird_by_the_sea(scorer, features, gull):
+    assert {"seagull", "bird", "sea", "sky"} <= shown(scorer, features)[gull]
+
+
+def test_person_is_found_on_photos_with_people(scorer, features, photos):
+    tagged = np.array(["person" in tags for tags in shown(scorer, features)])
+    people = np.array(["person" in photo.keywords for photo in photos])
+    assert tagged[people].mean() >= 0.7
+    assert tagged[~people].mean() <= 0.1
+
+
+def test_an_ordinary_photo_gets_a_handful_of_tags(scorer, features):
+    counts = np.array([len(tags) for tags in shown(scorer, features)])
+    assert counts.min() >= 1
+    assert np.mean((counts >= 3) & (counts <= 8)) >= 0.75
+
+
+def test_blank_noisy_and_blurred_pictures_get_no_tag(scorer, encoder, photos, features):
+    noise = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
+    pictures = [Image.new("RGB", (300, 200), colour) for colour in ("black", "white", "grey", "skyblue")]
+    pictures += [
+        Image.fromarray(noise),
+        read_picture(photos[0].path, 224).image.filter(ImageFilter.BoxBlur(30)),
+    ]
+    assert not any(shown(scorer, encoder.encode(pictures)))
+    assert scorer.substance(features).min() > 0.9
+
+
+def test_a_broader_word_is_at_least_as_likely_as_its_narrower_ones(scorer, features):
+    scores = dict(zip(scorer.words, scorer.probabilities(features).T, strict=True))
+    for word in scorer.words:
+        assert all((scores[broader] >= scores[word]).all() for broader in built_in_vocabulary().broader(word))
+
+
+def test_scores_do_not_depend_on_the_batch_and_survive_saving(scorer, features, tmp_path):
+    scorer.save(tmp_path / "scorer")
+    loaded = ZeroShot.load(tmp_path / "scorer")
+    assert loaded.words == scorer.words
+    together = scorer.probabilities(np.tile(features, (5, 1)))
+    np.testing.assert_allclose(loaded.probabilities(features[-1:])[0], together[-1], atol=1e-4)
+    assert scorer.probabilities(features[:0]).shape == (0, len(scorer.words))
+
+
+def test_a_short_list_tags_only_the_pictures_that_show_its_words(encoder, features, photos):
+    scorer = ZeroShot.build(Vocabulary.of(["Pizzas", "elephant"]), encoder)
+    tagged = {photo.named for photo, tags in zip(photos, shown(scorer, features), strict=True) if tags}
+    assert tagged == {photo.named for photo in photos if {"pizza", "elephant"} & set(photo.keywords)}
+
+
+def test_a_word_of_ones_own_is_found_through_its_narrower_words(encoder, features, gull):
+    scorer = ZeroShot.build(Vocabulary.parse("seagull < Laridae\ntractor < Zone-B", "test"), encoder)
+    assert shown(scorer, features)[gull] == {"seagull", "Laridae"}
+
+
+@pytest.mark.parametrize("words", [[], ["w017"], ["猫", "Smith, John", "<3", "\udce5", "long " * 99]])
+def test_any_words_get_probabilities(encoder, features, words):
+    probabilities = ZeroShot.build(Vocabulary.of(words), encoder).probabilities([*features, 0 * features[0]])
+    assert probabilities.shape == (len(features) + 1, len(words))
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
+
+
+def test_words_rank_pictures_better_than_plain_cosines(encoder, corel, data):
+    features, keywords = corel
+    scorer = ZeroShot.build(read_vocabulary(data / "corel5k" / "vocabulary.txt"), encoder)
+    truth = [[word in words for word in scorer.words] for words in keywords]
+    cosines = features @ encoder.encode_text([f"a photo of {word}" for word in scorer.words]).T
+    ours = average_precision_score(truth, scorer.probabilities(features))
+    assert ours > average_precision_score(truth, cosines) + 0.02
+
+
+def test_a_phrase_finds_its_picture(encoder, features, gull):
+    phrase = "a seagull flying over the waves"
+    probabilities = phrase_probabilities(encoder, phrase, features)
+    assert probabilities[gull] >= SHOWN
+    assert probabilities.argmax() == (features @ phrase_vector(encoder, phrase)).argmax() == gull
+
+
+@pytest.mark.parametrize("phrase", ["xyzzy", "asdfghjkl", "nonexistentword", "sushi roll", "tax return"])
+def test_a_phrase_with_no_good_match_finds_nothing(encoder, features, corel, phrase):
+    assert phrase_probabilities(encoder, phrase, features).max() < SEARCHABLE
+    assert phrase_probabilities(encoder, phrase, corel[0]).max() < SEARCHABLE
