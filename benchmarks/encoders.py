@@ -4,10 +4,8 @@ python -m benchmarks.encoders clip siglip2 fc7
 """
 
 import argparse
-import os
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -18,6 +16,7 @@ from annotator.encoders import load_encoder
 from annotator.encoders.networks import load_network
 from annotator.encoders.sources import fetch, find_source
 from annotator.progress import silent
+from benchmarks.datasets import data_folder, heading, row
 
 
 def timed(encode: Callable[[Sequence], Floats], items: Sequence) -> tuple[Floats, float]:
@@ -31,10 +30,12 @@ def timed(encode: Callable[[Sequence], Floats], items: Sequence) -> tuple[Floats
 def compare(title: str, ours: Callable, reference: Callable, items: Sequence) -> None:
     (features, milliseconds), (exact, torch_milliseconds) = timed(ours, items), timed(reference, items)
     cosines = (features * exact).sum(axis=1)
-    print(
-        f"| {title} | {milliseconds:.1f} | {torch_milliseconds:.1f} "
-        f"| {cosines.mean():.4f} | {cosines.min():.4f} |",
-        flush=True,
+    row(
+        title,
+        f"{milliseconds:.1f}",
+        f"{torch_milliseconds:.1f}",
+        f"{cosines.mean():.4f}",
+        f"{cosines.min():.4f}",
     )
 
 
@@ -56,11 +57,11 @@ def main() -> None:
     parser.add_argument("encoders", nargs="+")
     parser.add_argument("--count", type=int, default=60, help="of pictures, and of texts")
     options = parser.parse_args()
-    data = Path(os.environ["THEMETAG_DATA"])
+    data = data_folder()
     photos = [Image.open(path).convert("RGB") for path in sorted(data.glob("photos/*.jpg"))[: options.count]]
     words = (data / "corel5k" / "vocabulary.txt").read_text(encoding="utf-8").split()[: options.count]
     torch.set_num_threads(1)
-    print("| Encoder | CPU ms | torch, CPU ms | Mean cosine | Least cosine |\n|---|---|---|---|---|")
+    heading("Encoder", "CPU ms", "torch, CPU ms", "Mean cosine", "Least cosine")
     for name in options.encoders:
         measure(name, photos, [f"a photo of {word}." for word in words])
 

@@ -20,6 +20,8 @@ from pathlib import Path
 from joblib import cpu_count
 from PIL import Image, ImageOps
 
+from benchmarks.datasets import data_folder, heading, row
+
 THEMETAG = (sys.executable, "-m", "themetag")
 TILE = (500, 375)
 TILES_A_SIDE = 8  # 4000 x 3000 pixels, with no tile enlarged
@@ -76,8 +78,8 @@ def mosaics(data: Path, count: int, folder: Path) -> Path:
     draw = random.Random(0)
     mosaic = Image.new("RGB", (TILE[0] * TILES_A_SIDE, TILE[1] * TILES_A_SIDE))
     for number in range(count):
-        for column, row in product(range(TILES_A_SIDE), repeat=2):
-            mosaic.paste(draw.choice(tiles), (column * TILE[0], row * TILE[1]))
+        for across, down in product(range(TILES_A_SIDE), repeat=2):
+            mosaic.paste(draw.choice(tiles), (across * TILE[0], down * TILE[1]))
         mosaic.save(folder / f"{number}.jpg", quality=QUALITY)
     return folder
 
@@ -92,11 +94,8 @@ def small_pictures(data: Path, count: int, folder: Path) -> Path:
 def report(pictures: Path, name: str, result: Run, against: Run | None = None) -> None:
     count = len(list(pictures.iterdir())) if pictures.is_dir() else 1
     ratio = f"{against.seconds / result.seconds:.1f}" if against else ""
-    print(
-        f"| {count:,} {pictures.stem} | {name} | {result.seconds:.2f} | {result.cpu_seconds:.1f} "
-        f"| {count / result.seconds:.1f} | {result.peak_mb:.0f} | {ratio} |",
-        flush=True,
-    )
+    times = f"{result.seconds:.2f}", f"{result.cpu_seconds:.1f}", f"{count / result.seconds:.1f}"
+    row(f"{count:,} {pictures.stem}", name, *times, round(result.peak_mb), ratio)
 
 
 def compare_add(folder: Path, scratch: Path) -> None:
@@ -119,7 +118,7 @@ def main() -> None:
     parser.add_argument("--large", type=int, default=300, help="12-megapixel pictures")
     parser.add_argument("--small", type=int, default=1000, help=f"and {GROWTH} times as many, for memory")
     options = parser.parse_args()
-    data = Path(os.environ["THEMETAG_DATA"])
+    data = data_folder()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         # Untimed: downloads, conversion and compilation happen once on a machine.
@@ -127,8 +126,9 @@ def main() -> None:
         add(warm, scratch, offline=False)
         recipe(next(warm.iterdir()), scratch, offline=False)
 
-        print("| Pictures | Program | Seconds | CPU seconds | Pictures a second | Peak MB | Times as fast |")
-        print("|---|---|---|---|---|---|---|")
+        heading(
+            "Pictures", "Program", "Seconds", "CPU seconds", "Pictures a second", "Peak MB", "Times as fast"
+        )
         large = mosaics(data, options.large, scratch / "large")
         compare_add(large, scratch)
         compare_add(small_pictures(data, options.small, scratch / "small"), scratch)
