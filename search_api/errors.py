@@ -1,0 +1,39 @@
+"""Every refusal and failure as `{"detail": a sentence}`, with the status that says whose it is."""
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+
+from annotator.errors import ThemetagError, UnreadablePicture
+from indexer.catalog.database import CatalogUnavailable
+from indexer.lookup import NotFound
+from indexer.search.embedded.index import DamagedIndex
+from search_api.responses import Json
+
+logger = logging.getLogger(__name__)
+
+OUTAGES = (CatalogUnavailable, DamagedIndex, OSError)
+_STATUSES: dict[type, int] = {NotFound: 404, UnreadablePicture: 422}
+
+
+def problem(status: int, detail: str) -> Response:
+    return Json({"detail": detail}, status)
+
+
+def explain_errors(app: FastAPI) -> None:
+    app.exception_handler(RequestValidationError)(_invalid)
+    app.exception_handler(ThemetagError)(_failed)
+    app.exception_handler(OSError)(_failed)
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    causes = (f"{' '.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+    return problem(422, "; ".join(causes))
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    if isinstance(error, OUTAGES):
+        logger.error("a request could not be answered: %s", error)
+        return problem(503, str(error))
+    return problem(_STATUSES.get(type(error), 400), str(error))

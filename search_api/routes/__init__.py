@@ -1,0 +1,1 @@
+"""The API's routes: a few lines each over `Library`."""

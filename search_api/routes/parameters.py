@@ -1,0 +1,35 @@
+"""The parameters that several routes take."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import Depends, Query, Request
+
+from indexer.library import Library
+from indexer.records import Picture
+from search_api.limits import MAX_PICTURES
+
+
+async def _library(request: Request) -> Library:
+    return request.app.state.library
+
+
+TheLibrary = Annotated[Library, Depends(_library)]
+
+
+def _picture(id: str, library: TheLibrary) -> Picture:
+    """By ID alone. The library's other methods also take a path, which no client may name."""
+    return library.picture(id)
+
+
+async def _turn_to_decode(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.decoders:
+        yield
+
+
+ThePicture = Annotated[Picture, Depends(_picture)]
+Text = Annotated[str, Query(description="A query, such as `dog beach -night taken:2024`.")]
+Limit = Annotated[int, Query(ge=0, le=MAX_PICTURES)]
+
+DECODES = [Depends(_turn_to_decode, scope="function")]
+"""For routes that decode a whole picture, which can take a gigabyte: only a few run at a time."""

@@ -1,0 +1,64 @@
+"""Pictures of the library, and people's decisions on them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from search_api.limits import MAX_PICTURES
+from search_api.responses import Jpeg
+from search_api.routes.parameters import DECODES, Limit, Text, TheLibrary, ThePicture
+from search_api.schemas import Correction, Corrections, Hits, Images, Picture
+
+router = APIRouter(prefix="/api", tags=["pictures"])
+
+
+@router.get("/images")
+def pictures(library: TheLibrary, id: Annotated[list[str], Query(max_length=MAX_PICTURES)]) -> Images:
+    """Several pictures as they are now, to follow uploads. Unknown IDs are left out."""
+    return Images(library.pictures_by_id(id))
+
+
+@router.get("/images/{id}")
+def picture(library: TheLibrary, picture: ThePicture, evidence: bool = True) -> Picture:
+    """A picture with its copies, its suggestions, and the training pictures behind its tags."""
+    return library.show(picture.id, evidence)
+
+
+@router.get("/images/{id}/thumbnail", response_class=Jpeg)
+def thumbnail(library: TheLibrary, picture: ThePicture) -> Jpeg:
+    """A small JPEG with no metadata."""
+    return Jpeg(library.thumbnail(picture.id))
+
+
+@router.get("/images/{id}/preview", response_class=Jpeg, dependencies=DECODES)
+def preview(library: TheLibrary, picture: ThePicture) -> Jpeg:
+    """A JPEG for the whole screen, with no metadata."""
+    return Jpeg(library.preview(picture.id))
+
+
+@router.get("/images/{id}/related")
+def related(
+    library: TheLibrary, picture: ThePicture, limit: Limit = 20, q: Text = "", theme: str | None = None
+) -> Hits:
+    """Related pictures, best first, among the hits of `q` and the pictures of `theme`."""
+    return Hits(library.related(picture.id, limit, q, theme or None))
+
+
+@router.delete("/images/{id}", status_code=204)
+def forget(library: TheLibrary, picture: ThePicture) -> None:
+    """Take a picture out of search, the evidence and the model. No file in a user's folder is touched."""
+    library.forget(picture.id, wait=False)
+
+
+@router.patch("/images/{id}/tags")
+def correct(library: TheLibrary, picture: ThePicture, body: Correction) -> Picture:
+    """Add and remove tags. It holds at once for this picture, and soon for similar ones."""
+    library.correct(picture.id, body.add, body.remove, body.withdraw, wait=False)
+    return library.show(picture.id, evidence=False)
+
+
+@router.patch("/tags")
+def correct_several(library: TheLibrary, body: Corrections) -> Images:
+    """The same correction for several pictures: for all of them, or for none."""
+    ids = [library.picture(id).id for id in dict.fromkeys(body.ids)]
+    return Images(library.correct(ids, body.add, body.remove, body.withdraw, wait=False))

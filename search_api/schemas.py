@@ -1,0 +1,140 @@
+"""What the routes take and give, where that is not simply one of the library's records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, WrapSerializer
+
+from annotator.annotation import Tag, Theme, ThemeWeight
+from annotator.report import Report
+from indexer import records
+from indexer.search.results import Count, Facets
+from search_api.limits import MAX_PICTURES
+
+
+# A return annotation here would replace the record's own schema in the OpenAPI document.
+def _without_nulls(record: Any, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+    return {name: value for name, value in serialize(record).items() if value is not None}
+
+
+Picture = Annotated[records.Picture, WrapSerializer(_without_nulls)]
+
+
+@dataclass(frozen=True)
+class Problem:
+    detail: str
+
+
+@dataclass(frozen=True)
+class Refused:
+    """A file that was not stored."""
+
+    path: str
+    error: str
+    status: Literal["failed"] = "failed"
+    tags: tuple[Tag, ...] = ()
+    themes: tuple[ThemeWeight, ...] = ()
+
+
+@dataclass(frozen=True)
+class Uploaded:
+    """One entry for each file, in their order."""
+
+    images: Sequence[Picture | Refused]
+
+
+@dataclass(frozen=True)
+class Images:
+    images: Sequence[Picture]
+
+
+@dataclass(frozen=True)
+class Tagged:
+    path: str
+    tags: tuple[Tag, ...]
+    themes: tuple[ThemeWeight, ...]
+
+
+@dataclass(frozen=True)
+class Hits:
+    hits: Sequence[Picture]
+
+
+@dataclass(frozen=True)
+class Page:
+    total: int
+    hits: Sequence[Picture]
+    facets: Facets
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Words:
+    words: Sequence[Count]
+
+
+@dataclass(frozen=True)
+class Themes:
+    themes: Sequence[Theme]
+
+
+@dataclass(frozen=True)
+class ThemePage:
+    id: str
+    label: str
+    size: int
+    parent: str | None
+    ancestors: Sequence[Theme]
+    children: Sequence[Theme]
+    neighbours: Sequence[Theme]
+    hits: Sequence[Picture]
+
+
+@dataclass(frozen=True)
+class Failures:
+    total: int
+    failures: Sequence[records.Failure]
+
+
+@dataclass(frozen=True)
+class Retried:
+    retried: int
+
+
+@dataclass(frozen=True)
+class ModelReport:
+    """The report is null until the library has had a picture."""
+
+    report: Report | None
+
+
+@dataclass(frozen=True)
+class Abilities:
+    read_only: bool
+    suffixes: Sequence[str]
+    max_file_bytes: int
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Literal["ok"]
+
+
+class _Body(BaseModel):
+    # A mistyped field must not pass for a request that was carried out.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Correction(_Body):
+    add: list[str] = []
+    remove: list[str] = []
+    withdraw: list[str] = Field([], description="Words on which to take back an earlier decision.")
+
+
+class Corrections(Correction):
+    ids: list[str] = Field(max_length=MAX_PICTURES)
+
+
+class Renaming(_Body):
+    name: str = Field(description="An empty name restores the model's label.")

@@ -1,0 +1,93 @@
+"""One process that serves a library: HTTP, a watcher for each folder, and a worker if there is no broker."""
+
+import socket
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import uvicorn
+
+from annotator.errors import ThemetagError
+from indexer.library import Library
+from indexer.lookup import absolute
+from search_api.app import create_app
+from search_api.tokens import tokens_for
+from search_api.watching import Watcher
+
+GRACE_SECONDS = 3
+"""How long requests and jobs get to end. A job that is cut off runs again at the next start."""
+
+
+class Server:
+    """Listens from the moment that it is made, and answers during `run`."""
+
+    def __init__(
+        self, library: Library, folders: Iterable[Path] = (), host: str = "127.0.0.1", port: int = 0
+    ) -> None:
+        self._library = library
+        self._folders = [_existing(folder) for folder in folders]
+        self._socket = _listen(host, port)
+        address, port = self._socket.getsockname()[:2]
+        self.tokens = tokens_for(library.settings, address)
+        name = socket.gethostname() if address in ("0.0.0.0", "::") else host
+        self.url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+        self._http = uvicorn.Server(
+            uvicorn.Config(
+                create_app(library, self.tokens),
+                # Unlike httptools, h11 limits the size of a request's head.
+                http="h11",
+                ws="none",
+                lifespan="off",
+                log_config=None,
+                # Addresses hold tokens, and what people search for.
+                access_log=False,
+                server_header=False,
+                timeout_keep_alive=75,
+                timeout_graceful_shutdown=GRACE_SECONDS,
+            )
+        )
+
+    def run(self) -> None:
+        """Until Ctrl-C, SIGTERM or `stop`."""
+        with self._socket, self._background():
+            self._http.run([self._socket])
+
+    def stop(self) -> None:
+        self._http.should_exit = True
+
+    @contextmanager
+    def _background(self) -> Iterator[None]:
+        tasks = [Watcher(self._library, folder).run for folder in self._folders]
+        if not self._library.settings.broker_url:
+            tasks.append(self._library.work)
+        stop = threading.Event()
+        threads = [threading.Thread(target=task, args=[stop], daemon=True) for task in tasks]
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            for thread in threads:
+                thread.join(GRACE_SECONDS)
+
+
+def _existing(folder: Path) -> Path:
+    if not (path := absolute(folder)).is_dir():
+        raise ThemetagError(f"{path} is not a folder: check the name, or plug in its drive")
+    return path
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise ThemetagError(
+            f"cannot listen on {host}, port {port}: {error.strerror}; choose another with --host or --port"
+        ) from error
+    # asyncio sets this only on sockets that it made. Without it, small answers wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener

@@ -1,0 +1,56 @@
+// Files that a person drops, pastes or chooses.
+
+import { h } from "./dom.js";
+
+export function acceptDrops(received) {
+  const veil = h("div.veil", { hidden: true }, h("p", {}, "Drop pictures or folders to add them"));
+  document.body.append(veil);
+  // A thumbnail that is dragged within the page counts as a file too.
+  let isOurs = false;
+  addEventListener("dragstart", () => (isOurs = true));
+  addEventListener("dragend", () => (isOurs = false));
+  const bringsFiles = (event) => !isOurs && event.dataTransfer.types.includes("Files");
+
+  addEventListener("dragover", (event) => {
+    if (!bringsFiles(event)) return;
+    event.preventDefault();
+    veil.hidden = false;
+  });
+  veil.addEventListener("dragleave", () => (veil.hidden = true));
+  addEventListener("drop", async (event) => {
+    if (!bringsFiles(event)) return;
+    event.preventDefault();
+    veil.hidden = true;
+    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    const found = items.map((item) => filesIn(item.webkitGetAsEntry()) ?? item.getAsFile());
+    received((await Promise.all(found)).flat());
+  });
+  addEventListener(
+    "paste",
+    ({ clipboardData }) => clipboardData.files.length && received([...clipboardData.files]),
+  );
+}
+
+/** Opens the system's dialog. `attributes` are those of a file input. */
+export function chooseFiles(attributes, received) {
+  const input = h("input", { type: "file", onchange: () => received([...input.files]), ...attributes });
+  input.click();
+}
+
+function filesIn(entry) {
+  if (!entry) return null;
+  return entry.isFile ? new Promise((resolve, reject) => entry.file(resolve, reject)) : filesUnder(entry);
+}
+
+async function filesUnder(folder) {
+  const reader = folder.createReader();
+  const read = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+  const files = [];
+  // A reader gives a hundred entries at a time.
+  for (let entries; (entries = await read()).length;) {
+    // Hidden folders, and those of a NAS that start with @, hold other programs' thumbnails.
+    const wanted = entries.filter((entry) => entry.isFile || !/^[.@]/.test(entry.name));
+    files.push(await Promise.all(wanted.map(filesIn)));
+  }
+  return files.flat(2);
+}

@@ -1,0 +1,24 @@
+// A question before something that cannot be undone.
+
+import { h } from "../dom.js";
+
+export function confirmed(question, detail, action) {
+  const buttons = [
+    h("button.button", { autofocus: true }, "Cancel"),
+    h("button.button.danger", { value: "yes" }, action),
+  ];
+  const dialog = h(
+    "dialog",
+    { "aria-label": question },
+    h("h2", {}, question),
+    h("p.muted", {}, detail),
+    h("form.actions", { method: "dialog" }, buttons),
+  );
+  document.body.appendChild(dialog).showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    });
+  });
+}

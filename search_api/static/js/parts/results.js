@@ -1,0 +1,100 @@
+// A feed as an endless grid that can be ticked, and that keeps up with the library.
+
+import { h, iconButton } from "../dom.js";
+import { trail } from "../feed.js";
+import { justifiedGrid } from "./grid.js";
+import { selectionOf } from "./selection.js";
+import { tile } from "./tile.js";
+
+const AHEAD_PX = 2000;
+
+/** `described(page)` is called with each new first page, and `page` is the first of them. */
+export function results(feed, page, { byMonth = false, described }) {
+  const tiles = new Map();
+  const selection = selectionOf(feed, markTicks);
+  const grid = justifiedGrid(tileOf, byMonth);
+  const news = h("button.button.primary.news", { hidden: true, onclick: showNews }, "Show what is new");
+  const end = h("div.end", {}, h("span.spinner"));
+  const element = h("div.results", {}, selection.bar, news, grid.element, end);
+  const nearEnd = new IntersectionObserver(
+    (entries) => entries.at(-1).isIntersecting && feed.hasMore && feed.more(),
+    {
+      rootMargin: `${AHEAD_PX}px`,
+    },
+  );
+  let refreshing = null;
+
+  /** Tiles are made once, so that a new page of hits does not make the others blink. */
+  function tileOf(picture) {
+    const look = JSON.stringify([picture.width, picture.tags.map((tag) => tag.word)]);
+    if (tiles.get(picture.id)?.look !== look) tiles.set(picture.id, { look, element: tickable(picture) });
+    return markTick(picture.id);
+  }
+
+  function tickable(picture) {
+    const toggle = (event) => {
+      event.preventDefault();
+      selection.toggle(picture.id, event.shiftKey);
+    };
+    const item = tile(picture);
+    const link = item.querySelector("a");
+    link.addEventListener("click", (event) => selection.isEmpty() || toggle(event));
+    link.addEventListener("keydown", (event) => event.key === " " && !isReadOnly() && toggle(event));
+    item.appendChild(iconButton("check", "Select", toggle, ".tick.writes")).tabIndex = -1;
+    return item;
+  }
+
+  function markTick(id) {
+    const item = tiles.get(id).element;
+    item.lastChild.ariaPressed = String(selection.has(id));
+    return item;
+  }
+
+  function markTicks() {
+    for (const id of tiles.keys()) markTick(id);
+  }
+
+  function draw() {
+    grid.draw(feed.pictures);
+    end.hidden = !feed.hasMore;
+    // Observing anew asks again whether the end is near, which it may be still.
+    nearEnd.disconnect();
+    nearEnd.observe(end);
+  }
+
+  function restart(first) {
+    news.hidden = true;
+    described(first);
+    feed.restart(first);
+  }
+
+  async function showNews() {
+    restart(await feed.firstPage());
+    scrollTo(0, 0);
+  }
+
+  /** Pictures move by themselves only while nobody is reaching for one. */
+  async function refresh() {
+    const first = await feed.firstPage();
+    const isInUse = scrollY > 100 || !selection.isEmpty() || grid.element.matches(":hover, :focus-within");
+    if (!feed.pictures.length || !(isInUse || feed.startsWith(first))) return restart(first);
+    described(first);
+    news.hidden = first.total <= feed.total;
+  }
+
+  async function reach(y) {
+    trail.feed = feed;
+    grid.draw();
+    while (element.isConnected && feed.hasMore && document.body.scrollHeight < y + innerHeight)
+      await feed.more();
+  }
+
+  feed.addEventListener("change", draw);
+  restart(page);
+  const changed = () => (refreshing = Promise.allSettled([refreshing]).then(refresh));
+  return { element, view: { keep: true, reach, changed, keys: selection.keys } };
+}
+
+function isReadOnly() {
+  return document.body.classList.contains("read-only");
+}

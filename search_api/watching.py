@@ -1,0 +1,96 @@
+"""Keeping a library in line with a folder: at once where the system tells of changes, and else by scans."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from watchfiles import Change, watch
+
+from annotator.pictures.names import is_litter, is_picture_name, is_sidecar_name
+from indexer.library import Library
+
+logger = logging.getLogger(__name__)
+
+RESCAN_SECONDS = 900
+"""A network drive tells of no changes that other machines make."""
+RETRY_SECONDS = 60
+
+
+class Watcher:
+    def __init__(self, library: Library, folder: Path) -> None:
+        self._library, self._folder = library, folder
+
+    def run(self, stop: threading.Event) -> None:
+        """Take in the folder, and follow it until `stop` is set. Give it a thread."""
+        while not stop.is_set():
+            try:
+                self._follow(stop)
+            except Exception as error:
+                logger.warning("%s is scanned now and then, as watching it failed: %s", self._folder, error)
+                self._scan_unwatched()
+                stop.wait(RETRY_SECONDS)
+
+    def _follow(self, stop: threading.Event) -> None:
+        """Returns when a drive is plugged in or out there, which ends the system's watch."""
+        identity = self._identity()
+        if identity is None:
+            stop.wait(1)
+            return
+        real, scanned = self._folder.resolve(), -math.inf
+        for changes in watch(
+            real,
+            watch_filter=None,
+            stop_event=stop,
+            rust_timeout=500,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            if self._identity() != identity:
+                return
+            # The first scan starts once the watch is set, so that nothing can fall between them.
+            if time.monotonic() - scanned > RESCAN_SECONDS:
+                self._scan([self._folder])
+                scanned = time.monotonic()
+            places = {self._place(change, Path(path).relative_to(real)) for change, path in changes}
+            self._scan(filter(None, places))
+
+    def _place(self, change: Change, relative: Path) -> Path | None:
+        """What to scan for a change, so that the outcome is that of scanning the whole folder."""
+        path = self._folder / relative
+        if any(map(is_litter, relative.parts)) or path.resolve().is_relative_to(
+            self._library.folder.resolve()
+        ):
+            return None
+        # Which links are followed is the walk's decision, which it makes from above them.
+        for step in (*reversed(relative.parents), relative)[1:]:
+            if (self._folder / step).is_symlink():
+                return self._folder / step.parent
+        if path.is_dir():
+            return None if change == Change.modified else path
+        if is_sidecar_name(path.name):
+            return path.parent
+        if is_picture_name(path.name) or not path.exists():
+            return path
+        return None if path.suffix else path.parent
+
+    def _scan(self, places: Iterable[Path]) -> None:
+        if paths := sorted(places):
+            for failure in self._library.rescan(paths).failures:
+                logger.warning("%s: %s", failure.path, failure.error)
+
+    def _scan_unwatched(self) -> None:
+        try:
+            self._scan([self._folder] if self._identity() else [])
+        except Exception as error:
+            logger.error("%s could not be scanned, and will be tried again: %s", self._folder, error)
+
+    def _identity(self) -> tuple[int, int] | None:
+        """None while the folder is away. Its pictures then stay as they are."""
+        try:
+            status = self._folder.stat()
+        except OSError:
+            return None
+        return status.st_dev, status.st_ino
