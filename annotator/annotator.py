@@ -1,7 +1,7 @@
 """Training, tagging and evaluating on files, with no library."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -61,6 +61,8 @@ class Annotator:
             raise ThemetagError(f"The model was trained with the encoder {model.encoder}, not {encoder}")
         self.skipped: tuple[Skipped, ...] = ()
         """After `train`, the labelled pictures that could not be used."""
+        self.notes: tuple[str, ...] = ()
+        """After `train`, the choices that were made in reading the labels."""
         self._vocabulary = read_vocabulary(Path(words)) if words else None
         self._progress = progress
 
@@ -88,9 +90,10 @@ class Annotator:
             check_replaceable(Path(out))
         annotator = cls(words=words, encoder=encoder, progress=progress)
         vocabulary = annotator._vocabulary
-        examples, annotator.skipped = read_examples(Path(labels), annotator.encoder, vocabulary, progress)
+        labelled = read_examples(Path(labels), annotator.encoder, vocabulary, progress)
+        annotator.skipped, annotator.notes = labelled.skipped, labelled.notes
         annotator.model = train(
-            examples,
+            labelled.examples,
             annotator.encoder,
             method=method,
             vocabulary=vocabulary,
@@ -130,7 +133,8 @@ class Annotator:
 
         model = self._held_to_words(self.model) if self.model else self._trained_anew([], "fused")
         known = model.vocabulary or Vocabulary.of(model.words)
-        return evaluate(model, *read_examples(Path(labels), self.encoder, known, self._progress))
+        labelled = read_examples(Path(labels), self.encoder, known, self._progress)
+        return replace(evaluate(model, labelled.examples), skipped=labelled.skipped, notes=labelled.notes)
 
     def _tagged(self, encoded: Encoded, top: int | None, given: Collection[str]) -> Tagged:
         if encoded.features is None:

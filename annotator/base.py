@@ -38,7 +38,7 @@ class Learned:
 
 @stored
 @dataclass(frozen=True)
-class Meanings:
+class Floor:
     """Words that are scored by their meaning alone, unless training makes them likelier still."""
 
     zero_shot: ZeroShot
@@ -61,7 +61,7 @@ class Base:
     themes: tuple[Theme, ...]
     themes_issued: int
     learned: Learned | None
-    meanings: Meanings | None
+    floor: Floor | None
     ranking: Ranking
     report: Report
 
@@ -70,7 +70,7 @@ class Base:
         return np.maximum(self._learned(sight, given), self._meant(sight))
 
     def witnesses(self, sight: Sight) -> dict[int, dict[str, float]]:
-        """For each word, the training pictures that speak for it. None where its meaning alone scores higher."""
+        """For each word, the training pictures that speak for it, unless its meaning alone scores higher."""
         found: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         if self.learned:
             labels, trained = self.learned.labels, self._learned(sight) >= self._meant(sight)
@@ -89,7 +89,7 @@ class Base:
         return np.flatnonzero(says_more).tolist()
 
     def keep_labels(self, row: int | None, words: set[int]) -> set[int]:
-        """Stop a keyworded picture from speaking for any but these words. Returns those that it speaks for."""
+        """Stop a keyworded picture from speaking for any but these words. Returns those it speaks for."""
         if self.learned is None or row is None or row >= self.pictures.keyworded:
             return set()
         labels = self.learned.labels
@@ -111,8 +111,6 @@ class Base:
     def _meant(self, sight: Sight) -> Floats:
         # One place more, for the words of column -1.
         probabilities = np.zeros(len(self.words) + 1, np.float32)
-        if self.meanings:
-            probabilities[self.meanings.columns] = self.meanings.zero_shot.probabilities(
-                sight.features[None]
-            )[0]
+        if self.floor:
+            probabilities[self.floor.columns] = self.floor.zero_shot.probabilities(sight.features[None])[0]
         return probabilities[:-1]

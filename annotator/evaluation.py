@@ -13,7 +13,7 @@ from annotator.examples import Example
 from annotator.method import FOLDS
 from annotator.metrics import PAPER_WORDS, best_words, judge
 from annotator.ranking import Ranking
-from annotator.report import Evaluation, Quality, Skipped, WordQuality
+from annotator.report import Evaluation, Quality, WordQuality
 from annotator.training_set import Speller
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def quality_of(
     )
 
 
-def evaluate(model: "Model", examples: Sequence[Example], skipped: tuple[Skipped, ...] = ()) -> Evaluation:
+def evaluate(model: "Model", examples: Sequence[Example]) -> Evaluation:
     """On pictures that the model has not seen, scored just as `tag` scores them."""
     speller = Speller(model.words, model.vocabulary)
     truth = truth_of(examples, speller)
@@ -46,7 +46,7 @@ def evaluate(model: "Model", examples: Sequence[Example], skipped: tuple[Skipped
         raise ThemetagError("None of the labels' words is known to the model: is it the right label file?")
     scores = np.array([model.score(example.features).probabilities for example in examples])
     unknown = sorted(word for word in {w for e in examples for w in e.words} if speller.number(word) is None)
-    return Evaluation(*quality_of(model.words, scores, truth, model.base.ranking), tuple(unknown), skipped)
+    return Evaluation(*quality_of(model.words, scores, truth, model.base.ranking), tuple(unknown))
 
 
 def held_out_quality(base: Base, examples: Sequence[Example]) -> Quality | None:

@@ -1,5 +1,6 @@
 """A label file's pictures as examples: their features, and their keywords and the words of their captions."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.encoders import Encoder
@@ -12,16 +13,22 @@ from annotator.report import Skipped
 from annotator.words.vocabulary import Vocabulary
 
 
-def read_examples(
-    path: Path, encoder: Encoder, known: Vocabulary | None, progress: Progress
-) -> tuple[list[Example], tuple[Skipped, ...]]:
-    """The usable pictures, and the others. Given `known`, captions yield only those words."""
+@dataclass(frozen=True)
+class Labelled:
+    examples: list[Example]
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Choices made in reading that the user should hear of."""
+
+
+def read_examples(path: Path, encoder: Encoder, known: Vocabulary | None, progress: Progress) -> Labelled:
+    """Given `known`, captions yield only those words."""
     labels = read_labels(path)
     skipped = [Skipped(row.named, row.row, "the file does not exist") for row in labels.missing]
     if not labels.rows:
         raise ThemetagError(
-            f"{path}, row {skipped[0].row}: {skipped[0].path} does not exist, nor does any other of its pictures "
-            "(paths are relative to the label file)"
+            f"{path}, row {skipped[0].row}: {skipped[0].path} does not exist, nor does any other "
+            "picture (paths are relative to the label file)"
         )
     names = [name for word in known.words for name in (word, *known.synonyms(word))] if known else None
     from_captions = _words_of([row.captions for row in labels.rows], names)
@@ -42,7 +49,7 @@ def read_examples(
         raise ThemetagError(
             f"{path}: no labelled picture can be read; row {skipped[-1].row}: {skipped[-1].error}"
         )
-    return examples, tuple(sorted(skipped, key=lambda each: each.row))
+    return Labelled(examples, tuple(sorted(skipped, key=lambda each: each.row)), labels.notes)
 
 
 def _words_of(texts: list[tuple[str, ...]], known: list[str] | None) -> list[tuple[str, ...]]:

@@ -21,13 +21,13 @@ LATEST = 256
 """A word's lessons beyond this many of each kind wait unused."""
 ORDINARY = 512
 
-# A logistic fit on words taught from 1 to 60 training pictures: see benchmarks/new_words.py.
+# A logistic fit on words taught from 1 to 60 training pictures: see benchmarks/few_pictures.py.
 WEIGHTS = np.array([0.24, 5.4, -0.2, -3.9])
 
 
 @dataclass(frozen=True)
 class Likeness:
-    """A word's kernel ridge towards the pictures where it was added, or towards those where it was removed."""
+    """A word's kernel ridge towards the pictures where it was added, or those where it was removed."""
 
     coefficients: Floats
     usual: float

@@ -15,7 +15,7 @@ class Method:
     whitening: float
     """See `Space.fit`."""
     words_a_picture: int | None = None
-    """Set if `tag` gives this many words by default, as the method's paper does, rather than the likely ones."""
+    """Set if `tag` gives so many words by default, as the method's paper does, and not the likely ones."""
 
 
 METHODS = {

@@ -70,5 +70,5 @@ def judge(
     counts = truth.sum(axis=0)
     return quality, tuple(
         WordQuality(words[word], int(counts[word]), *map(float, figures))
-        for word, *figures in zip(np.flatnonzero(counts), precision, recall, average, strict=True)
+        for word, *figures in zip(np.flatnonzero(counts).tolist(), precision, recall, average, strict=True)
     )

@@ -87,7 +87,7 @@ class Model:
             offered = np.delete(np.arange(len(probabilities)), known + self._speller.numbers(rejected))
         # A picture with nothing like it in the dictionary still belongs to the theme that it is a member of.
         themes = self._themes(sight.code.rows, sight.code.weights) or self._themes(
-            sight.twins, sight.twins * 0 + 1
+            sight.twins, np.ones(len(sight.twins))
         )
         return Scores(self.words, probabilities, self.base.ranking.ranks(probabilities), offered, themes)
 

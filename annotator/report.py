@@ -65,4 +65,5 @@ class Evaluation:
     by_word: tuple[WordQuality, ...]
     unknown_words: tuple[str, ...]
     """Words of the labels that the model does not have. They are not judged."""
-    skipped: tuple[Skipped, ...]
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()

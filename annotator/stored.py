@@ -147,5 +147,5 @@ def _read(value: Any, place: Path) -> Any:
         case {"type": "vocabulary"}:
             return Vocabulary.parse(value["text"], str(place))
         case {"type": part, **parts}:
-            return _PARTS[part](**{name: _read(v, _beside(place, name)) for name, v in parts.items()})
+            return _PARTS[part](**{str(name): _read(v, _beside(place, name)) for name, v in parts.items()})
     return value

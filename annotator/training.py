@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from annotator.advice import advise
 from annotator.arrays import Ints
-from annotator.base import Base, Learned, Meanings
+from annotator.base import Base, Floor, Learned
 from annotator.encoders import Encoder
 from annotator.evaluation import quality_of
 from annotator.examples import Example
@@ -91,8 +91,8 @@ def train(
     said = pictures.labels(words.speller, len(every_word))
     labels = csr_array(said[: pictures.keyworded, : len(words.own.words)])
     said.resize((len(keys), len(every_word)))
-    meanings = _meanings(words, encoder, progress) if in_library or not labels.nnz else None
-    descriptions = describe(said, features, meanings)
+    floor = _floor(words, encoder, progress) if in_library or not labels.nnz else None
+    descriptions = describe(said, features, floor)
     theme_of = find_themes(descriptions, coding.theme_cut)
     dictionary = Dictionary.build(features, pictures.keyworded, theme_of, coding, chosen.whitening)
     progress("Finding themes", 1, 1)
@@ -104,7 +104,7 @@ def train(
     ]
     advice = tuple(advise(encoder, words.own.words, outside))
     report = Report(len(examples), len(every_word), int(theme_of.max(initial=-1)) + 1, advice=advice)
-    learned, ranking = None, Ranking.plain(np.empty(0))
+    learned, ranking = None, Ranking.plain()
     if labels.nnz:
         rows, sights = _hold_out(pictures, dictionary, progress)
         truth = labels[rows].toarray() > 0
@@ -112,9 +112,9 @@ def train(
             pictures, dictionary, labels, words.own, bool(vocabulary), encoder, rows, sights, truth, progress
         )
         learned, ranking, report = _learn(chosen, course, in_library, report)
-        if vocabulary and meanings:
+        if vocabulary and floor:
             practised = (labels.sum(axis=0) >= OWN_EXAMPLES) & ~learned.one_sided
-            meanings = replace(meanings, columns=np.where(practised, -1, meanings.columns))
+            floor = replace(floor, columns=np.where(practised, -1, floor.columns))
 
     unseen = words.speller.numbers(report.unseen_words)
     descriptions.data[np.isin(descriptions.indices, unseen)] = 0
@@ -134,18 +134,18 @@ def train(
             themes,
             issued,
             learned,
-            meanings,
+            floor,
             ranking,
             report,
         )
     )
 
 
-def _meanings(words: Words, encoder: Encoder, progress: Progress) -> Meanings | None:
+def _floor(words: Words, encoder: Encoder, progress: Progress) -> Floor | None:
     if words.listed is None:
         return None
     zero_shot = ZeroShot.build(words.listed, encoder, progress)
-    return Meanings(zero_shot, np.array(words.speller.numbers(zero_shot.words)))
+    return Floor(zero_shot, np.array(words.speller.numbers(zero_shot.words)))
 
 
 def _hold_out(pictures: TrainingSet, dictionary: Dictionary, progress: Progress) -> tuple[Ints, list[Sight]]:

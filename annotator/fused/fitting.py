@@ -24,7 +24,7 @@ LINEAR_PENALTIES = (3.0, 1.0, 10.0)
 TUNING_PICTURES = 400
 MOST_FAMILIAR = 0.5
 """Bursts of near copies in the training pictures must not make everything else unfamiliar."""
-FIRMNESS = 10.0
+FIRMNESS = 20.0
 """How firmly the calibration holds on to its prior."""
 
 

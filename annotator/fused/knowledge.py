@@ -13,7 +13,7 @@ from annotator.words.zero_shot import ZeroShot
 
 USUAL_TRUST = 2.5
 TRUST_PICTURES = 3
-"""A word's trust starts from that of all words, and theirs from USUAL_TRUST, as if from this many examples."""
+"""A word's trust starts from that of all words, and theirs from USUAL_TRUST, as if from so many examples."""
 
 
 @stored

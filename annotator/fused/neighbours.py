@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from annotator.arrays import Floats, Ints
 from annotator.fused.knowledge import Knowledge
 from annotator.sparse.dictionary import Sight
-from annotator.sparse.solver import kernel
+from annotator.sparse.products import kernel
 
 KERNEL_SHARPNESS = 2
 VOTE_SHARPNESS = 12

@@ -14,6 +14,9 @@ from annotator.fused.signals import signals
 from annotator.sparse.dictionary import Dictionary, Sight
 from annotator.stored import stored
 
+ENOUGH_SUBSTANCE = 0.3
+"""A plain sky or a close-up of sand looks somewhat blank too, and keeps its tags."""
+
 
 @stored
 @dataclass(frozen=True)
@@ -43,9 +46,8 @@ class Fused:
         return [replace(self, knowledge=Knowledge.of(rest, self.text, self.linear_penalty)) for rest in rests]
 
     def _confidence(self, sight: Sight) -> float:
-        """Calibration holds for pictures like the training ones. For others, and for blank ones, hold back."""
+        """Calibration holds for pictures like the training ones. For others, and blank ones, hold back."""
         nearest = sight.cosines[0] if len(sight.cosines) else 0.0
-        familiarity = float(np.clip(2 * nearest / self.familiar - 1, 0.01, 1))
-        return familiarity * (
-            float(self.text.zero_shot.substance(sight.features[None])[0]) if self.text else 1
-        )
+        familiarity = np.clip(2 * nearest / self.familiar - 1, 0.01, 1)
+        substance = self.text.zero_shot.substance(sight.features[None])[0] if self.text else 1
+        return float(familiarity * min(substance / ENOUGH_SUBSTANCE, 1))

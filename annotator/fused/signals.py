@@ -10,22 +10,22 @@ from annotator.fused.neighbours import Neighbourhood, tally
 from annotator.sparse.dictionary import Dictionary, Sight
 from annotator.sparse.layers import score_words
 
-# Each signal's weight before any picture is held out: with few, the score stays near the zero-shot one.
+# Each signal's weight before any picture is held out: about what training rows of Corel-5k and Flickr8k give.
 PRIOR = {
-    "constant": -1.0,
-    "frequency": 0.0,
-    "kernel ridge": 2.0,
-    "kernel ridge, for the word's frequency": 0.3,
-    "linear, for the word's frequency": 0.0,
-    "votes": 0.3,
+    "constant": -3.3,
+    "frequency": 0.15,
+    "kernel ridge": 2.8,
+    "kernel ridge, for the word's frequency": 0.35,
+    "linear, for the word's frequency": 0.3,
+    "votes": 0.6,
     "layer 1": 0.3,
-    "layer 2": 0.3,
-    "zero-shot": 0.5,
-    "zero-shot, by trust": 0.2,
-    "text": 0.3,
-    "text, by trust": 0.0,
-    "text of the neighbours": 0.0,
-    "trust": 0.0,
+    "layer 2": 0.0,
+    "zero-shot": 0.1,
+    "zero-shot, by trust": 0.05,
+    "text": 0.6,
+    "text, by trust": 0.45,
+    "text of the neighbours": -0.85,
+    "trust": -1.3,
 }
 
 

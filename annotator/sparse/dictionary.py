@@ -10,7 +10,8 @@ from annotator.arrays import Flags, Floats, Ints
 from annotator.sparse.coding import Coding
 from annotator.sparse.layers import Candidates, Code, code_themes
 from annotator.sparse.prefetch import Prefetch
-from annotator.sparse.solver import Penalty, correlate_rows
+from annotator.sparse.products import correlate
+from annotator.sparse.solver import Penalty
 from annotator.sparse.space import Space
 from annotator.stored import stored
 
@@ -86,7 +87,7 @@ class Dictionary:
 
     def _see(self, features: Floats, picture: Floats, near: Ints, held_out: bool) -> Sight:
         near = near[self.present[near]]
-        cosines = correlate_rows(self.atoms, near, picture)
+        cosines = correlate(self.atoms, near, picture)
         order = np.argsort(-cosines, kind="stable")
         near, cosines = near[order], cosines[order]
         other = cosines < SAME

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.arrays import Floats, Ints, unit
-from annotator.sparse.solver import Penalty, correlate_rows, descend, dot, gram, kernel, solve
+from annotator.sparse.products import correlate, dot, gram, kernel
+from annotator.sparse.solver import Penalty, descend, solve
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def _group(by_theme: Ints, themes: Ints, finders: int, most: int) -> tuple[Ints,
 def _score_words(
     y: Floats, atoms: Floats, rows: Ints, row_starts: Ints, row_words: Ints, words: int, penalty: Penalty
 ) -> Floats:
-    G, c, yy = gram(atoms, rows), correlate_rows(atoms, rows, y), float(dot(y, y))
+    G, c, yy = gram(atoms, rows), correlate(atoms, rows, y), float(dot(y, y))
 
     # The carriers of each word, as a linked list through the (atom, word) pairs.
     pairs = 0
@@ -101,10 +102,14 @@ def _score_words(
 @kernel
 def _likeness(G: Floats, c: Floats, yy: float, chosen: Ints, penalty: Penalty) -> float:
     n = len(chosen)
-    Gv, cv, w = np.empty((n, n)), c[chosen], np.zeros(n)
+    if n == 1:
+        # One picture's reconstruction points along that picture, if the penalty leaves any of it.
+        pull = abs(c[chosen[0]]) if penalty.signed else c[chosen[0]]
+        return pull / np.sqrt(G[chosen[0], chosen[0]] * yy) if pull > penalty.l1 / 2 else 0.0
+    Gv, cv, w = np.empty((n, n), np.float32), c[chosen], np.zeros(n, np.float32)
     for i in range(n):
         for j in range(n):
             Gv[i, j] = G[chosen[i], chosen[j]]
     descend(Gv, cv, np.array([0, n]), yy, penalty, w)
-    length2 = dot(w, correlate_rows(Gv, np.arange(n), w))
+    length2 = dot(w, correlate(Gv, np.arange(n), w))
     return dot(w, cv) / np.sqrt(length2 * yy) if length2 > 0 else 0.0

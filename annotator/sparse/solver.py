@@ -13,16 +13,13 @@ which bounds the distance from the optimum.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from annotator.arrays import Floats, Ints
-
-# Without "nnan" and "ninf": sums may be reordered into SIMD lanes, and comparisons stay exact.
-kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+from annotator.arrays import Flags, Floats, Ints
+from annotator.sparse.products import correlate, dot, gram, kernel, step, subtract_row
 
 MAX_SWEEPS = 5000
 MAX_ROUNDS = 200
-FIRST_ATOMS = 48
+FIRST_ATOMS = 96
 """Atoms that a round may add to the working set, until the set is larger than this."""
 
 
@@ -31,29 +28,27 @@ class Penalty(NamedTuple):
     l2: float
     signed: bool = False
     tolerance: float = 1e-3
-    """The relative duality gap to stop at. The objective's own error is about the square of it."""
+    """The relative duality gap to stop at. The objective's own error is usually a hundredth of it or less."""
 
 
 @kernel
 def solve(atoms: Floats, rows: Ints, starts: Ints, y: Floats, penalty: Penalty) -> tuple[Floats, float]:
-    """The code of y over A = atoms[rows], and its relative duality gap. `atoms` and `y` are float32."""
-    w = np.zeros(len(rows))
-    yy = float(dot(y, y))
-    c = correlate_rows(atoms, rows, y)
+    """The code of y over A = atoms[rows], and its relative duality gap. Numbers are float32."""
+    w, working = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.bool_)
+    yy, c = float(dot(y, y)), correlate(atoms, rows, y)
     z = c.copy()
-    working = np.zeros(len(rows), np.bool_)
     gap = _gap(w, c, z, starts, yy, penalty)
     for _ in range(MAX_ROUNDS):
         if gap <= penalty.tolerance or not _widen(working, z, starts, penalty):
             break
         chosen = np.flatnonzero(working)
         part = w[chosen]
-        descend(gram(atoms, rows[chosen]), c[chosen], np.searchsorted(chosen, starts), yy, penalty, part)
+        descend(gram(atoms, rows[chosen]), c[chosen], _restrict(starts, working), yy, penalty, part)
         residual = y.copy()
         for i, atom in enumerate(chosen):
             w[atom] = part[i]
-            _subtract(residual, np.float32(part[i]), atoms[rows[atom]])
-        z = correlate_rows(atoms, rows, residual)
+            subtract_row(residual, part[i], atoms, rows[atom])
+        z = correlate(atoms, rows, residual)
         gap = _gap(w, c, z, starts, yy, penalty)
     return w, gap
 
@@ -63,58 +58,63 @@ def descend(G: Floats, c: Floats, starts: Ints, yy: float, penalty: Penalty, w: 
     """Block coordinate descent on w, in place, given G = A'A, c = A'y and yy = y'y."""
     z = c.copy()  # A'(y - Aw), kept up to date by _move
     for j in range(len(w)):
-        _subtract(z, w[j], G[j])
-    alone = np.empty_like(z)
+        subtract_row(z, w[j], G, j)
+    way, order = np.empty_like(z), np.arange(len(starts) - 1)
     for sweep in range(MAX_SWEEPS):
-        for k in range(len(starts) - 1):
-            _improve_group(G, z, w, starts[k], starts[k + 1], penalty, alone)
-        if sweep % 2 and _gap(w, c, z, starts, yy, penalty) <= penalty.tolerance:
+        _shuffle(order, sweep)
+        for k in order:
+            lo, hi = starts[k], starts[k + 1]
+            size = _resize_group(G, z, w, lo, hi, penalty, way) if penalty.l2 > 0 else 1.0
+            if size > 0:
+                _improve_atoms(G, z, w, lo, hi, penalty, size)
+        if sweep % 3 == 2 and _gap(w, c, z, starts, yy, penalty) <= penalty.tolerance:
             break
 
 
-@kernel
-def _improve_group(
-    G: Floats, z: Floats, w: Floats, lo: int, hi: int, penalty: Penalty, alone: Floats
-) -> None:
-    size2 = _squares(w, lo, hi)
-    if penalty.l2 > 0:
-        # Coordinate steps can neither leave nor reach w_k = 0, where the group's norm has its kink.
-        for j in range(lo, hi):
-            alone[j] = z[j] + (dot(G[j, lo:hi], w[lo:hi]) if size2 > 0 else 0.0)
-        pull = _pull(alone, lo, hi, penalty)
-        if pull <= penalty.l2 / 2:
-            for j in range(lo, hi):
-                _move(G, z, w, j, 0.0)
-            return
-        if size2 == 0:
-            _enter(G, z, w, lo, hi, penalty, alone, pull)
-            size2 = _squares(w, lo, hi)
+@step
+def _shuffle(order: Ints, seed: int) -> None:
+    """On atoms as alike as these, a fixed order needs a third more sweeps. The same seed, the same code."""
+    for i in range(1, len(order)):
+        seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
+        j = ((seed >> 15) * (i + 1)) >> 16
+        order[i], order[j] = order[j], order[i]
+
+
+@step
+def _resize_group(G: Floats, z: Floats, w: Floats, lo: int, hi: int, penalty: Penalty, way: Floats) -> float:
+    """Move a group to the lowest point on a ray from 0, and return its norm. The ray runs through its weights
+    or, if those are 0, the steepest way down. Steps of one atom can neither leave nor reach the kink at 0."""
+    active = _norm(w, lo, hi) > 0
     for j in range(lo, hi):
-        # The parabola that touches ||w_k|| at the current point lies above it: this step never goes uphill.
-        curvature = G[j, j] + (penalty.l2 / (2 * np.sqrt(size2)) if size2 > 0 else 0.0)
-        if curvature > 0 and (size2 > 0 or penalty.l2 == 0):
-            value = _shrink(z[j] + G[j, j] * w[j], penalty) / curvature
-            size2 += value * value - w[j] * w[j]
-            _move(G, z, w, j, value)
+        way[j] = w[j] if active else _shrink(z[j], penalty)
+    length = _norm(way, lo, hi)
+    if not active and length <= penalty.l2 / 2:
+        return 0.0
+    slope, curvature = -penalty.l2 / 2 * length, 0.0
+    for j in range(lo, hi):
+        slope += way[j] * z[j] - penalty.l1 / 2 * abs(way[j])
+        for i in range(lo, hi):
+            curvature += way[j] * G[j, i] * way[i]
+    factor = max(1.0 * active + slope / curvature, 0.0) if curvature > 0 else 0.0
+    # Steps of one atom make a small change more cheaply.
+    if active and abs(factor - 1) < 0.02:
+        return length
+    for j in range(lo, hi):
+        _move(G, z, w, j, factor * way[j])
+    return factor * length
+
+
+@step
+def _improve_atoms(G: Floats, z: Floats, w: Floats, lo: int, hi: int, penalty: Penalty, size: float) -> None:
+    # The parabola that touches the group's norm at `size` lies above it, so these steps never go uphill.
+    stiffness = penalty.l2 / (2 * size)
+    for j in range(lo, hi):
+        if G[j, j] > 0:
+            _move(G, z, w, j, _shrink(z[j] + G[j, j] * w[j], penalty) / (G[j, j] + stiffness))
 
 
 @kernel
-def _enter(
-    G: Floats, z: Floats, w: Floats, lo: int, hi: int, penalty: Penalty, way: Floats, pull: float
-) -> None:
-    """Move a zero group to the lowest point along its steepest way down."""
-    for j in range(lo, hi):
-        way[j] = _shrink(z[j], penalty)
-    curvature = 0.0
-    for j in range(lo, hi):
-        curvature += way[j] * dot(G[j, lo:hi], way[lo:hi])
-    step = pull * (pull - penalty.l2 / 2) / curvature
-    for j in range(lo, hi):
-        _move(G, z, w, j, step * way[j])
-
-
-@kernel
-def _widen(working: np.ndarray, z: Floats, starts: Ints, penalty: Penalty) -> bool:
+def _widen(working: Flags, z: Floats, starts: Ints, penalty: Penalty) -> bool:
     """Add the atoms that break the optimality conditions most. False if none outside the set does."""
     excess = np.zeros(len(z))
     for k in range(len(starts) - 1):
@@ -123,18 +123,30 @@ def _widen(working: np.ndarray, z: Floats, starts: Ints, penalty: Penalty) -> bo
         if _pull(z, lo, hi, penalty) > 0.9 * penalty.l2 / 2:
             for j in range(lo, hi):
                 excess[j] = 0.0 if working[j] else abs(_shrink(z[j], penalty))
-    added = min(max(FIRST_ATOMS, working.sum()), np.count_nonzero(excess))
-    for _ in range(added):
-        worst = excess.argmax()
+    breaking, room = np.flatnonzero(excess), max(FIRST_ATOMS, len(np.flatnonzero(working)))
+    for i in range(min(room, len(breaking))):
+        worst = breaking[i] if len(breaking) <= room else excess.argmax()
         working[worst], excess[worst] = True, 0.0
-    return added > 0
+    return len(breaking) > 0
 
 
 @kernel
+def _restrict(starts: Ints, working: Flags) -> Ints:
+    """The starts of the groups that have atoms in the working set, counted within that set."""
+    within, groups = np.zeros(len(starts), np.int64), 0
+    for k in range(len(starts) - 1):
+        within[groups + 1] = within[groups]
+        for j in range(starts[k], starts[k + 1]):
+            within[groups + 1] += working[j]
+        groups += within[groups + 1] > within[groups]
+    return within[: groups + 1]
+
+
+@step
 def _gap(w: Floats, c: Floats, z: Floats, starts: Ints, yy: float, penalty: Penalty) -> float:
     """(primal - dual) / primal, where the dual point is the residual, scaled down until it is feasible."""
-    ry = yy - dot(w, c)
-    rr = ry - dot(w, z)
+    ry = yy - float(dot(w, c))
+    rr = ry - float(dot(w, z))
     primal, scale = rr, 1.0
     for k in range(len(starts) - 1):
         lo, hi = starts[k], starts[k + 1]
@@ -142,7 +154,7 @@ def _gap(w: Floats, c: Floats, z: Floats, starts: Ints, yy: float, penalty: Pena
         for j in range(lo, hi):
             primal += penalty.l1 * abs(w[j])
             largest = max(largest, abs(z[j]) if penalty.signed else z[j])
-        primal += penalty.l2 * np.sqrt(_squares(w, lo, hi))
+        primal += penalty.l2 * _norm(w, lo, hi)
         pull = _pull(z, lo, hi, penalty)
         if pull > penalty.l2 / 2:
             # Either factor makes the group feasible.
@@ -150,15 +162,14 @@ def _gap(w: Floats, c: Floats, z: Floats, starts: Ints, yy: float, penalty: Pena
     return (primal - (2 * scale * ry - scale * scale * rr)) / max(primal, 1e-30)
 
 
-@kernel
+@step
 def _shrink(value: float, penalty: Penalty) -> float:
     """Soft thresholding by l1 / 2."""
-    if penalty.signed and value < 0:
-        return min(value + penalty.l1 / 2, 0.0)
-    return max(value - penalty.l1 / 2, 0.0)
+    below = min(value + penalty.l1 / 2, 0.0) if penalty.signed else 0.0
+    return max(value - penalty.l1 / 2, 0.0) + below
 
 
-@kernel
+@step
 def _pull(z: Floats, lo: int, hi: int, penalty: Penalty) -> float:
     """How hard the residual pulls on a group. A zero group is optimal while this is at most l2 / 2."""
     total = 0.0
@@ -167,54 +178,17 @@ def _pull(z: Floats, lo: int, hi: int, penalty: Penalty) -> float:
     return np.sqrt(total)
 
 
-@kernel
+@step
+def _norm(w: Floats, lo: int, hi: int) -> float:
+    total = 0.0
+    for j in range(lo, hi):
+        total += w[j] * w[j]
+    return np.sqrt(total)
+
+
+@step
 def _move(G: Floats, z: Floats, w: Floats, j: int, value: float) -> None:
-    if value != w[j]:
-        _subtract(z, value - w[j], G[j])
+    change = np.float32(value) - w[j]
+    if change:
+        subtract_row(z, change, G, j)
         w[j] = value
-
-
-@kernel
-def _squares(w: Floats, lo: int, hi: int) -> float:
-    return dot(w[lo:hi], w[lo:hi])
-
-
-@kernel
-def _subtract(vector: Floats, factor: float, other: Floats) -> None:
-    for i in range(len(vector)):
-        vector[i] -= factor * other[i]
-
-
-@kernel
-def dot(a: Floats, b: Floats) -> float:
-    total = a.dtype.type(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@kernel
-def correlate_rows(atoms: Floats, rows: Ints, y: Floats) -> Floats:
-    """atoms[rows] @ y, as float64."""
-    c = np.empty(len(rows))
-    # Four rows at a time: one sum alone would wait for its own last addition.
-    whole = len(rows) - len(rows) % 4
-    for j in range(0, whole, 4):
-        a0, a1, a2, a3 = atoms[rows[j]], atoms[rows[j + 1]], atoms[rows[j + 2]], atoms[rows[j + 3]]
-        s0 = s1 = s2 = s3 = y.dtype.type(0)
-        for i in range(len(y)):
-            s0, s1, s2, s3 = s0 + a0[i] * y[i], s1 + a1[i] * y[i], s2 + a2[i] * y[i], s3 + a3[i] * y[i]
-        c[j], c[j + 1], c[j + 2], c[j + 3] = s0, s1, s2, s3
-    for j in range(whole, len(rows)):
-        c[j] = dot(atoms[rows[j]], y)
-    return c
-
-
-@kernel
-def gram(atoms: Floats, rows: Ints) -> Floats:
-    """atoms[rows] @ atoms[rows].T, as float64."""
-    G = np.empty((len(rows), len(rows)))
-    for i in range(len(rows)):
-        for j, value in enumerate(correlate_rows(atoms, rows[: i + 1], atoms[rows[i]])):
-            G[i, j] = G[j, i] = value
-    return G

@@ -24,7 +24,7 @@ class Space:
 
     @classmethod
     def fit(cls, features: Floats, whitening: float) -> "Space":
-        """`whitening` is the power of its variance that divides an axis: 0 changes nothing, 0.5 levels all."""
+        """`whitening` is the power of its variance that divides an axis: 0 does nothing, 0.5 levels all."""
         # As if there were a few more pictures at the origin, so that a lone picture is not its own centre.
         centre = (features.sum(axis=0, dtype=np.float64) / (len(features) + 2)).astype(np.float32)
         count = min(AXES, len(features) // PICTURES_AN_AXIS, features.shape[1] // 2) if whitening else 0

@@ -14,7 +14,7 @@ from annotator.arrays import Floats, Ints
 
 BLOCK = 2048
 COVERAGE = 0.9
-CUTS = (0.3, 0.45, 0.6, 0.75, 0.85)
+CUTS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.85)
 
 
 def find_themes(counts: csr_array, cut: float | None = None) -> Ints:
@@ -26,7 +26,8 @@ def find_themes(counts: csr_array, cut: float | None = None) -> Ints:
     themes = np.full(counts.shape[0], -1)
     described = np.flatnonzero(np.diff(counts.indptr))
     if len(described):
-        descriptions, clusters = tf_idf(counts[described]), np.arange(len(described))
+        descriptions = tf_idf(counts[described])
+        clusters: Ints = np.arange(len(described))
         for distance in CUTS if cut is None else (cut,):
             clusters = cluster(descriptions, distance, clusters)
             if np.mean(np.bincount(clusters)[clusters] > 1) >= COVERAGE:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from annotator.arrays import Floats
-from annotator.base import Meanings
+from annotator.base import Floor
 
 ENOUGH_WORDS = 2
 """A picture with fewer words from people is described by the text encoder as well."""
@@ -12,11 +12,11 @@ LIKELY = 0.25
 CHUNK = 1024
 
 
-def describe(labels: csr_array, features: Floats, meanings: Meanings | None) -> csr_array:
+def describe(labels: csr_array, features: Floats, floor: Floor | None) -> csr_array:
     """(pictures, words) weights, for `labels` of that shape."""
-    if meanings is None:
+    if floor is None:
         return labels
-    zero_shot, columns = meanings.zero_shot, meanings.columns
+    zero_shot, columns = floor.zero_shot, floor.columns
     bare = np.flatnonzero(np.diff(labels.indptr) < ENOUGH_WORDS)
     parts = [csr_array((0, len(columns)))]
     for start in range(0, len(bare), CHUNK):

@@ -42,7 +42,7 @@ def label_themes(
         order = np.argsort(-(shares**2) * rarity[found], kind="stable")[: 4 * LABEL_WORDS]
         telling = [words[word] for word in found[order]]
         implied = {above for word in telling[:1] for above in broader(word)}
-        chosen = []
+        chosen: list[str] = []
         for word, share in zip(telling, shares[order], strict=True):
             wanted = len(chosen) < LABEL_WORDS and share >= TYPICAL and word not in implied
             if wanted or not chosen or SEPARATOR.join(chosen) in labels:

@@ -56,9 +56,7 @@ def train(
     record = {"model": out, "method": method, "encoder": annotator.encoder.name, **asdict(report)}
     record["skipped"] = [asdict(each) for each in annotator.skipped]
     emit(record, f"{report_text(report)}\nSaved in {out}", as_json)
-    for line in report.advice:
-        say(line)
-    _fail_for(annotator.skipped, labels)
+    _remark(labels, annotator.notes + report.advice, annotator.skipped)
 
 
 def tag(
@@ -115,17 +113,18 @@ def eval(
     lines = [by_word_text(evaluation.by_word)] if by_word else []
     emit(record.pop("quality") | record, "\n\n".join([*lines, quality_text(evaluation.quality)]), as_json)
     if evaluation.unknown_words:
-        say(
-            f"{len(evaluation.unknown_words)} words of the labels are unknown to the model, and were not judged."
-        )
+        say(f"Not judged: {len(evaluation.unknown_words)} words that the model does not know.")
     if plot:
         from annotator.plot import plot_precision_by_frequency
 
         plot_precision_by_frequency(evaluation.by_word, plot)
-    _fail_for(evaluation.skipped, labels)
+    _remark(labels, evaluation.notes, evaluation.skipped)
 
 
-def _fail_for(skipped: Sequence[Skipped], labels: Path) -> None:
+def _remark(labels: Path, notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
+    """Say what there is to say of the labels. Rows that were left out make the command fail in part."""
+    for note in notes:
+        say(note)
     for each in skipped:
         say(f"{labels}, row {each.row}: {each.path} was left out: {each.error}")
     if skipped:

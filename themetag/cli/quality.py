@@ -33,7 +33,7 @@ def quality_text(quality: Quality) -> str:
 
 def by_word_text(by_word: Sequence[WordQuality]) -> str:
     rows = (
-        f"{each.pictures:>8} {each.precision:>7.1%} {each.recall:>7.1%} {each.average_precision:>7.1%}  {each.word}"
-        for each in sorted(by_word, key=lambda each: -each.pictures)
+        f"{w.pictures:>8} {w.precision:>7.1%} {w.recall:>7.1%} {w.average_precision:>7.1%}  {w.word}"
+        for w in sorted(by_word, key=lambda w: -w.pictures)
     )
     return "\n".join(["pictures     P@5     R@5      AP  word", *rows])

@@ -1,0 +1,67 @@
+"""The public data sets as examples, and tables in Markdown."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from annotator.arrays import unit
+from annotator.cache import cache_folder
+from annotator.encoders import load_encoder
+from annotator.encoders.pipeline import encode_files
+from annotator.examples import Example
+from annotator.labels import read_labels
+from annotator.words.vocabulary import Vocabulary, read_vocabulary
+
+TEST_SPLITS = {"corel5k": "test", "flickr8k": "dev", "figures": "dev"}
+
+
+def data_folder() -> Path:
+    if not os.environ.get("THEMETAG_DATA"):
+        raise SystemExit("Set THEMETAG_DATA to the folder of public data (see docs/benchmarks/README.md).")
+    return Path(os.environ["THEMETAG_DATA"]).resolve()
+
+
+def examples(dataset: str, split: str, encoder: str = "clip", published: bool = False) -> list[Example]:
+    """A split's keyworded pictures. Their features come from the pixels, through the product's encoder, and
+    are kept in the cache folder; or, if `published`, they are the data folder's float32 ones."""
+    rows = [row for row in read_labels(data_folder() / dataset / f"{split}.csv").rows if row.keywords]
+    kept = cache_folder() / "benchmarks" / f"{dataset}-{encoder}.npz"
+    file = data_folder() / "features" / kept.name if published else kept
+    features = {}
+    if published or file.exists():
+        with np.load(file) as stored:
+            features = dict(zip(stored["paths"].tolist(), unit(stored["features"]), strict=True))
+    if missing := [row for row in rows if row.named not in features]:
+        encoded = encode_files(load_encoder(encoder), (row.path for row in missing))
+        features |= {row.named: each.features for row, each in zip(missing, encoded, strict=True)}
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(kept, paths=list(features), features=list(features.values()))
+    return [Example(row.named, features[row.named], row.keywords) for row in rows]
+
+
+def vocabulary(dataset: str) -> Vocabulary:
+    return read_vocabulary(data_folder() / dataset / "vocabulary.txt")
+
+
+def folds(pictures: list[Example], count: int = 5) -> list[tuple[list[Example], list[Example]]]:
+    """Seeded (training, held-out) splits."""
+    shuffled = [pictures[i] for i in np.random.default_rng(0).permutation(len(pictures))]
+    return [([p for i, p in enumerate(shuffled) if i % count != k], shuffled[k::count]) for k in range(count)]
+
+
+def reworded(pictures: Iterable[Example], reword) -> list[Example]:
+    return [replace(picture, words=tuple(reword(picture.words))) for picture in pictures]
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n| {' | '.join((title, *columns))} |\n{'|---' * (1 + len(columns))}|", flush=True)
+
+
+def row(*cells: object) -> None:
+    """Floats are shares, and are printed as percentages."""
+    print(
+        f"| {' | '.join(f'{100 * c:.1f}' if isinstance(c, float) else str(c) for c in cells)} |", flush=True
+    )
