@@ -3,14 +3,16 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TextIO
+from typing import BinaryIO, Self, TextIO
 
 from annotator.annotation import Theme
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
+from annotator.report import Report
 from annotator.words.vocabulary import read_vocabulary
 from indexer import lookup, upkeep
 from indexer.catalog.jobs import Priority
@@ -19,8 +21,9 @@ from indexer.lookup import Name, absolute, as_pictures, one_or_many
 from indexer.parts import Parts
 from indexer.records import Added, Exported, Failure, Learned, Picture, Results, Status
 from indexer.search.results import Count
+from indexer.servers import needing_extra
 from indexer.settings import read_settings
-from indexer.sync import reindex, sync
+from indexer.sync import reindex
 from indexer.work.worker import Worker
 
 PREVIEW_SIDE = 1600
@@ -39,7 +42,7 @@ class Library:
         self.folder = self.settings.library
         self._parts = Parts(self.settings)
         self._finder = Finder(self._parts)
-        self._worker = Worker(self._parts)
+        self._worker = _worker_for(self._parts)
 
     def add(
         self,
@@ -50,6 +53,7 @@ class Library:
     ) -> Added:
         """Take in files and folders, and follow what has changed in those that are known."""
         from indexer.intake import folders
+        from indexer.work.reading_ahead import reading_ahead
 
         roots = [absolute(path) for path in one_or_many(paths)]
         absent = [
@@ -62,7 +66,10 @@ class Library:
 
             adopt(self._parts, self._worker, absolute(model), wait, progress)
         roots = [root for root in roots if root.exists()]
-        added = folders.scan(self._parts, roots, progress, lambda: self._settle(wait, Priority.BACKFILL))
+        reads_here = wait and not self.settings.broker_url
+        reading = reading_ahead(self._parts, self._worker, progress)
+        with reading if reads_here else nullcontext(self._worker.wake) as keep_up:
+            added = folders.scan(self._parts, roots, progress, keep_up)
         folders.lift_tombstones(self._parts, roots)
         self._settle(wait, progress=progress)
         return replace(added, failures=(*absent, *added.failures, *upkeep.failures_under(self._parts, roots)))
@@ -88,7 +95,9 @@ class Library:
 
         stream = BytesIO(stream) if isinstance(stream, bytes) else stream
         entry = upload(self._parts, stream, name, ref, attributes or {})
-        self._settle(wait=False)
+        self._worker.wake()
+        if entry.searchable:  # Known bytes, perhaps with new attributes.
+            self._worker.hand_over()
         return self.wait_for([entry.id])[0] if wait else as_pictures(self._parts, [entry])[0]
 
     def wait_for(self, ids: Sequence[str], timeout: float | None = None) -> list[Picture]:
@@ -220,8 +229,8 @@ class Library:
             self._parts, self._worker, absolute(labels) if labels else None, request, progress
         )
 
-    def report(self) -> dict[str, Any] | None:
-        """The model's `annotator.report.Report` as JSON, with its quality by word."""
+    def report(self) -> Report | None:
+        """What the model's training found, with its quality by word."""
         return self._parts.report(base) if (base := self._parts.base()) else None
 
     def export(
@@ -252,8 +261,6 @@ class Library:
 
     def reindex(self, progress: Progress = silent) -> int:
         """Rebuild search from the catalog while it goes on. Returns the number of pictures."""
-        if base := self._parts.base():
-            self._parts.vectors(base).rebuild(progress)
         return reindex(self._parts, progress)
 
     def work(self, stop: threading.Event) -> None:
@@ -261,7 +268,7 @@ class Library:
         self._worker.serve(stop)
 
     def close(self) -> None:
-        self._parts.close()
+        self._worker.close()
 
     def __enter__(self) -> Self:
         return self
@@ -273,5 +280,13 @@ class Library:
         if wait:
             self._worker.drain(up_to, progress)
         else:
-            self._worker.wake()
-            sync(self._parts)
+            self._worker.hand_over()
+
+
+def _worker_for(parts: Parts) -> Worker:
+    if not parts.settings.broker_url:
+        return Worker(parts)
+    with needing_extra("THEMETAG_BROKER_URL"):
+        from indexer.broker.dispatcher import Dispatcher
+
+    return Dispatcher(parts)

@@ -67,8 +67,9 @@ class LiveModel:
 def load_model(parts: Parts, base: Base) -> "Model":
     from annotator.model import Model
 
+    folder = parts.store.local_copy(model_key(base.name))
     try:
-        return Model.load(parts.store.local_folder(model_key(base.name)))
+        return Model.load(folder)
     except ThemetagError as error:
         raise ThemetagError(f"{error} (`themetag learn` trains the library a new model)") from error
 

@@ -21,8 +21,8 @@ class NotFound(ThemetagError):
 
 
 def absolute(path: Name) -> Path:
-    """As a scan spells it: with no `..`, and with links left as they are."""
-    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+    """As a scan spells it: without `..`, and with links left as they are."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def one_or_many(names: Name | Iterable[Name]) -> list[Name]:

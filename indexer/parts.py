@@ -2,16 +2,20 @@
 
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from annotator.annotation import Theme
 from annotator.errors import ThemetagError
+from annotator.progress import Progress, silent
+from annotator.report import Quality, Report, WordQuality
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from indexer.catalog import bases
 from indexer.catalog.bases import Base
 from indexer.catalog.database import Catalog
+from indexer.servers import needing_extra
 from indexer.settings import Settings
-from indexer.store import Store
+from indexer.store import Store, open_store
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
@@ -33,7 +37,7 @@ class Parts:
                 f"{self.folder} cannot be a library: {error.strerror}; name another folder with --library"
             ) from error
         self.catalog = Catalog(self.folder, settings.database_url)
-        self.store = Store(self.folder, settings.store_url)
+        self.store = open_store(self.folder, settings.store_url)
         self.recovered = False
         self._lock = threading.RLock()
         self._kept: dict[str, tuple[object, Any]] = {}
@@ -43,25 +47,33 @@ class Parts:
         with self.catalog.reading() as connection:
             return bases.current(connection)
 
+    @cached_property
+    def name(self) -> str:
+        """The library's name on servers that others may share."""
+        return f"themetag-{self.catalog.state().id}"
+
+    @property
+    def index_name(self) -> str:
+        return (self.settings.opensearch_index or self.name) if self.settings.opensearch_url else "embedded"
+
     @property
     def index(self) -> "Index":
-        from indexer.search.embedded import EmbeddedIndex
+        return self._keep("index", None, self._open_index)
 
-        return self._keep("index", None, lambda: EmbeddedIndex(self.folder / "search"))
-
-    def encoder(self, name: str) -> "Encoder":
+    def encoder(self, name: str, progress: Progress = silent) -> "Encoder":
         from annotator.encoders import load_encoder
 
-        return self._keep("encoder", name, lambda: load_encoder(name))
+        return self._keep("encoder", name, lambda: load_encoder(name, progress))
+
+    def encoder_in_use(self, progress: Progress = silent) -> "Encoder":
+        from annotator.encoders import DEFAULT_ENCODER
+
+        return self.encoder(
+            base.encoder if (base := self.base()) else self.settings.encoder or DEFAULT_ENCODER, progress
+        )
 
     def vectors(self, base: Base) -> "Vectors":
-        from indexer.features import StoredFeatures
-        from indexer.search.vectors import Vectors
-
-        source = StoredFeatures(self.catalog, base.encoder)
-        return self._keep(
-            "vectors", base.encoder, lambda: Vectors(self.folder / "vectors", base.encoder, source)
-        )
+        return self._keep("vectors", base.encoder, lambda: self._open_vectors(base.encoder))
 
     def search(self, base: Base) -> "Search":
         from indexer.search.search import Search
@@ -97,8 +109,14 @@ class Parts:
     def theme_parents(self, base: Base) -> dict[str, str | None]:
         return self._keep("parents", base.name, lambda: {t.id: t.parent for t in self.themes(base).values()})
 
-    def report(self, base: Base) -> dict[str, Any]:
-        return self._summary(base, "report")
+    def report(self, base: Base) -> Report:
+        report = self._summary(base, "report")
+        return Report(
+            **report
+            | {name: tuple(value) for name, value in report.items() if isinstance(value, list)}
+            | {"by_word": tuple(WordQuality(**word) for word in report["by_word"])}
+            | {"quality": report["quality"] and Quality(**report["quality"])}
+        )
 
     def close(self) -> None:
         with self._lock:
@@ -106,6 +124,27 @@ class Parts:
                 self.index.close()
             self._kept.clear()
         self.catalog.close()
+
+    def _open_index(self) -> "Index":
+        if not self.settings.opensearch_url:
+            from indexer.search.embedded import EmbeddedIndex
+
+            return EmbeddedIndex(self.folder / "search")
+        with needing_extra("THEMETAG_OPENSEARCH_URL"):
+            from indexer.opensearch.connection import connect
+            from indexer.search.opensearch import OpenSearchIndex
+
+        return OpenSearchIndex(connect(self.settings), self.index_name, self.name)
+
+    def _open_vectors(self, encoder: str) -> "Vectors":
+        from indexer.features import StoredFeatures
+        from indexer.search.vectors import Vectors
+        from indexer.shared_vectors import SharedVectors
+
+        source = StoredFeatures(self.catalog, encoder)
+        if type(self.store) is Store:
+            return Vectors(self.store.folder / "vectors", encoder, source)
+        return SharedVectors(self.store, self.name, encoder, source)
 
     def _summary(self, base: Base, part: str) -> Any:
         with self.catalog.reading() as connection:

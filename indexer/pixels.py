@@ -63,17 +63,24 @@ def best_source(parts: Parts, entry: Entry) -> Source:
     for file in present:
         if file.content == entry.content and file.is_unchanged():
             return nullcontext(Path(file.path))
-    if entry.upload:
-        return parts.store.open(entry.upload)
-    cause = UnreadablePicture("its file now holds another picture")
+    if upload := open_upload(parts, entry):
+        return upload
+    cause = UnreadablePicture("its original is gone")
     try:
-        if content_hash(Path(entry.path)) == entry.content:
+        # An upload's path is only the name that somebody gave it.
+        if Path(entry.path).is_absolute() and content_hash(Path(entry.path)) == entry.content:
             return nullcontext(Path(entry.path))
     except UnreadablePicture as error:
         cause = error
     if parts.store.exists(thumbnail_key(entry.content)):
         return parts.store.open(thumbnail_key(entry.content))
     raise cause
+
+
+def open_upload(parts: Parts, entry: Entry) -> BinaryIO | None:
+    with suppress(FileNotFoundError):
+        return parts.store.open(entry.upload) if entry.upload else None
+    return None
 
 
 def preview(parts: Parts, entry: Entry, side: int) -> bytes:

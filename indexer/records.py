@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from annotator.annotation import Tag, ThemeWeight
+from annotator.report import Quality, Report
 from indexer.search.results import Facets
 
 
@@ -109,18 +110,16 @@ class Added:
 class Learned:
     method: str
     encoder: str
-    before: dict[str, Any] | None
-    """The held-out quality of the model that was replaced."""
-    report: dict[str, Any]
-    """The new model's `annotator.report.Report`, as JSON."""
+    report: Report
+    before: Quality | None
+    after: Quality | None
+    """The replaced model and the new one on the same held-out pictures, where there are enough."""
     labelled: int = 0
     """Pictures that took their words from the label file."""
     skipped: tuple[Failure, ...] = ()
     """Rows of the label file that matched no readable picture."""
-
-    @property
-    def after(self) -> dict[str, Any] | None:
-        return self.report["quality"]
+    notes: tuple[str, ...] = ()
+    """Choices that were made in reading it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +137,12 @@ class Status:
     failed: int
     jobs: Mapping[str, int]
     """The backlog, by kind of job."""
+    rate: int = 0
+    """Pictures tagged in the last minute, by all workers together."""
+    index: str = "embedded"
+    """Or the alias of the library's index on OpenSearch."""
+    unsynced: int = 0
+    """Pictures whose last change has not reached search yet."""
     method: str | None = None
     encoder: str | None = None
     examples: int = 0

@@ -1,13 +1,27 @@
-"""What all the server parts share: their optional libraries, and how an outage shows."""
+"""What all the server parts share: their URLs, their optional libraries, and how an outage shows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from urllib.parse import SplitResult, urlsplit
 
 from annotator.errors import ThemetagError
 
 
 class Outage(ThemetagError, ConnectionError):
     """A server cannot be used now. The same work may succeed later, and no picture is to blame."""
+
+
+def checked_url(url: str | None, setting: str, schemes: Sequence[str]) -> SplitResult:
+    """The error does not quote the URL: where it is malformed, any part of it may be the password."""
+    with suppress(ValueError):
+        parts = urlsplit(url or "")
+        has_login_in_place = "@" not in parts.path + parts.fragment + parts.query.partition("=")[0]
+        if parts.scheme in schemes and parts.port != 0 and has_login_in_place and "://" in str(url):
+            return parts
+    raise ThemetagError(
+        f"{setting} is missing or malformed: write it as {schemes[0]}://user:password@host:port, "
+        "and percent-encode the password"
+    )
 
 
 @contextmanager

@@ -3,17 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 from uuid import uuid4
-
-from annotator.errors import ThemetagError
-
-if TYPE_CHECKING:
-    from fsspec import AbstractFileSystem
 
 
 def thumbnail_key(content: str) -> str:
@@ -30,76 +23,53 @@ def new_upload_key() -> str:
 
 
 class Store:
-    """A key appears whole or not at all. Folders are written once and never change."""
+    """A folder on this machine or a shared one. A key appears whole or not at all."""
 
-    def __init__(self, library: Path, url: str | None = None) -> None:
-        self._url = url or str(library)
-        self._fetched = library / "fetched"
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def write(self, key: str, source: BinaryIO, durable: bool = False) -> None:
         """`durable` is for what cannot be made again, and must outlast a power cut."""
-        path = self._path(key)
-        if not self._is_local:
-            with self._files.open(path, "wb") as file:
-                shutil.copyfileobj(source, file)
-            return
-        with replacing(Path(path), durable) as file:
+        with replacing(self.folder / key, durable) as file:
             shutil.copyfileobj(source, file)
 
-    def open(self, key: str) -> BinaryIO:
-        return self._files.open(self._path(key), "rb")
-
-    def exists(self, key: str) -> bool:
-        return self._files.exists(self._path(key))
-
-    def names(self, folder: str) -> list[str]:
-        if not self.exists(folder):
-            return []
-        return [Path(path).name for path in self._files.ls(self._path(folder), detail=False, refresh=True)]
-
-    def remove(self, key: str) -> None:
-        with suppress(FileNotFoundError):
-            self._files.rm(self._path(key), recursive=True)
-        shutil.rmtree(self._fetched / key, ignore_errors=True)
+    def write_file(self, key: str, source: Path) -> None:
+        with source.open("rb") as file:
+            self.write(key, file, durable=True)
 
     def write_folder(self, key: str, folder: Path) -> None:
         for path in sorted(folder.rglob("*")):
             if path.is_file():
-                with path.open("rb") as file:
-                    self.write(f"{key}/{path.relative_to(folder).as_posix()}", file, durable=True)
+                self.write_file(f"{key}/{path.relative_to(folder).as_posix()}", path)
 
-    def local_folder(self, key: str) -> Path:
-        """The folder on this machine. One in a remote store is fetched the first time."""
-        if self._is_local:
-            return Path(self._path(key))
-        folder = self._fetched / key
-        if not folder.exists():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=self._fetched) as scratch:
-                self._files.get(self._path(key), f"{scratch}/folder", recursive=True)
-                with suppress(OSError):  # Another process has fetched it meanwhile.
-                    Path(scratch, "folder").rename(folder)
-        return folder
+    def open(self, key: str) -> BinaryIO:
+        return (self.folder / key).open("rb")
 
-    def _path(self, key: str) -> str:
-        return f"{self._place[1]}/{key}"
+    def exists(self, key: str) -> bool:
+        return (self.folder / key).exists()
 
-    @property
-    def _files(self) -> "AbstractFileSystem":
-        return self._place[0]
+    def names(self, folder: str) -> list[str]:
+        return [path.name for path in (self.folder / folder).glob("*")]
 
-    @property
-    def _is_local(self) -> bool:
-        return getattr(self._files, "local_file", False)
+    def remove(self, key: str) -> None:
+        if (path := self.folder / key).is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
 
-    @cached_property
-    def _place(self) -> tuple["AbstractFileSystem", str]:
-        from fsspec import url_to_fs
+    def local_copy(self, key: str) -> Path:
+        """Where this machine can read a file or a folder that is written once and never changes."""
+        return self.folder / key
 
-        try:
-            return url_to_fs(self._url)
-        except (ImportError, ValueError) as error:
-            raise ThemetagError(f"the store cannot be opened: {error}; check THEMETAG_STORE_URL") from error
+
+def open_store(library: Path, url: str | None) -> Store:
+    if url is None:
+        return Store(library)
+    if "://" not in (place := url.removeprefix("file://")):
+        return Store(Path(place).expanduser().absolute())
+    from indexer.remote_store import RemoteStore
+
+    return RemoteStore(url, library / "fetched")
 
 
 @contextmanager

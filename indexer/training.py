@@ -10,6 +10,7 @@ from annotator.labels import read_labels
 from annotator.methods import find_method
 from annotator.model import Model
 from annotator.progress import Progress
+from annotator.report import Quality
 from indexer import backup
 from indexer.catalog import bases, jobs, pictures
 from indexer.catalog.bases import RESTORED, Base
@@ -31,7 +32,7 @@ def learn(
 ) -> Learned:
     if request.method:
         find_method(request.method)
-    encoder = chosen_encoder(parts, request)
+    encoder = chosen_encoder(parts, request, progress)
     matched, restored = labels.Matched({}, []), 0
     if label_file and backup.is_backup(label_file):
         restored = backup.restore(parts, label_file)
@@ -42,7 +43,8 @@ def learn(
     worker.drain(progress=progress)
     if restored and label_file:
         backup.restore_theme_names(parts, label_file)
-    return replace(learned, labelled=restored or len(matched.descriptions), skipped=tuple(matched.skipped))
+    labelled = restored or len(matched.descriptions)
+    return replace(learned, labelled=labelled, skipped=tuple(matched.skipped), notes=matched.notes)
 
 
 def _usable_rows(parts: Parts, label_file: Path, encoder: Encoder, progress: Progress) -> labels.Matched:
@@ -56,7 +58,7 @@ def _usable_rows(parts: Parts, label_file: Path, encoder: Encoder, progress: Pro
     if not usable:
         first = f" ({skipped[0].path}, {skipped[0].error})" if skipped else ""
         raise ThemetagError(f"{label_file} has no row with a readable picture{first}; nothing was changed")
-    return labels.Matched(usable, skipped)
+    return replace(matched, descriptions=usable, skipped=skipped)
 
 
 def adopt(parts: Parts, worker: Worker, folder: Path, wait: bool, progress: Progress) -> None:
@@ -69,7 +71,10 @@ def adopt(parts: Parts, worker: Worker, folder: Path, wait: bool, progress: Prog
     with parts.catalog.reading() as connection:
         entries = pictures.load(connection, descriptions).values()
     copy_in(
-        parts, parts.encoder(model.encoder), [e for e in entries if not (e.error or e.forgotten)], progress
+        parts,
+        parts.encoder(model.encoder, progress),
+        [e for e in entries if not (e.error or e.forgotten)],
+        progress,
     )
     parts.store.write_folder(source_key(source), folder)
     request = Request(
@@ -122,11 +127,12 @@ def undo(parts: Parts) -> Learned:
         bases.mark_undone(connection, last)
         state = read_state(connection)
         restored = replace(earlier, request=RESTORED, undone=False, log_seen=state.log, done_seen=state.done)
-        restored = replace(restored, before=bases.summary_part(connection, last, "report")["quality"])
+        restored = replace(restored, before=last.after, after=last.before)
         bases.install(connection, restored)
         queue_retagging(connection)
     return _learned(parts, restored)
 
 
 def _learned(parts: Parts, base: Base) -> Learned:
-    return Learned(base.method, base.encoder, base.before, parts.report(base))
+    before, after = (Quality(**quality) if quality else None for quality in (base.before, base.after))
+    return Learned(base.method, base.encoder, parts.report(base), before, after)

@@ -4,12 +4,13 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from indexer.catalog import bases, files, jobs, pictures
+from indexer.catalog import bases, files, jobs, pace, pictures
 from indexer.catalog.database import read_state
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
 from indexer.parts import Parts
 from indexer.records import Failure, Status
+from indexer.sync import unsynced
 
 _FAILED = (pictures.table.c.error.is_not(None), pictures.table.c.listed)
 
@@ -18,9 +19,11 @@ def status(parts: Parts) -> Status:
     with parts.catalog.reading() as connection:
         state, base, backlog = read_state(connection), bases.current(connection), jobs.backlog(connection)
         failed = state.failed + len(files.failed(connection))
+        rate = pace.last_minute(connection)
     counts = Status(
         str(parts.folder), state.done + state.queued + failed, state.done, state.queued, failed, backlog
     )
+    counts = replace(counts, rate=rate, index=parts.index_name, unsynced=unsynced(parts))
     if base is None:
         return counts
     changes = state.log - base.log_seen

@@ -30,7 +30,8 @@ class Base:
     """With `log_seen`, what growth is measured from."""
     examples: int
     before: dict[str, Any] | None = None
-    """The held-out quality of the model that it replaced, on the same pictures."""
+    after: dict[str, Any] | None = None
+    """For a person's request: the replaced model's quality and its own, on the same pictures."""
     undone: bool = False
     number: int = 0
 

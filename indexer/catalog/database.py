@@ -10,9 +10,11 @@ import sqlalchemy as sa
 
 from annotator.errors import ThemetagError
 from indexer.catalog import schema
+from indexer.servers import checked_url, needing_extra
 
 FILE_NAME = "catalog.sqlite"
 LOCK_WAIT_SECONDS = 120
+CONNECT_SECONDS = 10
 
 _RESTORE = "nothing was changed; restore it from a backup, or name a new folder with --library"
 
@@ -25,9 +27,9 @@ class CatalogUnavailable(ThemetagError):
 class State:
     """The catalog's counters, which make `status` and every "is it due?" a read of one row."""
 
+    id: str
+    """Keeps this library's index and queue apart from others on the same servers."""
     revision: int
-    synced: int
-    """The search index holds every revision up to this one."""
     encoded: int
     """Rises whenever a picture gets features."""
     log: int
@@ -50,7 +52,7 @@ def advance(connection: sa.Connection, **steps: int) -> None:
 class Catalog:
     def __init__(self, library: Path, url: str | None = None) -> None:
         """Creates or upgrades the tables. A catalog that is damaged, or newer than this code, is refused."""
-        self._engine = _engine(url or sa.URL.create("sqlite", database=str(library / FILE_NAME)))
+        self._engine = _server_engine(url) if url else _file_engine(library / FILE_NAME)
         self.name = self._engine.url.set(query={}).render_as_string() if url else str(library / FILE_NAME)
         self._turn = threading.Lock()
         if url is None and not _has_bytes(library / FILE_NAME) and (library / "models").exists():
@@ -116,10 +118,16 @@ def _has_bytes(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def _engine(url: str | sa.URL) -> sa.Engine:
-    try:
-        if sa.make_url(url).get_backend_name() == "sqlite":
-            return sa.create_engine(url, max_overflow=-1, connect_args={"timeout": LOCK_WAIT_SECONDS})
-        return sa.create_engine(url, pool_pre_ping=True)
-    except (sa.exc.ArgumentError, ImportError, ValueError) as error:
-        raise ThemetagError(f"the database cannot be opened: {error}; check THEMETAG_DATABASE_URL") from None
+def _file_engine(path: Path) -> sa.Engine:
+    url = sa.URL.create("sqlite", database=str(path))
+    return sa.create_engine(url, max_overflow=-1, connect_args={"timeout": LOCK_WAIT_SECONDS})
+
+
+def _server_engine(url: str) -> sa.Engine:
+    checked_url(url, "THEMETAG_DATABASE_URL", ("postgresql", "postgres", "postgresql+psycopg"))
+    # SQLAlchemy ends a password at its first "@", where other readers of URLs take the last.
+    login, at, place = url.partition("://")[2].rpartition("@")
+    given = sa.make_url(f"postgresql+psycopg://{login.replace('@', '%40')}{at}{place}")
+    timed = given.set(query={"connect_timeout": str(CONNECT_SECONDS), **given.query})
+    with needing_extra("THEMETAG_DATABASE_URL"):
+        return sa.create_engine(timed, pool_pre_ping=True, max_overflow=-1)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -49,7 +50,6 @@ class Priority(IntEnum):
 LONG = (Kind.LEARN, Kind.VECTORS)
 """Of these only one runs at a time, in all the workers together."""
 
-_BATCH = {Kind.COMPARE: 32, Kind.READ: 32, Kind.TAG: 64, Kind.SPREAD: 16}
 _WAITING = sa.and_(table.c.lease.is_(None), table.c.error.is_(None))
 
 
@@ -95,14 +95,25 @@ def next_batch(connection: sa.Connection, up_to: int, kinds: Collection[Kind]) -
     query = sa.select(table).where(_WAITING, table.c.priority <= int(up_to))
     # Written as an expression so that SQLite walks the index of waiting jobs, and stops early.
     query = query.where((table.c.kind + "").in_([kind.value for kind in kinds if kind not in busy]))
-    waiting = _jobs(connection, query.order_by(table.c.priority, table.c.number).limit(max(_BATCH.values())))
+    waiting = _jobs(
+        connection, query.order_by(table.c.priority, table.c.number).limit(max(_batch_sizes().values()))
+    )
     if not waiting or waiting[0].attempts:
         return waiting[:1]
     first = waiting[0]
     alike = [
         job for job in waiting if (job.kind, job.priority, job.attempts) == (first.kind, first.priority, 0)
     ]
-    return alike[: _BATCH.get(Kind(first.kind), 1)]
+    return alike[: _batch_sizes().get(Kind(first.kind), 1)]
+
+
+@cache
+def _batch_sizes() -> dict[Kind, int]:
+    from joblib import cpu_count
+
+    # A fresh upload waits for one batch, and each batch ends with some cores idle.
+    decoded = min(128, max(32, 8 * cpu_count()))
+    return {Kind.COMPARE: decoded, Kind.READ: decoded, Kind.TAG: 64, Kind.SPREAD: 16}
 
 
 def lease(connection: sa.Connection, batch: Iterable[Job], name: str) -> None:
@@ -127,6 +138,14 @@ def release(connection: sa.Connection, name: str, blameless: bool) -> None:
     """Put leased jobs back. An outage or an interruption is not their fault, and costs them no attempt."""
     attempts = table.c.attempts - int(blameless)
     connection.execute(sa.update(table).where(table.c.lease == name).values(lease=None, attempts=attempts))
+
+
+def give_back(connection: sa.Connection, batch: Iterable[Job], name: str) -> None:
+    """A blameless release that comes late, when another machine may have taken the worker for dead."""
+    release(connection, name, blameless=False)
+    for job in batch:
+        blamed = (table.c.number == job.number, table.c.lease.is_(None), table.c.attempts == job.attempts + 1)
+        connection.execute(sa.update(table).where(*blamed).values(attempts=job.attempts))
 
 
 def set_aside(connection: sa.Connection, name: str, error: str) -> None:
@@ -176,6 +195,13 @@ def failed(connection: sa.Connection) -> list[Job]:
 def any_left(connection: sa.Connection, up_to: int) -> bool:
     waiting = sa.select(table.c.number).where(_WAITING, table.c.priority <= int(up_to)).limit(1)
     return any(job.priority <= up_to for job in leased(connection)) or connection.scalar(waiting) is not None
+
+
+def more_than(connection: sa.Connection, kind: Kind, count: int) -> bool:
+    query = sa.select(table.c.subject).where(
+        table.c.kind == kind.value, table.c.priority <= int(Priority.BACKFILL)
+    )
+    return connection.scalar(query.offset(count).limit(1)) is not None
 
 
 def backlog(connection: sa.Connection) -> dict[str, int]:

@@ -4,7 +4,7 @@ import os
 
 import sqlalchemy as sa
 
-VERSION = "0001"
+VERSION = "0002"
 """The newest migration. Stated here so that opening a current library need not import Alembic."""
 
 
@@ -29,7 +29,9 @@ metadata = sa.MetaData()
 
 
 def _partial_index(name: str, *columns: str, where: str) -> sa.Index:
-    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+    # Only the migration gives the condition to the database: `postgresql_where` here would import that
+    # whole dialect into every search.
+    return sa.Index(name, *columns, info={"where": where})
 
 
 state = sa.Table(
@@ -37,8 +39,23 @@ state = sa.Table(
     metadata,
     *(
         sa.Column(counter, sa.BigInteger, nullable=False, server_default="0")
-        for counter in ("revision", "synced", "encoded", "log", "requests", "queued", "done", "failed")
+        for counter in ("revision", "encoded", "log", "requests", "queued", "done", "failed")
     ),
+    sa.Column("id", sa.Text),
+)
+
+synced = sa.Table(
+    "synced",
+    metadata,
+    sa.Column("place", sa.Text, primary_key=True),
+    sa.Column("revision", sa.BigInteger, nullable=False),
+)
+
+pace = sa.Table(
+    "pace",
+    metadata,
+    sa.Column("second", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("pictures", sa.Integer, nullable=False),
 )
 
 pictures = sa.Table(
@@ -135,6 +152,7 @@ bases = sa.Table(
     sa.Column("done_seen", sa.BigInteger, nullable=False),
     sa.Column("examples", sa.BigInteger, nullable=False),
     sa.Column("before", Json),
+    sa.Column("after", Json),
 )
 
 models = sa.Table(

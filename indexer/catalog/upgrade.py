@@ -4,6 +4,7 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
+from filelock import FileLock
 
 from annotator.errors import ThemetagError
 
@@ -26,7 +27,9 @@ def upgrade(connection: sa.Connection, name: str, version: str | None) -> None:
             "nothing was changed; upgrade themetag to open it"
         )
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        # Of two processes that change the journal mode at once, SQLite fails one instead of making it wait.
+        with FileLock(f"{connection.engine.url.database}.lock"):
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))

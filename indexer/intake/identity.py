@@ -23,7 +23,7 @@ from indexer.parts import Parts
 STILL_SECONDS = 1.0
 """A file written more recently than this may be in the middle of a copy."""
 PATIENCE_SECONDS = 60.0
-BATCH = 128
+BATCH = 256
 """Few enough that the files are still in the system's cache when their jobs read them."""
 
 

@@ -34,6 +34,7 @@ class Matched:
     descriptions: dict[int, Description]
     """By the number of the picture."""
     skipped: list[Failure]
+    notes: tuple[str, ...] = ()
 
 
 def match(parts: Parts, labels: Labels) -> Matched:
@@ -49,7 +50,7 @@ def match(parts: Parts, labels: Labels) -> Matched:
         row for row, path in zip(labels.missing, paths[len(labels.rows) :], strict=True) if path not in known
     ]
     outcomes = [(row, known[path]) for row, path in zip(rows, paths, strict=True) if path in known]
-    matched = Matched({}, [])
+    matched = Matched({}, [], labels.notes)
     for row, outcome in (*outcomes, *_by_content(parts, elsewhere), *_by_name(parts, lost)):
         if isinstance(outcome, str):
             matched.skipped.append(Failure(row.named, f"row {row.row}: {outcome}"))

@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import BinaryIO
 
 from annotator.errors import ThemetagError
-from annotator.pictures.opening import open_image, opened
-from annotator.pictures.raw import open_raw
+from annotator.pictures.decode import check_picture
 from indexer.catalog import jobs, pictures
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry, Newcomer
@@ -27,15 +26,17 @@ def upload(
     ref = _text(ref, "the ref") if ref else None
     checked = _attributes(attributes)
     content = content_hash(stream)
-    with opened(stream) as file:
-        # The header alone tells whether this is a picture, and within the limits.
-        _ = open_raw(file) or open_image(file)
+    check_picture(stream)
     key = new_upload_key()
 
+    copies = {key}
+
     def uploaded(entry: Entry) -> Entry:
-        status = "queued" if entry.forgotten else entry.status
+        copies.add(entry.upload or key)
+        if entry.forgotten or entry.error:
+            entry = replace(entry, upload=key, forgotten=False, status="queued", error=None)
         merged = {**entry.attributes, **checked}
-        return replace(entry, upload=entry.upload or key, attributes=merged, forgotten=False, status=status)
+        return replace(entry, upload=entry.upload or key, attributes=merged)
 
     stream.seek(0)
     parts.store.write(key, stream, durable=True)
@@ -47,8 +48,8 @@ def upload(
         (entry,) = pictures.edit(connection, numbers, uploaded)
         if entry.status == "queued":
             jobs.enqueue(connection, Kind.READ, numbers, Priority.FRESH)
-    if entry.upload != key:
-        parts.store.remove(key)
+    for spare in copies - {entry.upload}:
+        parts.store.remove(spare)
     return entry
 
 

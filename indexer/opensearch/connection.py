@@ -4,18 +4,16 @@ import logging
 import ssl
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import opensearchpy
 from opensearchpy import OpenSearch
 
 from annotator.errors import ThemetagError
-from indexer.servers import Outage
+from indexer.servers import Outage, checked_url
 from indexer.settings import Settings
 
 TIMEOUT_SECONDS = 60
-
-_USAGE = "give THEMETAG_OPENSEARCH_URL as https://user:password@host:9200, percent-encoding the password"
 
 # The client logs each answer whole, and a traceback for each failed try of what is raised here anyway.
 logging.getLogger("opensearch").setLevel(logging.ERROR)
@@ -34,9 +32,12 @@ class OpenSearchError(ThemetagError):
 
 def connect(settings: Settings) -> OpenSearch:
     """Sends nothing yet. The client is thread-safe, and raises `Outage` or `OpenSearchError`."""
-    host, login = _parsed(settings.opensearch_url or "")
+    url = checked_url(settings.opensearch_url, "THEMETAG_OPENSEARCH_URL", ("https", "http"))
+    secure = url.scheme == "https"
+    port = url.port or (443 if secure else 80)
+    login = (unquote(url.username), unquote(url.password or "")) if url.username else None
     return OpenSearch(
-        [host],
+        [{"host": url.hostname or "localhost", "port": port, "use_ssl": secure, "url_prefix": url.path}],
         transport_class=_Transport,
         http_auth=_aws_signer(settings.opensearch_aws_region) if settings.opensearch_aws_region else login,
         ssl_context=_trusting(settings.opensearch_ca_certs) if settings.opensearch_ca_certs else None,
@@ -66,7 +67,9 @@ class _Transport(opensearchpy.Transport):
             raise _explained(error, f"OpenSearch at {self.get_connection().host}") from None
         except opensearchpy.SerializationError:
             place = self.get_connection().host
-            raise OpenSearchError(f"{place} does not answer as OpenSearch does: {_USAGE}") from None
+            raise OpenSearchError(
+                f"{place} does not answer as OpenSearch does: check THEMETAG_OPENSEARCH_URL"
+            ) from None
 
 
 def _explained(error: opensearchpy.TransportError, server: str) -> ThemetagError:
@@ -86,28 +89,6 @@ def _explained(error: opensearchpy.TransportError, server: str) -> ThemetagError
     if is_passing(status):
         return Outage(f"{server} cannot be used now ({status}): {cause}")
     return OpenSearchError(f"{server} refused a request ({status}): {cause}", status, error.error)
-
-
-def _parsed(url: str) -> tuple[dict[str, Any], tuple[str, str] | None]:
-    """No error quotes the URL: where it is malformed, any part of it may be the password."""
-    try:
-        parts = urlsplit(url)
-        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
-    except ValueError:
-        raise ThemetagError(f"the OpenSearch URL is malformed: {_USAGE}") from None
-    if (
-        parts.scheme not in ("http", "https")
-        or not parts.hostname
-        or url.count("@") != parts.netloc.count("@")
-    ):
-        raise ThemetagError(f"the OpenSearch URL is missing or malformed: {_USAGE}")
-    host = {
-        "host": parts.hostname,
-        "port": port,
-        "use_ssl": parts.scheme == "https",
-        "url_prefix": parts.path,
-    }
-    return host, (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
 
 
 def _trusting(ca_certs: str) -> ssl.SSLContext:

@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from indexer.catalog import files, jobs, pictures
-from indexer.catalog.bases import Base
 from indexer.catalog.files import File
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
@@ -24,12 +23,12 @@ _SAME_FEATURES = 0.95
 """A crop moves every edge of the sketch, but hardly the features."""
 
 
-def compare(parts: Parts, base: Base, numbers: Sequence[int]) -> None:
+def compare(parts: Parts, numbers: Sequence[int]) -> None:
     with parts.catalog.reading() as connection:
         rewritten = [file for file in files.having(connection, "number", numbers) if file.content]
         entries = pictures.load(connection, (file.picture or 0 for file in rewritten))
     contents = [str(file.content) for file in rewritten] + [entry.content for entry in entries.values()]
-    sights = Sights(parts, parts.encoder(base.encoder), contents)
+    sights = Sights(parts, parts.encoder_in_use(), contents)
     list(in_parallel(lambda file: _see(sights, file), rewritten))
 
     with parts.catalog.writing() as connection:

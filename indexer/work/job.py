@@ -12,6 +12,7 @@ from indexer.catalog.database import CatalogUnavailable
 from indexer.catalog.jobs import LONG, Job, Kind, Priority
 from indexer.live_model import LiveModel
 from indexer.parts import Parts
+from indexer.servers import Outage
 from indexer.sync import sync
 from indexer.work import tagging
 from indexer.work.comparing import compare
@@ -38,7 +39,7 @@ def run_batch(
     reclaim(parts)
     queue_due(parts)
     if parts.base() is None:
-        up_to, kinds = Priority.ANY, {Kind.LEARN}.intersection(kinds)
+        up_to, kinds = Priority.ANY, _possible_without_model(parts).intersection(kinds)
     with parts.catalog.reading() as connection:
         waiting = jobs.next_batch(connection, up_to, kinds)
     if not waiting:
@@ -52,6 +53,19 @@ def run_batch(
             _attempt(parts, live, batch, lease.name, progress)
     sync(parts)
     return batch
+
+
+def _possible_without_model(parts: Parts) -> set[Kind]:
+    """Reading needs only the encoder, unless a person's request is about to choose another."""
+    with parts.catalog.reading() as connection:
+        requests = [
+            job.request for job in jobs.of_kind(connection, Kind.LEARN) if job.request and not job.error
+        ]
+    return (
+        {Kind.LEARN}
+        if any(request["encoder"] for request in requests)
+        else {Kind.LEARN, Kind.READ, Kind.COMPARE}
+    )
 
 
 def _attempt(parts: Parts, live: LiveModel, batch: list[Job], lease: str, progress: Progress) -> None:
@@ -78,29 +92,28 @@ def _attempt(parts: Parts, live: LiveModel, batch: list[Job], lease: str, progre
 
 def _run(parts: Parts, live: LiveModel, batch: list[Job], progress: Progress) -> None:
     first, subjects, base = batch[0], [job.subject for job in batch], parts.base()
-    if first.kind == Kind.LEARN or base is None:
-        from indexer.work import learning
-
-        learning.learn(parts, first.subject, learning.Request(**first.request or {}), progress)
-        return
     match first.kind:
+        case Kind.LEARN:
+            from indexer.work import learning
+
+            learning.learn(parts, first.subject, learning.Request(**first.request or {}), progress)
         case Kind.COMPARE:
-            compare(parts, base, subjects)
+            compare(parts, subjects)
         case Kind.READ:
-            read(parts, base, subjects, first.priority)
-        case Kind.TAG:
+            read(parts, subjects, first.priority)
+        case Kind.TAG if base:
             tagging.tag(parts, live, base, subjects, first.priority)
-        case Kind.SPREAD:
+        case Kind.SPREAD if base:
             tagging.spread(parts, base, subjects, first.priority)
-        case Kind.RETAG:
+        case Kind.RETAG if base:
             tagging.retag(parts, live, base, first.subject)
-        case Kind.VECTORS:
+        case Kind.VECTORS if base:
             parts.vectors(base).rebuild(progress)
 
 
 def _is_refused_training(parts: Parts, job: Job, error: BaseException) -> bool:
     """It would be refused again. Only a library's first stays queued: nothing can be done without it."""
-    refused = isinstance(error, ThemetagError) and not isinstance(error, CatalogUnavailable)
+    refused = isinstance(error, ThemetagError) and not isinstance(error, CatalogUnavailable | Outage)
     return refused and job.kind == Kind.LEARN and bool(job.subject or parts.base())
 
 

@@ -1,34 +1,32 @@
 """The LEARN job, which alone makes a new base."""
 
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from uuid import uuid4
 
 import sqlalchemy as sa
 
 from annotator import training
-from annotator.encoders import DEFAULT_ENCODER, Encoder
+from annotator.encoders import Encoder
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.model import Model
 from annotator.progress import Progress
+from annotator.report import Quality
 from annotator.words.vocabulary import Vocabulary
 from indexer.catalog import bases, pictures
 from indexer.catalog.bases import Base, Summary
 from indexer.catalog.database import read_state
 from indexer.live_model import load_model
 from indexer.parts import Parts
+from indexer.servers import Outage
 from indexer.store import model_key
 from indexer.work.lessons import Lessons, gather
 from indexer.work.tagging import queue_retagging
 
 logger = logging.getLogger(__name__)
-
-_JUDGED = 2000
-"""Pictures on which the model that is being replaced is measured."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,15 +47,20 @@ def learn(parts: Parts, number: int, request: Request, progress: Progress) -> No
             return
         base = bases.current(connection)
         log, read = read_state(connection).log, pictures.count(connection, pictures.IS_READ)
-    encoder = chosen_encoder(parts, request)
-    lessons = gather(parts, encoder, progress)
+    encoder = chosen_encoder(parts, request, progress)
+    if base or number:
+        lessons = gather(parts, encoder, progress)
+    else:
+        # Pictures are being read meanwhile. With none of them, a first model is the same every time.
+        lessons, log, read = Lessons([], []), 0, 0
     model = _train(parts, base, request, lessons, progress)
-    before = _quality_before(parts, base, encoder, lessons.examples) if number and base else None
     source = request.source or (base.source if base else None)
     name = _stored(parts, model)
-    new = Base(
-        name, model.method, encoder.name, source, number, log, log, read, len(lessons.examples), before
-    )
+    new = Base(name, model.method, encoder.name, source, number, log, log, read, len(lessons.examples))
+    if number and not request.source:
+        before = _quality_before(parts, base, model, lessons.examples) if base else None
+        after = model.held_out(lessons.examples)
+        new = replace(new, before=asdict(before) if before else None, after=asdict(after) if after else None)
     with parts.catalog.writing() as connection:
         # An undo has come in between, and this training holds what it took back.
         if bases.current(connection) != base and not number:
@@ -77,14 +80,14 @@ def _train(parts: Parts, base: Base | None, request: Request, lessons: Lessons, 
         newest = bases.last_trained(connection)
     # Theme IDs carry on from the newest model even if it was undone, so that none is ever used again.
     last = _loaded(parts, newest) if newest else None
-    given = Model.load(parts.store.local_folder(source_key(request.source))) if request.source else None
+    given = Model.load(parts.store.local_copy(source_key(request.source))) if request.source else None
     like = given or (last if base and last and last.method == (request.method or base.method) else None)
     vocabulary = parts.vocabulary(base) if base else None
     if request.vocabulary is not None:
         vocabulary = Vocabulary.parse(request.vocabulary, "the vocabulary") if request.vocabulary else None
     return training.train(
         lessons.examples,
-        chosen_encoder(parts, request),
+        chosen_encoder(parts, request, progress),
         method=request.method or (base.method if base else "fused"),
         vocabulary=vocabulary,
         built_in=vocabulary is None,
@@ -99,28 +102,26 @@ def source_key(source: str) -> str:
     return f"sources/{source}"
 
 
-def chosen_encoder(parts: Parts, request: Request) -> Encoder:
-    kept = base.encoder if (base := parts.base()) else parts.settings.encoder
-    return parts.encoder(request.encoder or kept or DEFAULT_ENCODER)
+def chosen_encoder(parts: Parts, request: Request, progress: Progress) -> Encoder:
+    return parts.encoder(request.encoder, progress) if request.encoder else parts.encoder_in_use(progress)
 
 
 def _loaded(parts: Parts, base: Base) -> Model | None:
     """A damaged model must not prevent the training that replaces it."""
     try:
         return load_model(parts, base)
+    except Outage:
+        raise
     except ThemetagError as error:
         logger.warning("training without the earlier model, so theme IDs start anew: %s", error)
         return None
 
 
-def _quality_before(
-    parts: Parts, base: Base, encoder: Encoder, examples: list[Example]
-) -> dict[str, Any] | None:
-    if base.encoder != encoder.name:
-        return parts.report(base)["quality"]
-    model = _loaded(parts, base) if examples else None
-    quality = model.held_out(examples[:_JUDGED]) if model else None
-    return asdict(quality) if quality else None
+def _quality_before(parts: Parts, base: Base, model: Model, examples: list[Example]) -> Quality | None:
+    if base.encoder != model.encoder:
+        return parts.report(base).quality
+    earlier = _loaded(parts, base) if examples else None
+    return earlier.held_out(examples) if earlier else None
 
 
 def _stored(parts: Parts, model: Model) -> str:

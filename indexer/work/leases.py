@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -16,6 +17,8 @@ from indexer.parts import Parts
 
 logger = logging.getLogger(__name__)
 
+RETRY_SECONDS = 0.5
+
 
 class Lease:
     """A death elsewhere shows when the lease runs out; on this machine, at once, by a freed lock."""
@@ -25,23 +28,41 @@ class Lease:
         self._parts = parts
         self._lock = FileLock(_lock_file(parts, self.name), thread_local=False)
         self._ended = threading.Event()
+        self._batch: list[Job] = []
 
     def take(self, up_to: int, kinds: Collection[Kind]) -> list[Job]:
         self._lock.acquire()
         with self._parts.catalog.writing() as connection:
-            if batch := jobs.next_batch(connection, up_to, kinds):
-                jobs.lease(connection, batch, self.name)
+            self._batch = jobs.next_batch(connection, up_to, kinds)
+            if self._batch:
+                jobs.lease(connection, self._batch, self.name)
         threading.Thread(target=self._keep_alive, daemon=True).start()
-        return batch
+        return self._batch
 
     def close(self) -> None:
         self._ended.set()
+        if self._is_settled():
+            self._unlock()
+        else:
+            threading.Thread(target=self._give_back, daemon=True).start()
+
+    def _is_settled(self) -> bool:
+        with suppress(CatalogUnavailable), self._parts.catalog.reading() as connection:
+            return all(job.lease != self.name for job in jobs.leased(connection))
+        return False
+
+    def _give_back(self) -> None:
+        """The catalog failed before it heard how the jobs ended, which must not cost them an attempt."""
+        while True:
+            with suppress(CatalogUnavailable):
+                with self._parts.catalog.writing() as connection:
+                    jobs.give_back(connection, self._batch, self.name)
+                return self._unlock()
+            time.sleep(RETRY_SECONDS)
+
+    def _unlock(self) -> None:
         self._lock.release()
-        with self._parts.catalog.reading() as connection:
-            settled = all(job.lease != self.name for job in jobs.leased(connection))
-        # Otherwise the free lock tells the next worker that nobody holds these jobs.
-        if settled:
-            _lock_file(self._parts, self.name).unlink(missing_ok=True)
+        _lock_file(self._parts, self.name).unlink(missing_ok=True)
 
     def _keep_alive(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / 4):

@@ -1,7 +1,12 @@
 """What a training is given: every picture that people have described, and a sample of the others."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import chain
+from operator import itemgetter
+
+import numpy as np
 
 from annotator.arrays import Floats
 from annotator.encoders import Encoder
@@ -11,7 +16,7 @@ from annotator.examples import Example
 from annotator.progress import Progress
 from indexer import features
 from indexer.catalog import pictures
-from indexer.catalog.pictures import HAS_WORDS, IS_READ, NO_ANNOTATION, Entry
+from indexer.catalog.pictures import HAS_WORDS, IS_READ, Entry
 from indexer.catalog.rows import batched
 from indexer.live_model import example_of
 from indexer.parts import Parts
@@ -19,6 +24,8 @@ from indexer.pixels import Sights, best_source
 
 SAMPLE = 5000
 """Untagged pictures among which themes are found."""
+
+_STAGE = "Reading training pictures"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,33 +36,48 @@ class Lessons:
 
 def gather(parts: Parts, encoder: Encoder, progress: Progress) -> Lessons:
     """Both lists go by content hash: a random order that is the same in every library and every training."""
-    pages = pictures.pages(parts.catalog, HAS_WORDS)
-    # The model's own tags are left behind: it never learns from them, and they are most of an entry's size.
-    described = [replace(entry, annotation=NO_ANNOTATION) for page in pages for entry in page if entry.said]
-    described.sort(key=lambda entry: entry.content)
     with parts.catalog.reading() as connection:
+        total = pictures.count(connection, HAS_WORDS)
         sample = pictures.where(connection, ~HAS_WORDS, IS_READ, order="content", limit=SAMPLE)
-    stored = _features(parts, encoder, described + sample, progress)
-    common = _common_caption_words(described)
+    total += len(sample)
+    common = _common_caption_words(parts)
+    described: list[tuple[str, Example]] = []
+    untagged: list[tuple[str, Example]] = []
+    done = 0
+
+    def report(stage: str, of_page: int, _: int | None) -> None:
+        progress(stage, done + of_page, total)
+
+    for page in chain(pictures.pages(parts.catalog, HAS_WORDS), batched(sample)):
+        stored = _features(parts, encoder, page, report)
+        for entry in page:
+            if entry.content in stored:
+                example = example_of(entry, stored[entry.content].astype(np.float16), common)
+                (described if entry.said else untagged).append((entry.content, example))
+        done += len(page)
+        progress(_STAGE, done, total)
     return Lessons(
-        [example_of(entry, stored[entry.content], common) for entry in described if entry.content in stored],
-        [Example(entry.key, stored[entry.content]) for entry in sample if entry.content in stored],
+        *([example for _, example in sorted(pairs, key=itemgetter(0))] for pairs in (described, untagged))
     )
 
 
-def _common_caption_words(described: Sequence[Entry]) -> Collection[str]:
-    captions = [entry.description.captions for entry in described if entry.description.captions]
-    if not captions:
+def _common_caption_words(parts: Parts) -> Collection[str]:
+    entries = chain.from_iterable(pictures.pages(parts.catalog, HAS_WORDS))
+    captioned = Counter(entry.description.caption_words for entry in entries)
+    del captioned[()]
+    if not captioned:
         return ()
-    from annotator.labels.captions import caption_words
+    from annotator.labels.captions import frequency_cut
 
-    return {word for words in caption_words(captions) for word in words}
+    frequency = Counter(word for words in captioned.elements() for word in words)
+    cut = frequency_cut(captioned.total())
+    return {word for word, count in frequency.items() if count >= cut}
 
 
 def _features(
     parts: Parts, encoder: Encoder, entries: Sequence[Entry], progress: Progress
 ) -> dict[str, Floats]:
-    """Features by content hash, encoding those that are not stored."""
+    """By content hash. Those that are not stored are encoded now."""
     with parts.catalog.reading() as connection:
         stored = features.load(connection, encoder.name, (entry.content for entry in entries))
     # A picture that has failed is left alone: it may be one that kills the process.
@@ -84,5 +106,5 @@ def copy_in(parts: Parts, encoder: Encoder, entries: Sequence[Entry], progress: 
         with parts.catalog.writing() as connection:
             sights.save(connection, (entry.content for entry in batch))
         done += len(batch)
-        progress("Reading training pictures", done, len(entries))
+        progress(_STAGE, done, len(entries))
     return errors

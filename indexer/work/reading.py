@@ -2,17 +2,17 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from socket import gethostname
 
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.pictures.metadata import Metadata, read_metadata
 from indexer.catalog import files, jobs, pictures
-from indexer.catalog.bases import Base
 from indexer.catalog.files import File
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NEWLY_ENCODED, Entry
@@ -20,7 +20,7 @@ from indexer.descriptions import Description
 from indexer.intake.folders import scan
 from indexer.intake.identity import file_time, mark_missing
 from indexer.parts import Parts
-from indexer.pixels import Sights
+from indexer.pixels import Sights, open_upload
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Reading:
     """A file has changed since it was hashed, so what was read may not be this picture."""
 
 
-def read(parts: Parts, base: Base, numbers: Sequence[int], priority: int) -> None:
+def read(parts: Parts, numbers: Sequence[int], priority: int) -> None:
     with parts.catalog.reading() as connection:
         entries = [entry for entry in pictures.load(connection, numbers).values() if entry.listed]
         present = files.of_pictures(connection, numbers)
@@ -47,9 +47,11 @@ def read(parts: Parts, base: Base, numbers: Sequence[int], priority: int) -> Non
         )
     # A rewritten file may show another photo. The COMPARE job queues this one again when it knows.
     entries = [e for e in entries if doubtful.isdisjoint(file.number for file in present.get(e.number, []))]
+    if parts.settings.broker_url:
+        entries = _within_reach(parts, entries, present)
     readings = [_plan(entry, present.get(entry.number, [])) for entry in entries]
     readable = [reading for reading in readings if reading.present or reading.entry.upload]
-    sights = Sights(parts, parts.encoder(base.encoder), (reading.content for reading in readable))
+    sights = Sights(parts, parts.encoder_in_use(), (reading.content for reading in readable))
     list(in_parallel(lambda reading: _read_one(parts, sights, reading), readable))
     done = {reading.entry.number: reading for reading in readable if not reading.outdated}
 
@@ -64,6 +66,20 @@ def read(parts: Parts, base: Base, numbers: Sequence[int], priority: int) -> Non
         jobs.enqueue(connection, Kind.SPREAD, taught, spread)
     if outdated := [Path(file.path) for reading in readable if reading.outdated for file in reading.present]:
         scan(parts, outdated)
+
+
+def _within_reach(parts: Parts, entries: list[Entry], present: Mapping[int, list[File]]) -> list[Entry]:
+    """A folder that a worker lacks has more likely not been mounted there than deleted, so that is said."""
+    folders = {number: {Path(file.path).parent for file in listed} for number, listed in present.items()}
+    stored = {entry.number for entry in entries if entry.upload}
+    away = {number for number in folders.keys() - stored if not any(map(os.path.lexists, folders[number]))}
+    if away:
+        error = (
+            f"its folder is not on {gethostname()}: mount it there at the same path, then `themetag retry`"
+        )
+        with parts.catalog.writing() as connection:
+            pictures.edit(connection, away, lambda entry: replace(entry, status="failed", error=error))
+    return [entry for entry in entries if entry.number not in away]
 
 
 def _says_more(before: Entry, after: Entry) -> bool:
@@ -89,14 +105,14 @@ def _read_one(parts: Parts, sights: Sights, reading: Reading) -> None:
     entry = reading.entry
     holder = next((file for file in reading.present if file.content == reading.content), None)
     found = [read_metadata(Path(file.path), tuple(map(Path, file.sidecars))) for file in reading.present]
-    with parts.store.open(entry.upload) if entry.upload else nullcontext() as upload:
+    with open_upload(parts, entry) or nullcontext() as upload:
         if upload:
             found.append(read_metadata(upload))
         source = Path(holder.path) if holder else upload
         try:
             if not sights.knows(reading.content):
                 if source is None:
-                    raise UnreadablePicture("its file could not be read; run `themetag retry` once it can")
+                    raise UnreadablePicture("its bytes are no longer there; add or upload it again")
                 sights.see(reading.content, source)
         except UnreadablePicture as error:
             reading.error = str(error)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from annotator.annotation import Annotation, Tag, ThemeWeight
 from annotator.arrays import Floats
 from indexer import features
-from indexer.catalog import bases, jobs, pictures
+from indexer.catalog import bases, jobs, pace, pictures
 from indexer.catalog.bases import Base
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
@@ -42,6 +42,7 @@ def tag(parts: Parts, live: LiveModel, base: Base, numbers: Sequence[int], prior
             jobs.enqueue(connection, Kind.TAG, numbers, priority)
             return
         pictures.edit(connection, results, tagged)
+        pace.count_in(connection, len(results))
         # After a change of encoder.
         jobs.enqueue(connection, Kind.READ, (e.number for e in entries if e.number not in results), priority)
 

@@ -1,4 +1,4 @@
-"""The worker inside `add` and `serve`."""
+"""The worker inside `add` and `serve`, and inside each process of `themetag worker`."""
 
 import logging
 import math
@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
@@ -22,7 +23,12 @@ POLL_SECONDS = 0.25
 """Work that this process queues wakes its worker at once; this is for other processes' work."""
 OUTAGE_SECONDS = 5.0
 
+_SHORT = tuple(kind for kind in Kind if kind not in LONG)
 _STAGES = {Kind.READ: "Reading pictures", Kind.RETAG: "Retagging"}
+
+
+class _Stopped(BaseException):
+    """Ends a training at its next report of progress. Like Ctrl-C, it costs the job no attempt."""
 
 
 class Worker:
@@ -38,6 +44,19 @@ class Worker:
         with self._news:
             self._events += 1
             self._news.notify_all()
+
+    def hand_over(self) -> None:
+        """Leave what is queued to whoever works, and let search see what has changed already."""
+        self.wake()
+        sync(self._parts)
+
+    def take_turn(self) -> bool:
+        """Run one batch, as one worker among many. Returns whether there was one."""
+        from indexer.work.job import run_batch
+
+        queue_due(self._parts)
+        kinds = tuple(Kind) if self._is_turn_of(LONG) else _SHORT
+        return bool(run_batch(self._parts, self.live, kinds=kinds))
 
     def work_until(
         self,
@@ -56,18 +75,20 @@ class Worker:
         self.wake()
         while True:
             events = self._events
-            queue_due(self._parts)
             if done() or time.monotonic() > deadline:
                 sync(self._parts)
                 return
             batch = [] if self._serving else run_batch(self._parts, self.live, up_to, kinds, progress)
             if not batch:
                 self._wait(events, POLL_SECONDS)
-            elif progress is not silent:
+                continue
+            self.wake()
+            if progress is not silent and up_to == Priority.ANY:
                 self._report(batch, ran, totals, progress)
 
     def drain(self, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
         def none_left() -> bool:
+            queue_due(self._parts)
             with self._parts.catalog.reading() as connection:
                 return not jobs.any_left(connection, up_to)
 
@@ -77,28 +98,38 @@ class Worker:
         """Work until `stop` is set. Training has a thread of its own, so that uploads never wait for it."""
         from indexer.work.job import warm_up
 
-        threading.Thread(target=self._loop, args=(stop, LONG), daemon=True, name="themetag-learn").start()
+        trainer = threading.Thread(target=self._loop, args=(stop, LONG), daemon=True, name="themetag-learn")
+        trainer.start()
         with self._news:
             self._serving += 1
         try:
             self._surviving(stop, lambda: warm_up(self._parts, self.live))
-            self._loop(stop, [kind for kind in Kind if kind not in LONG])
+            self._loop(stop, _SHORT)
         finally:
             with self._news:
                 self._serving -= 1
+        trainer.join()
+
+    def close(self) -> None:
+        self._parts.close()
 
     def _loop(self, stop: threading.Event, kinds: Collection[Kind]) -> None:
         from indexer.work.job import run_batch
 
+        def heed_stop(stage: str, done: int, total: int | None) -> None:
+            if stop.is_set():
+                raise _Stopped
+
         def step() -> None:
             events = self._events
-            if self._is_turn_of(kinds) and run_batch(self._parts, self.live, kinds=kinds):
+            if self._is_turn_of(kinds) and run_batch(self._parts, self.live, kinds=kinds, progress=heed_stop):
                 self.wake()
             else:
                 self._wait(events, POLL_SECONDS)
 
-        while not stop.is_set():
-            self._surviving(stop, step)
+        with suppress(_Stopped):
+            while not stop.is_set():
+                self._surviving(stop, step)
 
     def _is_turn_of(self, kinds: Collection[Kind]) -> bool:
         """A long job still waits for more urgent ones, or an import would train over and over."""

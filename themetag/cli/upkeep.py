@@ -49,7 +49,7 @@ def export(
 
 
 def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
-    """Print the library's size, its backlog, its model, and what has failed and why."""
+    """Print the library's size, its backlog and rate, its model, and what has failed and why."""
     with open_library(library) as opened:
         now, failures = opened.status(), opened.failures()
     emit(asdict(now) | {"failures": list(map(asdict, failures))}, _status_text(now, failures), as_json)
@@ -66,6 +66,10 @@ def _status_text(now: "Status", failures: list["Failure"]) -> str:
     if now.jobs:
         backlog = ", ".join(f"{count:,} {kind}" for kind, count in now.jobs.items())
         lines.append(f"Jobs:     {backlog} (a worker, or the next `add`, runs them)")
+    if now.rate or now.jobs:
+        lines.append(f"Rate:     {counted(now.rate, 'picture')} tagged in the last minute")
+    if now.index != "embedded" or now.unsynced:
+        lines.append(f"Search:   {now.index}, {counted(now.unsynced, 'picture')} behind")
     lines += [f"Failed:   {failure.path}: {failure.error}" for failure in failures[:_FAILURES_SHOWN]]
     if len(failures) > _FAILURES_SHOWN:
         lines.append(f"and {len(failures) - _FAILURES_SHOWN:,} more, which --json lists")

@@ -58,9 +58,11 @@ class OpenSearchIndex:
     def rebuild(self, changes: Iterable[Document | Deletion]) -> None:
         name = self._generations.begin()
         refused: dict[str, str] = {}
-        with suppress(MissingIndex):  # Another rebuild has finished the same index.
-            for batch in batched(changes):
+        for batch in batched(changes):
+            try:
                 refused |= self._send(self._generations.next, batch, refresh=False)
+            except MissingIndex:  # Another rebuild has finished this index, perhaps from an older catalog.
+                refused |= self._send(self._generations.live, batch, refresh=False)
         self._client.indices.refresh(index=name, ignore_unavailable=True)
         self._generations.finish(name)
         if refused:

@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("done_seen", sa.BigInteger(), nullable=False),
         sa.Column("examples", sa.BigInteger(), nullable=False),
         sa.Column("before", sa.JSON()),
+        sa.Column("after", sa.JSON()),
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_table(

@@ -1,0 +1,1 @@
+"""Celery workers. The modules of this package need the `servers` extra."""
