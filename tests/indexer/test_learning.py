@@ -116,7 +116,7 @@ def test_a_forgotten_picture_leaves_the_evidence_and_what_is_learned(library, ph
     witness = library.show(path).evidence[0].pictures[0]
     library.forget(witness.id)
     assert witness.id not in [picture.id for picture in library.show(path).evidence[0].pictures]
-    assert library.learn().report["pictures"] == len(taught) - 1
+    assert library.learn().report.pictures == len(taught) - 1
 
 
 def test_label_rows_are_matched_by_path_bytes_or_unique_name(library, photos, tmp_path):
@@ -158,9 +158,9 @@ def test_labelled_pictures_outside_the_library_are_copied_in_but_not_searched(li
     outside = keyworded(tmp_path / "outside")
     library.add(path := save(photos / "new.jpg", "dog"))
     learned = library.learn(tmp_path / "outside")
-    assert learned.labelled == len(outside) and learned.after["f1_at_5"] > 0
+    assert learned.labelled == len(outside) and learned.after.f1_at_5 > 0
     shutil.rmtree(tmp_path / "outside")
-    assert library.learn(encoder="finer").report["pictures"] == len(outside)
+    assert library.learn(encoder="finer").report.pictures == len(outside)
     assert names(library.search("dog")) == ["new.jpg"]
     assert library.thumbnail(library.show(path).evidence[0].pictures[0].id).startswith(b"\xff\xd8")
 
@@ -169,7 +169,7 @@ def test_learning_retags_from_stored_features_and_reports_before_and_after(libra
     count = len(keyworded(photos))
     library.add(photos)
     learned = library.learn(method="multisc")
-    assert learned.before["mean_ap"] > 0.5 and learned.after["mean_ap"] > 0.5
+    assert learned.before.mean_ap > 0.5 and learned.after.mean_ap > 0.5
     assert (library.learn().method, tiny_encoder.encoded) == ("multisc", count)
 
 
@@ -235,7 +235,7 @@ def test_a_trained_model_is_taken_in_once_and_outlives_its_folder(
     library.add(photos, model=tmp_path / "model")
     assert not trainings
     shutil.rmtree(tmp_path / "model"), shutil.rmtree(tmp_path / "training")
-    assert library.learn().report["pictures"] == len(examples)
+    assert library.learn().report.pictures == len(examples)
     assert guessed(library.show(path)) == {"dog"}
 
 

@@ -140,3 +140,11 @@ def test_a_delete_or_a_correction_that_races_a_job_wins(library, monkeypatch, st
     library.retry()
     assert [(hit.id, yours(hit)) for hit in library.search()] == [(kept.id, {"Rex"})]
     assert (library.status().pictures, len(stored_files(library))) == (1, 2)
+
+
+def test_an_upload_that_the_store_has_lost_fails_alone_and_can_be_sent_again(library):
+    lost = library.upload(jpeg("dog"), "lost.jpg")
+    stored_files(library)[0].unlink()
+    assert library.upload(jpeg("sea"), "other.jpg", wait=True).status == "done"
+    assert [failure.id for failure in library.failures()] == [lost.id]
+    assert library.upload(jpeg("dog"), "lost.jpg", wait=True).status == "done"

@@ -1,8 +1,9 @@
 """The commands that give a library pictures and words: add, correct and learn."""
 
-from dataclasses import asdict
+import sys
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +16,7 @@ from themetag.cli.library import (
     open_library,
 )
 from themetag.cli.output import JsonOption, emit, progress_bars, say
+from themetag.cli.quality import quality_text, report_text
 
 if TYPE_CHECKING:
     from indexer.records import Added, Learned
@@ -35,6 +37,9 @@ def add(
 
     Run it again to follow what has changed, or to go on after an interruption. Originals are only read.
     """
+    # An encoding thread needs the interpreter for a moment many times a picture, and by default would
+    # wait 5 ms for it each time while this one tags.
+    sys.setswitchinterval(0.0002)
     with open_library(library) as opened:
         with progress_bars() as progress:
             added = opened.add(paths, model, wait=not no_wait, progress=progress)
@@ -107,32 +112,24 @@ def learn(
         raise typer.BadParameter("--undo goes alone, and --words does not go with --open-words")
     with open_library(library) as opened, progress_bars() as progress:
         learned = opened.learn(labels, method, encoder, words, undo, open_words, progress)
+    for note in (*learned.notes, *learned.report.advice):
+        say(note)
     for row in learned.skipped:
         say(f"Left out {row.path}: {row.error}")
-    emit(asdict(learned) | {"after": learned.after}, _learned_text(learned), as_json)
+    emit(asdict(learned), _learned_text(learned), as_json)
     if learned.skipped:
         raise typer.Exit(1)
 
 
 def _learned_text(learned: "Learned") -> str:
-    report = learned.report
-    sizes = ", ".join(counted(report[f"{noun}s"], noun) for noun in ("picture", "word", "theme"))
-    lines = [f"Model: {learned.method} on {learned.encoder}; {sizes}."]
-    if learned.before or learned.after:
-        lines += [
-            f"Held out, before: {_quality(learned.before)}",
-            f"Held out, after:  {_quality(learned.after)}",
-        ]
-    if unseen := report["unseen_words"]:
-        lines.append(f"Not to be seen in pixels, so not spread: {', '.join(unseen)}")
-    return "\n".join([*lines, *report["advice"]])
-
-
-def _quality(quality: dict[str, Any] | None) -> str:
-    if quality is None:
-        return "too few tagged pictures to tell"
-    names = {"f1_at_5": "F1@5", "mean_ap": "mAP", "precision_shown": "shown tags right"}
-    return ", ".join(f"{name} {quality[key]:.1%}" for key, name in names.items() if quality[key] is not None)
+    # The report's own figures would stand beside `after`, which is measured in the same way as `before`.
+    lines = [f"{learned.method} on {learned.encoder}: {report_text(replace(learned.report, quality=None))}"]
+    for when, quality in (("Before", learned.before), ("After", learned.after)):
+        if quality:
+            lines.append(f"{when}, held out: {quality_text(quality)}")
+    if not learned.after:
+        lines.append("Too few pictures have keywords to measure its quality.")
+    return "\n".join(lines)
 
 
 COMMANDS = (add, correct, learn)

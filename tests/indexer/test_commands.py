@@ -1,0 +1,133 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from indexer.library import Library
+from tests.indexer.tiny import fill, save, settled
+from themetag.cli import main
+
+
+@pytest.fixture
+def run(tiny_encoder, tmp_path, monkeypatch, capsys):
+    """Runs a command, checks its exit status, and returns what it printed, as records with --json."""
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(
+            sys, "argv", ["themetag", *map(str, arguments), "--library", str(tmp_path / "library")]
+        )
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        assert (stopped.value.code or 0) == status, err
+        return list(map(json.loads, out.splitlines())) if "--json" in arguments else out + err
+
+    return run
+
+
+@pytest.fixture
+def album(photos):
+    for subject in ("dog", "sea", "car"):
+        for shot in range(100, 111):
+            save(photos / f"{subject}{shot}.jpg", subject, shot, keywords=[subject])
+    save(photos / "new.jpg", "dog")
+    return photos
+
+
+def test_the_commands_print_pictures_in_one_shape(run, album):
+    added = {picture["path"]: picture for picture in run("add", album, "--json")}
+    new = added[str(album / "new.jpg")]
+    assert (len(added), new["status"], new["tags"][0]["word"], new["tags"][0]["source"]) == (
+        34,
+        "done",
+        "dog",
+        "model",
+    )
+    assert new["themes"][0].keys() == {"id", "label", "weight"}
+    assert run("search", "dog", "-sea", "--json")[-1] == new
+    assert len(run("search", "-dog", "--limit", 15, "--json")) == 15
+    assert new in run("themes", new["themes"][0]["id"], "--json")
+    assert run("show", new["id"], "--json")[0]["evidence"][0]["pictures"][0]["path"] in added
+    assert [hit["path"] in added for hit in run("related", new["path"], "--limit", 2, "--json")] == [
+        True,
+        True,
+    ]
+    (corrected,) = run("correct", new["id"], "--add", "Rex", "--remove", "dog", "--json")
+    assert corrected["tags"] == [{"word": "Rex", "score": 1.0, "source": "person"}]
+    assert run("learn", "--json")[0]["after"]["pictures"] >= 33
+    assert len(run("export", "--format", "jsonl", "--json")) == run("reindex", "--json")[0]["indexed"] == 34
+    assert len(run("forget", album, "--json")) == 34
+    assert run("status", "--json")[0]["pictures"] == 0
+
+
+def test_the_commands_speak_to_people(run, album):
+    assert "library" in run("search", "dog") and "no themes yet" in run("themes")
+    assert "34 new or changed" in run("add", album) and "nothing has changed" in run("add", album)
+    assert "dog (yours)" in run("search", "dog") and "No picture matches" in run("search", "zebra")
+    assert str(album / "dog1") in run("show", album / "new.jpg") and "shares: t" in run(
+        "related", album / "new.jpg"
+    )
+    assert "Seaside" in run("themes", run("themes").split()[0], "--rename", "Seaside")
+    assert "Before, held out" in run("learn") and "After, held out" in run("learn", "--undo")
+    assert run("export", "--format", "csv").startswith("path,keywords")
+    assert "34 done" in run("status")
+
+
+def test_an_unreadable_file_fails_the_command_in_part(run, photos):
+    fill(photos, ["dog"], 1)
+    (photos / "bad.jpg").write_text("some words")
+    settled(photos / "bad.jpg")
+    good, bad = run("add", photos, "--json", status=1)
+    assert (good["status"], bad["status"], bad["path"]) == ("done", "failed", str(photos / "bad.jpg"))
+    assert bad["error"] in run("status") and bad["error"] in run("retry", status=1)
+    run("forget", photos / "bad.jpg")
+    run("add", photos)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["add", "nowhere"], 1, "does not exist"),
+        (["show", "nothing.jpg"], 1, "not in the library"),
+        (["themes", "t999"], 1, "no theme"),
+        (["learn", "--undo"], 1, "no earlier model"),
+        (["learn", "--undo", "--method", "fused"], 2, "alone"),
+        (["correct", "a.jpg"], 2, "--add"),
+        (["search", "dog", "--limt", "5"], 2, "--limt"),
+        (["export", "--format", "doc"], 2, "xmp"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_its_exit_status(run, arguments, status, message):
+    assert message in run(*arguments, status=status)
+
+
+def test_a_search_from_the_shell_loads_nothing_heavy(tiny_encoder, photos, tmp_path):
+    with Library(tmp_path / "library") as library:
+        library.add(save(photos / "a.jpg", "dog", keywords=["dog"]))
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "themetag",
+        "search",
+        "dog",
+        "--library",
+        library.folder,
+    ]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    heavy = {
+        "alembic",
+        "PIL",
+        "numba",
+        "scipy",
+        "sklearn",
+        "faiss",
+        "torch",
+        "onnxruntime",
+        "fsspec",
+        "annotator.encoders",
+    }
+    assert "a.jpg" in result.stdout and "sqlalchemy" in loaded and not loaded & heavy
