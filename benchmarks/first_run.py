@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 from sklearn.metrics import average_precision_score
+from threadpoolctl import threadpool_limits
 
 from annotator.annotation import SEARCHABLE, SHOWN
 from annotator.arrays import Flags, Floats
@@ -44,7 +45,8 @@ def report_tags(encoder: Encoder, scorer: ZeroShot, features: Floats, truth: Fla
     probabilities = scorer.probabilities(features)
     plain = best_five(cosines(encoder, scorer.words, features))
     heading("Photos", "Tags a photo", "3 to 8 tags", "Right", "Person found", "Person wrongly")
-    for name, tags in [("Best 5 by cosine", plain), ("Shown", probabilities >= SHOWN)]:
+    cuts = {"Shown": probabilities >= SHOWN, "Searchable": probabilities >= SEARCHABLE}
+    for name, tags in {"Best 5 by cosine": plain, **cuts}.items():
         counts, person = tags.sum(axis=1), tags[:, scorer.words.index("person")]
         share = float(np.mean((counts >= 3) & (counts <= 8)))
         found, wrongly = (f"{person[among].sum()} of {among.sum()}" for among in (people, ~people))
@@ -80,6 +82,7 @@ def report_silence(encoder: Encoder, scorer: ZeroShot, photos: Floats, empty: Fl
         count(f"Gibberish that finds something among {name}", np.array(hits) >= SEARCHABLE)
 
 
+@threadpool_limits.wrap(limits=1)
 def report_speed(scorer: ZeroShot, features: Floats) -> None:
     started = time.process_time()
     for picture in np.tile(features, (10, 1)):

@@ -21,8 +21,6 @@ ENCODERS = ("clip", "siglip2")
 LIST_SIZES = [2] * 30 + [5] * 20 + [30] * 12 + [200] * 4
 LIST_WEIGHT = 0.3
 PHRASES = 160
-VOID_WEIGHT = 0.3
-"""Blank pictures are rare, and a real one that loses its tags is the worse mistake."""
 
 
 def likely_words(random: np.random.Generator, truth: Flags, count: int) -> Ints:
@@ -61,7 +59,7 @@ def word_rows(encoder: Encoder, features: Floats, truth: Flags, kind: int) -> It
 def void_rows(encoder: Encoder, features: Floats, empty: Floats) -> Iterator[Floats]:
     meanings = ZeroShot.build(Vocabulary.of(["dog"]), encoder).meanings
     yield table(meanings.void_clues(features), VOID_WEIGHTS, True, 1)
-    yield table(meanings.void_clues(empty), VOID_WEIGHTS, False, VOID_WEIGHT)
+    yield table(meanings.void_clues(empty), VOID_WEIGHTS, False, 1)
 
 
 def phrase_rows(encoder: Encoder, features: Floats, truth: Flags) -> Iterator[Floats]:

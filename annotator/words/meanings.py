@@ -9,8 +9,6 @@ from annotator.arrays import Floats, Ints, unit
 from annotator.words.scenes import built_in_scenes, scenes_showing
 from annotator.words.vocabulary import Vocabulary
 
-ReadTexts = Callable[[Sequence[str]], Floats]
-
 SHARPNESS = 2.2
 """A text that fits one standard deviation better counts exp(SHARPNESS) times as much."""
 
@@ -57,11 +55,12 @@ class Meanings:
     """(words,): where each family starts in `members`."""
 
     @classmethod
-    def read(cls, vocabulary: Vocabulary, read: ReadTexts) -> "Meanings":
-        scenes = read([*(f"a photo of {scene.sentence}" for scene in built_in_scenes()), *VOIDS])
-        centre = scenes[: -len(VOIDS)].mean(axis=0)
-        scenes, voids = np.split(unit(scenes - centre), [-len(VOIDS)])
-        words = unit(word_features(vocabulary, read) - centre)
+    def read(cls, vocabulary: Vocabulary, read: Callable[[Sequence[str]], Floats]) -> "Meanings":
+        sentences = [f"a photo of {scene.sentence}" for scene in built_in_scenes()]
+        features = read([*VOIDS, *sentences, *word_texts(vocabulary)])
+        voids, scenes, of_words = np.split(features, np.cumsum([len(VOIDS), len(sentences)]))
+        centre = scenes.mean(axis=0)
+        voids, scenes, words = unit(voids - centre), unit(scenes - centre), word_directions(of_words, centre)
         members, starts = _families(vocabulary)
         showing = np.logical_or.reduceat(scenes_showing(vocabulary)[:, members], starts, axis=1)
         familiar = np.flatnonzero(showing.any(axis=0))
@@ -79,11 +78,14 @@ class Meanings:
         votes = scene_mass @ self.showing / all_scenes
         return {
             "word": fits,
+            # A gull fits "seagull" far better than "bird"; but a large family has a good fit by chance.
             "family": np.log(self.over_families(np.add, word_mass)),
             "family size": np.log(np.diff(self.starts, append=len(self.members)), dtype=np.float32),
+            # A fit means less where other texts fit as well.
             "rivals": np.log(all_scenes + word_mass.sum(axis=1, keepdims=True)),
             "best scene": np.log(all_scenes),
-            "list size": np.log(np.float32([len(self.words)])),
+            "list size": np.log1p([len(self.words)], dtype=np.float32),
+            # What the scenes that the picture resembles usually show.
             "vote": self._for_all_words(np.log1p(votes / SMALL_VOTE)),
             "contrast": self._for_all_words(features @ self.contrasts.T / spread),
             "commonness": self._for_all_words(np.log1p(self.showing.sum(axis=0))),
@@ -122,12 +124,17 @@ class Meanings:
         return values
 
 
-def word_features(vocabulary: Vocabulary, read: ReadTexts) -> Floats:
+def word_texts(vocabulary: Vocabulary) -> list[str]:
     """A word is read in a sentence, and beside its broader word, which settles its sense: "iris, flower"."""
     sentences = [f"a photo of {word}" for word in vocabulary.words]
     glosses = [", ".join((word, *vocabulary.broader(word)[:1])) for word in vocabulary.words]
-    in_sentence, glossed = np.split(read(sentences + glosses), 2)
-    return unit(in_sentence + glossed)
+    return sentences + glosses
+
+
+def word_directions(features: Floats, centre: Floats) -> Floats:
+    """(words, d) from the features of `word_texts`."""
+    in_sentence, glossed = np.split(features, 2)
+    return unit(unit(in_sentence + glossed) - centre)
 
 
 def _families(vocabulary: Vocabulary) -> tuple[Ints, Ints]:

@@ -7,11 +7,11 @@ import numpy as np
 from annotator.annotation import SEARCHABLE, SHOWN
 from annotator.arrays import Floats, unit
 from annotator.encoders import Encoder
-from annotator.words.meanings import word_features
+from annotator.words.meanings import word_directions, word_texts
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from annotator.words.zero_shot import ZeroShot, logistic
 
-PHRASE_WEIGHTS = {"phrase": 1.52, "weakest part": 1.48, "best scene": -0.24, "constant": -5.49}
+PHRASE_WEIGHTS = {"phrase": 1.51, "weakest part": 1.5, "best scene": -0.23, "constant": -5.51}
 """Fitted by `python -m benchmarks.first_run_fit`."""
 
 NONSENSE = ("xqzt", "lkjhg", "vrumpel", "mmnbv", "qpwoei 73", "something", "stuff", "thing")
@@ -53,7 +53,8 @@ def _meanings(encoder: Encoder, phrase: str) -> Floats:
     things = [part for part in phrase.split() if built_in_vocabulary().find(part)][:MAX_PARTS]
     nonsense = _nonsense(encoder).meanings
     # Not through the cache: what people search for is not kept on disk.
-    directions = unit(word_features(Vocabulary.of([phrase, *things]), encoder.encode_text) - nonsense.centre)
+    features = encoder.encode_text(word_texts(Vocabulary.of([phrase, *things])))
+    directions = word_directions(features, nonsense.centre)
     vague = unit(nonsense.words.mean(axis=0))
     return directions - np.outer(directions @ vague, vague)
 

@@ -21,20 +21,20 @@ from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary
 
 WEIGHTS = {
-    "word": (0.73, 0.69),
-    "family": (1.01, 0.41),
-    "family size": (-2.59, -0.43),
-    "rivals": (-1.91, -0.93),
-    "best scene": (1.05, 0.27),
-    "list size": (0.12, 0.36),
+    "word": (0.73, 0.65),
+    "family": (1.01, 0.43),
+    "family size": (-2.59, -0.44),
+    "rivals": (-1.94, -0.94),
+    "best scene": (1.06, 0.28),
+    "list size": (0.14, 0.37),
     "vote": (0.0, 0.46),
-    "contrast": (0.0, 1.23),
-    "commonness": (0.0, 1.23),
-    "constant": (-1.53, -5.51),
+    "contrast": (0.0, 1.22),
+    "commonness": (0.0, 1.22),
+    "constant": (-1.35, -5.55),
 }
 """Each clue's weight for a word that no scene shows, and for one that some scene does."""
 
-VOID_WEIGHTS = {"best scene": 2.0, "best void": -6.9, "spread": 18.15, "constant": 74.16}
+VOID_WEIGHTS = {"best scene": 0.95, "best void": -4.11, "spread": 9.76, "constant": 41.05}
 
 ROWS_A_STEP = 256
 

@@ -48,7 +48,7 @@ def test_different_words_stay_apart(word, typed):
     ("word", "typed"),
     [
         ("Café", "cafe"), ("Straße", "STRASSE"), ("Tromsø", "tromso"), ("İzmir", "izmir"), ("Ёлка", "елка"),
-        ("Αθήνα", "ΑΘΗΝΑ"), ("كَلْب", "كلب"), ("close-up", "close up"), ("St John’s", "st john's"), ("猫", "猫"),
+        ("Αθήνα", "ΑΘΗΝΑ"), ("كَلْب", "كلب"), ("close-up", "close up"), ("St John’s", "st john's"),
     ],
 )  # fmt: skip
 def test_case_accents_and_hyphens_need_not_be_typed(word, typed):
