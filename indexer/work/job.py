@@ -61,11 +61,9 @@ def _possible_without_model(parts: Parts) -> set[Kind]:
         requests = [
             job.request for job in jobs.of_kind(connection, Kind.LEARN) if job.request and not job.error
         ]
-    return (
-        {Kind.LEARN}
-        if any(request["encoder"] for request in requests)
-        else {Kind.LEARN, Kind.READ, Kind.COMPARE}
-    )
+    if any(request["encoder"] for request in requests):
+        return {Kind.LEARN}
+    return {Kind.LEARN, Kind.READ, Kind.COMPARE}
 
 
 def _attempt(parts: Parts, live: LiveModel, batch: list[Job], lease: str, progress: Progress) -> None:

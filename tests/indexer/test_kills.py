@@ -7,6 +7,7 @@ from indexer.catalog import jobs
 from indexer.catalog.jobs import Kind, Priority
 from indexer.library import Library
 from indexer.work import job, tagging
+from indexer.work.worker import Worker
 from tests.indexer.processes import start, survives
 from tests.indexer.tiny import DEADLY_SIZE, fill, names, save, settled
 
@@ -19,6 +20,11 @@ def contents(library):
         status.done,
         status.failed,
     )
+
+
+def leases(parts):
+    with parts.catalog.reading() as connection:
+        return {each.lease for each in jobs.leased(connection)}
 
 
 @pytest.fixture
@@ -34,16 +40,22 @@ def test_killed_at_any_stage_add_resumes_at_once_with_nothing_lost_or_doubled(
     library, album, tmp_path, monkeypatch
 ):
     library.add(album)
-    # Waiting for a lease to run out would be the only reason to wait.
-    monkeypatch.setattr("indexer.work.worker.Worker._wait", lambda *_: pytest.fail("add waited"))
+    dead, wait = set(), Worker._wait
+
+    def wait_for_the_living(worker, *arguments):
+        assert not dead & leases(worker._parts)
+        wait(worker, *arguments)
+
+    monkeypatch.setattr(Worker, "_wait", wait_for_the_living)
     # Even moments are before a commit, and odd ones after.
     for moment in itertools.count(0, 3):
         if survives(tmp_path / str(moment), "add", album, dies_at=moment):
             break
         with Library(tmp_path / str(moment)) as resumed:
+            dead |= leases(resumed._parts)
             assert resumed.add(album).failures == ()
             assert contents(resumed) == contents(library), moment
-    assert moment > 20
+    assert moment > 20 and dead
 
 
 def test_killed_over_and_over_add_still_ends(library, album):
