@@ -1,0 +1,1 @@
+"""Tagging the documents of an OpenSearch index that belongs to somebody else."""
