@@ -14,7 +14,7 @@ from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
 from indexer.lookup import NotFound, as_pictures, by_ids
 from indexer.parts import Parts
-from indexer.records import Picture, Results
+from indexer.records import Picture, Results, Surroundings
 from indexer.search.results import Count, Facets
 from indexer.sync import sync
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from indexer.search.search import Search
 
 MAX_THEME_NAME = 200
+NEIGHBOURS = 8
 
 
 class Finder:
@@ -60,6 +61,12 @@ class Finder:
 
         return list(map(linked, as_pictures(self._parts, self._searchable(list(found)))))
 
+    def unsure(self, word: str, limit: int, query: str) -> list[Picture]:
+        from indexer.questions import unsure
+
+        base = self._parts.base()
+        return unsure(self._parts, self._search(base), word, limit, query) if base else []
+
     def words(self, prefix: str, limit: int) -> list[Count]:
         return self._search(base).complete(prefix, limit) if (base := self._parts.base()) else []
 
@@ -83,6 +90,20 @@ class Finder:
         with self._parts.catalog.reading() as connection:
             label = bases.theme_names(connection).get(id, theme.label)
         return replace(theme, label=label, size=self._search(base).find(f"theme:{id}", 0).total)
+
+    def around_theme(self, id: str) -> Surroundings:
+        themes = {theme.id: theme for theme in self.themes()}
+
+        def above(theme: Theme) -> tuple[Theme, ...]:
+            parent = themes.get(theme.parent or "")
+            return (*above(parent), parent) if parent else ()
+
+        centre = self.theme(id)
+        counts = self.search(f"theme:{id}", 0, None, True, None).facets.themes
+        sharing = (themes[count.value] for count in counts if count.value in themes)
+        outside = (other for other in sharing if all(each.id != id for each in (*above(other), other)))
+        children = tuple(theme for theme in themes.values() if theme.parent == id)
+        return Surroundings(above(centre), children, tuple(islice(outside, NEIGHBOURS)))
 
     def rename_theme(self, id: str, name: str) -> Theme:
         name = " ".join(name.split())

@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, Self, TextIO
 
-from annotator.annotation import Theme
+from annotator.annotation import Annotation, Theme
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
 from annotator.report import Report
@@ -19,7 +19,7 @@ from indexer.catalog.jobs import Priority
 from indexer.finding import Finder
 from indexer.lookup import Name, absolute, as_pictures, one_or_many
 from indexer.parts import Parts
-from indexer.records import Added, Exported, Failure, Learned, Picture, Results, Status
+from indexer.records import Added, Exported, Failure, Learned, Picture, Results, Status, Surroundings
 from indexer.search.results import Count
 from indexer.servers import needing_extra
 from indexer.settings import read_settings
@@ -107,7 +107,13 @@ class Library:
             return not any(e.status == "queued" and e.listed for e in lookup.by_ids(self._parts, ids))
 
         self._worker.work_until(none_queued, timeout=timeout)
-        return as_pictures(self._parts, lookup.by_ids(self._parts, ids))
+        return self.pictures_by_id(ids)
+
+    def tag(self, picture: Path | BinaryIO) -> Annotation:
+        """What the library's model says of a picture, weak tags included. Nothing is stored."""
+        from indexer.unstored import tag
+
+        return tag(self._parts, self._worker, picture)
 
     def search(
         self,
@@ -142,6 +148,10 @@ class Library:
         """By ID alone, where the other methods also take a path. Raises `indexer.lookup.NotFound`."""
         return as_pictures(self._parts, [lookup.by_id(self._parts, id)])[0]
 
+    def pictures_by_id(self, ids: Sequence[str]) -> list[Picture]:
+        """In their order, without those that are unknown."""
+        return as_pictures(self._parts, lookup.by_ids(self._parts, ids))
+
     def show(self, picture: Name, evidence: bool = True) -> Picture:
         """With its copies and suggestions, and with the evidence for its tags, which loads the model."""
         from indexer.showing import show
@@ -171,9 +181,16 @@ class Library:
         """Its pictures are the hits of `theme:ID`."""
         return self._finder.theme(id)
 
+    def around_theme(self, id: str) -> Surroundings:
+        return self._finder.around_theme(id)
+
     def rename_theme(self, id: str, name: str) -> Theme:
         """The name lasts as long as the theme keeps its ID. An empty one restores the label."""
         return self._finder.rename_theme(id, name)
+
+    def unsure(self, word: str, limit: int = 20, query: str = "") -> list[Picture]:
+        """The hits of `query` on which a person's yes or no would teach the model most about a word."""
+        return self._finder.unsure(word, limit, query)
 
     def correct(
         self,
@@ -249,6 +266,10 @@ class Library:
 
     def status(self) -> Status:
         return upkeep.status(self._parts)
+
+    def uploads_waiting(self) -> int:
+        """They go ahead of an import's backlog, which this leaves out."""
+        return upkeep.uploads_waiting(self._parts)
 
     def failures(self) -> list[Failure]:
         return upkeep.failures(self._parts)

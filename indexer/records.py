@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
-from annotator.annotation import Tag, ThemeWeight
+from annotator.annotation import Tag, Theme, ThemeWeight
 from annotator.report import Quality, Report
 from indexer.search.results import Facets
 
@@ -55,7 +55,7 @@ class Picture:
     evidence: tuple[Explanation, ...] | None = None
     """From `show`."""
     score: float | None = None
-    """From `related`."""
+    """From `related`, how close it is; from `unsure`, how likely it is to have the word."""
     theme: ThemeWeight | None = None
     """From `related`: the theme that links the two pictures."""
 
@@ -82,6 +82,17 @@ class Results:
 
     def __getitem__(self, index: int) -> Picture:
         return self.hits[index]
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """The themes around one."""
+
+    ancestors: tuple[Theme, ...]
+    """Broadest first."""
+    children: tuple[Theme, ...]
+    neighbours: tuple[Theme, ...]
+    """The themes outside it that share most of its pictures."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,9 @@ class Settings:
     """A PEM file of the authorities to trust instead of the usual ones."""
     opensearch_aws_region: str | None = None
     """Sign requests for Amazon OpenSearch Service in this region."""
+    token: str | None = field(default=None, repr=False)
+    """What a client of `serve` must show. With `read_token` it may only look."""
+    read_token: str | None = field(default=None, repr=False)
 
 
 def read_settings(**options: Any) -> Settings:

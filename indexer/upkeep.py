@@ -30,6 +30,11 @@ def status(parts: Parts) -> Status:
     return replace(counts, method=base.method, encoder=base.encoder, examples=base.examples, changes=changes)
 
 
+def uploads_waiting(parts: Parts) -> int:
+    with parts.catalog.reading() as connection:
+        return jobs.count_waiting(connection, Kind.READ, Priority.FRESH)
+
+
 def failures(parts: Parts) -> list[Failure]:
     entries = _failed_pictures(parts)
     with parts.catalog.reading() as connection:

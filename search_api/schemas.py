@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler
 from annotator.annotation import Tag, Theme, ThemeWeight
 from annotator.report import Report
 from indexer import records
+from indexer.enrich.tag_object import TagObject
 from indexer.search.results import Count, Facets
 from search_api.limits import MAX_PICTURES
 
@@ -54,6 +55,7 @@ class Tagged:
     path: str
     tags: tuple[Tag, ...]
     themes: tuple[ThemeWeight, ...]
+    themetag: Annotated[TagObject, Field(description="The object that `enrich` writes into a document.")]
 
 
 @dataclass(frozen=True)

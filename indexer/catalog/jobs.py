@@ -204,6 +204,12 @@ def more_than(connection: sa.Connection, kind: Kind, count: int) -> bool:
     return connection.scalar(query.offset(count).limit(1)) is not None
 
 
+def count_waiting(connection: sa.Connection, kind: Kind, up_to: int) -> int:
+    # The kind is an expression for the same reason as in `next_batch`.
+    wanted = (_WAITING, table.c.priority <= int(up_to), table.c.kind + "" == kind.value)
+    return connection.execute(sa.select(sa.func.count()).where(*wanted)).scalar_one()
+
+
 def backlog(connection: sa.Connection) -> dict[str, int]:
     query = sa.select(table.c.kind, sa.func.count()).where(table.c.error.is_(None)).group_by(table.c.kind)
     return {kind: count for kind, count in connection.execute(query)}  # noqa: C416

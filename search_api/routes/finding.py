@@ -23,7 +23,7 @@ def search(
     return _page(library.search(q, limit, cursor, facets))
 
 
-@router.post("/search", dependencies=DECODES)
+@router.post("/search", dependencies=DECODES, form_limits={"max_files": 1})
 def search_by_example(
     library: TheLibrary,
     file: UploadFile,

@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import TypeAdapter
 
 from annotator.pictures.names import PICTURE_SUFFIXES
 from annotator.pictures.opening import MAX_BYTES
@@ -12,8 +11,6 @@ from search_api.routes.parameters import Limit, TheLibrary
 from search_api.schemas import Abilities, Failures, Health, ModelReport, Retried
 
 router = APIRouter(tags=["upkeep"])
-
-_MODEL_REPORT = TypeAdapter(ModelReport)
 
 
 @router.get("/api/status")
@@ -38,7 +35,7 @@ def retry(library: TheLibrary) -> Retried:
 @router.get("/api/model")
 def model(library: TheLibrary) -> ModelReport:
     """The model's quality on held-out pictures, overall and by word."""
-    return _MODEL_REPORT.validate_python({"report": library.report()})
+    return ModelReport(library.report())
 
 
 @router.get("/api/abilities")

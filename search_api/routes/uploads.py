@@ -7,7 +7,9 @@ from anyio import to_thread
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response, UploadFile
 from pydantic import TypeAdapter, ValidationError
 
+from annotator.annotation import SHOWN
 from annotator.errors import ThemetagError
+from indexer.enrich.tag_object import tag_object
 from indexer.library import Library
 from indexer.records import Picture
 from search_api.errors import OUTAGES
@@ -40,11 +42,12 @@ async def upload(
     return Uploaded(images)
 
 
-@router.post("/tag", dependencies=DECODES)
+@router.post("/tag", dependencies=DECODES, form_limits={"max_files": 1})
 def tag(library: TheLibrary, file: UploadFile) -> Tagged:
     """Tag a picture with the library's model, and store nothing."""
     annotation = library.tag(file.file)
-    return Tagged(file.filename or "", annotation.tags, annotation.themes)
+    shown = tuple(tag for tag in annotation.tags if tag.score >= SHOWN)
+    return Tagged(file.filename or "", shown, annotation.themes, tag_object([annotation]))
 
 
 def _refs(refs: list[str] | None, files: int) -> list[str]:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from annotator.errors import ThemetagError
-from themetag.cli import finding, models, servers, teaching, upkeep
+from themetag.cli import finding, models, servers, serving, teaching, upkeep
 from themetag.cli.output import say
 
 app = typer.Typer(
@@ -16,7 +16,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (*teaching.COMMANDS, *finding.COMMANDS, *upkeep.COMMANDS, *servers.COMMANDS, *models.COMMANDS):
+for command in (
+    *serving.COMMANDS,
+    *teaching.COMMANDS,
+    *finding.COMMANDS,
+    *upkeep.COMMANDS,
+    *servers.COMMANDS,
+    *models.COMMANDS,
+):
     app.command(context_settings={"ignore_unknown_options": command is finding.search})(command)
 
 

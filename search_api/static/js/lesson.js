@@ -13,6 +13,7 @@ export class Lesson extends EventTarget {
   #word;
   #query;
   #turn = 0;
+  #sent = null;
 
   constructor(word, query) {
     super();
@@ -28,7 +29,7 @@ export class Lesson extends EventTarget {
   async answer(verdict) {
     const [picture, ...rest] = this.queue;
     if (!picture) return;
-    const answer = { picture, verdict, undoing: verdict && decide([picture], verdict, this.#word) };
+    const answer = { picture, verdict, undoing: verdict && this.#inTurn(() => decide([picture], verdict, this.#word)) };
     this.answers.push(answer);
     this.#set(rest);
     try {
@@ -44,9 +45,7 @@ export class Lesson extends EventTarget {
     const answer = this.answers.at(-1);
     if (!answer) return;
     this.#takeBack(answer);
-    await (
-      await answer.undoing
-    )?.();
+    await this.#inTurn(async () => (await answer.undoing)?.());
   }
 
   /** Each answer changes what the model is unsure of, so all but the question on the screen are replaced. */
@@ -58,6 +57,11 @@ export class Lesson extends EventTarget {
     const asked = this.queue.slice(0, 1);
     const seen = new Set([...asked, ...this.answers.map(({ picture }) => picture)].map(({ id }) => id));
     this.#set([...asked, ...unsure.filter(({ id }) => !seen.has(id))]);
+  }
+
+  /** Keys are quicker than the server, and an answer must not overtake the undoing of the one before. */
+  #inTurn(work) {
+    return (this.#sent = Promise.allSettled([this.#sent]).then(work));
   }
 
   #takeBack(answer) {

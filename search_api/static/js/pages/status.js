@@ -35,10 +35,11 @@ export async function statusPage() {
 
   async function changed() {
     const [failed, report] = await Promise.all([api.failures(), api.report()]);
-    const { done, queued, jobs, method, encoder, examples, changes } = activity.status;
+    const { done, queued, rate, jobs, method, encoder, examples, changes } = activity.status;
     update("figures", figures, [
       ["Searchable", number(done)],
       ["Waiting", number(queued)],
+      ["Tagged in the last minute", number(rate)],
       ["Failed", number(failed.total)],
       ["Training pictures", number(examples)],
     ]);
