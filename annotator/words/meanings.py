@@ -125,9 +125,12 @@ class Meanings:
 
 
 def word_texts(vocabulary: Vocabulary) -> list[str]:
-    """A word is read in a sentence, and beside its broader word, which settles its sense: "iris, flower"."""
+    """Each word in a sentence, then beside the words that settle its sense: "seal, sea lion, animal"."""
     sentences = [f"a photo of {word}" for word in vocabulary.words]
-    glosses = [", ".join((word, *vocabulary.broader(word)[:1])) for word in vocabulary.words]
+    glosses = [
+        ", ".join((word, *vocabulary.synonyms(word)[:1], *vocabulary.broader(word)[:1]))
+        for word in vocabulary.words
+    ]
     return sentences + glosses
 
 

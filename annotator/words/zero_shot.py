@@ -21,16 +21,16 @@ from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary
 
 WEIGHTS = {
-    "word": (0.73, 0.65),
-    "family": (1.01, 0.43),
-    "family size": (-2.59, -0.44),
-    "rivals": (-1.94, -0.94),
-    "best scene": (1.06, 0.28),
-    "list size": (0.14, 0.37),
+    "word": (0.56, 0.75),
+    "family": (1.08, 0.4),
+    "family size": (-2.39, -0.42),
+    "rivals": (-1.96, -0.96),
+    "best scene": (1.07, 0.29),
+    "list size": (0.14, 0.38),
     "vote": (0.0, 0.46),
-    "contrast": (0.0, 1.22),
+    "contrast": (0.0, 1.19),
     "commonness": (0.0, 1.22),
-    "constant": (-1.35, -5.55),
+    "constant": (-1.35, -5.58),
 }
 """Each clue's weight for a word that no scene shows, and for one that some scene does."""
 
