@@ -24,7 +24,7 @@ MOST_LOOKED_AT = 5_000
 
 
 def unsure(parts: Parts, search: Search, word: str, limit: int, query: str) -> list[Picture]:
-    """Those whose score is nearest to even; then those most like its examples; then any that are undecided."""
+    """Those whose score is nearest to even; then those most like its examples; then any undecided one."""
     wanted = spelling(word)
 
     def score(entry: Entry) -> float:

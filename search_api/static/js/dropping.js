@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 
 export function acceptDrops(received) {
-  const veil = h("div.veil", { hidden: true }, h("p", {}, "Drop pictures or folders to add them"));
+  const veil = h("div.veil", { hidden: true }, "Drop pictures or folders to add them");
   document.body.append(veil);
   // A thumbnail that is dragged within the page counts as a file too.
   let isOurs = false;
@@ -11,12 +11,14 @@ export function acceptDrops(received) {
   addEventListener("dragend", () => (isOurs = false));
   const bringsFiles = (event) => !isOurs && event.dataTransfer.types.includes("Files");
 
-  addEventListener("dragover", (event) => {
+  const welcome = (event) => {
     if (!bringsFiles(event)) return;
     event.preventDefault();
     veil.hidden = false;
-  });
-  veil.addEventListener("dragleave", () => (veil.hidden = true));
+  };
+  addEventListener("dragenter", welcome);
+  addEventListener("dragover", welcome);
+  addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || (veil.hidden = true));
   addEventListener("drop", async (event) => {
     if (!bringsFiles(event)) return;
     event.preventDefault();
