@@ -86,9 +86,7 @@ def forget(parts: Parts, entries: Sequence[Entry]) -> None:
     with parts.catalog.writing() as connection:
         numbers = [entry.number for entry in pictures.edit(connection, (e.number for e in entries), erased)]
         jobs.enqueue(connection, Kind.TAG, near, Priority.NEIGHBOURS)
-        contents = pictures.contents_of(connection, numbers)
-        shared = {e.content for e in pictures.having(connection, "content", contents) if not e.forgotten}
-        for content in contents - shared:
+        for content in pictures.unshared(connection, pictures.contents_of(connection, numbers)):
             features.erase(connection, content)
             unneeded.append(thumbnail_key(content))
     for key in filter(None, unneeded):

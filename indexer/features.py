@@ -57,7 +57,8 @@ class StoredFeatures:
         return self._catalog.state().encoded
 
     def features(self, ids: Sequence[str]) -> dict[str, Floats]:
-        return {row.id: row.features for row in self._having(_pictures.id, ids)}
+        # An ID may have been typed, and PostgreSQL refuses text with a NUL.
+        return {row.id: row.features for row in self._having(_pictures.id, filter(str.isprintable, ids))}
 
     def features_at(self, positions: Sequence[int]) -> list[FeatureRow]:
         return self._having(_pictures.encoded, map(int, positions))

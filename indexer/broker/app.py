@@ -9,6 +9,7 @@ from indexer.settings import Settings
 
 TASK = "themetag.work"
 TIMEOUT_SECONDS = 5
+LOG_FORMAT = "%(asctime)s %(levelname)s process %(process)d: %(message)s"
 
 
 def celery_app(settings: Settings, queue: str) -> Celery:
@@ -40,6 +41,8 @@ def celery_app(settings: Settings, queue: str) -> Celery:
         worker_pool_start_method="spawn",
         worker_proc_alive_timeout=120,
         worker_lost_wait=1.0,
+        worker_log_format=LOG_FORMAT,
+        worker_task_log_format=LOG_FORMAT,
         include=["indexer.broker.task"],
         themetag_settings=settings,
     )

@@ -227,6 +227,13 @@ def contents_of(connection: sa.Connection, numbers: Iterable[int]) -> set[str]:
     return {row.content for row in select_in(connection, sa.select(known.content), known.picture, numbers)}
 
 
+def unshared(connection: sa.Connection, contents: set[str]) -> set[str]:
+    """Those hashes that only forgotten pictures have."""
+    return contents - {
+        entry.content for entry in having(connection, "content", contents) if not entry.forgotten
+    }
+
+
 def logged_since(connection: sa.Connection, position: int, last: int) -> list[int]:
     """The pictures of which people have said something new, or which were forgotten, in the log's order."""
     log = schema.log.c

@@ -21,6 +21,7 @@ from indexer.intake.folders import scan
 from indexer.intake.identity import file_time, mark_missing
 from indexer.parts import Parts
 from indexer.pixels import Sights, open_upload
+from indexer.store import is_borrowed, thumbnail_key
 
 logger = logging.getLogger(__name__)
 
@@ -58,12 +59,16 @@ def read(parts: Parts, numbers: Sequence[int], priority: int) -> None:
     with parts.catalog.writing() as connection:
         mark_missing(connection, [file for reading in readings for file in reading.gone])
         after = pictures.edit(connection, done, lambda entry: _applied(entry, done[entry.number], sights))
+        # `forget` may have removed a thumbnail before this job drew it.
+        erased = pictures.unshared(connection, {done[e.number].content for e in after if e.forgotten})
         after = [entry for entry in after if not entry.forgotten and not entry.error]
         sights.save(connection, (entry.content for entry in after))
         jobs.enqueue(connection, Kind.TAG, (entry.number for entry in after), priority - 1)
         taught = [e.number for e in after if _says_more(done[e.number].entry, e)]
         spread = Priority.NEIGHBOURS if priority <= Priority.FRESH else Priority.RETAG
         jobs.enqueue(connection, Kind.SPREAD, taught, spread)
+    for key in [*map(thumbnail_key, erased), *filter(is_borrowed, (entry.upload or "" for entry in after))]:
+        parts.store.remove(key)
     if outdated := [Path(file.path) for reading in readable if reading.outdated for file in reading.present]:
         scan(parts, outdated)
 
@@ -106,7 +111,8 @@ def _read_one(parts: Parts, sights: Sights, reading: Reading) -> None:
     holder = next((file for file in reading.present if file.content == reading.content), None)
     found = [read_metadata(Path(file.path), tuple(map(Path, file.sidecars))) for file in reading.present]
     with open_upload(parts, entry) or nullcontext() as upload:
-        if upload:
+        # Keywords that a stranger put into a listing's photo must not teach the model.
+        if upload and not is_borrowed(entry.upload):
             found.append(read_metadata(upload))
         source = Path(holder.path) if holder else upload
         try:

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import closing
-from urllib.parse import urlsplit
 from uuid import uuid4
 
 import pytest
@@ -61,10 +60,26 @@ def database_url():
 @pytest.fixture
 def store_url(monkeypatch):
     """An empty bucket, as `s3://NAME`. The AWS_* variables lead to its server, and nowhere else."""
-    server = named("TEST_S3_URL")
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    for name, value in places.aws_variables(urlsplit(server)).items():
-        monkeypatch.setenv(name, value)
+    places.point_aws_at(named("TEST_S3_URL"), monkeypatch)
     with places.bucket() as url:
         yield url
+
+
+@pytest.fixture
+def servers(opensearch_url, broker_url, database_url, store_url):
+    """The settings of a new library on all four."""
+    return {
+        "opensearch_url": opensearch_url,
+        "broker_url": broker_url,
+        "database_url": database_url,
+        "store_url": store_url,
+    }
+
+
+@pytest.fixture
+def deployment(tmp_path, servers):
+    """It has no worker until the test starts one."""
+    from tests.servers.deployment import Deployment
+
+    with Deployment(tmp_path, **servers) as deployment:
+        yield deployment

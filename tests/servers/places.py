@@ -20,7 +20,8 @@ def database(server):
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def aws_variables(server):
+def aws_variables(url):
+    server = urlsplit(url)
     return {
         "AWS_ENDPOINT_URL": f"{server.scheme}://{server.netloc.rpartition('@')[2]}",
         "AWS_ACCESS_KEY_ID": unquote(server.username),
@@ -30,6 +31,13 @@ def aws_variables(server):
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     }
+
+
+def point_aws_at(url, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in aws_variables(url).items():
+        monkeypatch.setenv(name, value)
 
 
 @contextmanager

@@ -15,15 +15,15 @@ class Generations:
         self.live, self.next = alias, f"{alias}-next"
 
     def behind(self, alias: str) -> str | None:
-        """The index of an alias. Somebody else's is refused, since a rebuild would delete it."""
-        found = self._client.indices.get_mapping(index=alias, ignore_unavailable=True)
-        for name, index in found.items():
-            if index["mappings"].get("_meta", {}).get("library") != self._library:
+        """The index of an alias. Somebody else's is refused, since a rebuild would take its place."""
+        owners = self._owners(alias)
+        for name, library in owners.items():
+            if library != self._library:
                 raise ThemetagError(
                     f"the OpenSearch index {name} is not this library's, and was left alone: "
                     "give THEMETAG_OPENSEARCH_INDEX another name, or leave it out"
                 )
-        return next(iter(found), None)
+        return next(iter(owners), None)
 
     def is_filling(self) -> bool:
         return self._client.indices.exists_alias(name=self.next)
@@ -33,7 +33,7 @@ class Generations:
         if filling := self.behind(self.next):
             return filling
         live = self.behind(self.live)
-        name = f"{self.live}-{int(live.rpartition('-')[2]) + 1 if live else 1}"
+        name = f"{self.live}-{_number(live) + 1 if live else 1}"
         mappings = {"_meta": {"library": self._library}, "dynamic": "strict", "properties": PROPERTIES}
         try:
             self._client.indices.create(index=name, body={"mappings": mappings, "aliases": {self.next: {}}})
@@ -43,17 +43,32 @@ class Generations:
         return name
 
     def finish(self, name: str) -> None:
-        """One atomic step, so that every search and every write finds one index or the other."""
+        """The alias moves in one step, and the old index goes in another: in one, searches would fail."""
         live = self.behind(self.live)
         if self.behind(self.next) != name:
             return
         actions = [
             {"remove": {"index": name, "alias": self.next, "must_exist": True}},
             {"add": {"index": name, "alias": self.live}},
-            *([{"remove_index": {"index": live}}] if live else []),
+            *([{"remove": {"index": live, "alias": self.live}}] if live else []),
         ]
         try:
             self._client.indices.update_aliases(body={"actions": actions})
         except OpenSearchError:
             if self.behind(self.next) == name:
                 raise
+        for old, library in self._owners(f"{self.live}-*").items():
+            if (
+                library == self._library
+                and old.rpartition("-")[0] == self.live
+                and _number(old) < _number(name)
+            ):
+                self._client.indices.delete(index=old, ignore_unavailable=True)
+
+    def _owners(self, indexes: str) -> dict[str, str | None]:
+        found = self._client.indices.get_mapping(index=indexes, ignore_unavailable=True)
+        return {name: index["mappings"].get("_meta", {}).get("library") for name, index in found.items()}
+
+
+def _number(index: str) -> int:
+    return int(index.rpartition("-")[2])

@@ -140,7 +140,7 @@ class OpenSearchIndex:
             return self._client.search(index=alias, body=body, allow_partial_search_results=False)
 
         # The index that a search has begun on is deleted when a rebuild ends.
-        with suppress(OpenSearchError):
+        with suppress(OpenSearchError, Outage):
             return ask()
         try:
             return ask()
