@@ -10,14 +10,15 @@ import numpy as np
 
 from annotator.annotation import SHOWN, Tag, ThemeWeight
 from annotator.arrays import Floats
+from annotator.diversity import Diversity
 from annotator.encoders import DEFAULT_ENCODER, load_encoder
-from annotator.encoders.pipeline import Encoded, encode_files
+from annotator.encoders.pipeline import encode_files
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.pictures.walk import Found, Unlistable, walk
 from annotator.progress import Progress, silent
 from annotator.report import Evaluation, Skipped
-from annotator.scores import Scores
+from annotator.scores import Scores, with_broader
 from annotator.sparse.coding import Coding
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
 from annotator.words.zero_shot import ZeroShot
@@ -105,13 +106,22 @@ class Annotator:
         return annotator
 
     def tag(
-        self, paths: Path | str | Iterable[Path | str], *, top: int | None = None, given: Collection[str] = ()
+        self,
+        paths: Path | str | Iterable[Path | str],
+        *,
+        top: int | None = None,
+        given: Collection[str] = (),
+        given_theme: str | None = None,
+        diverse: bool = False,
     ) -> Iterator[Tagged]:
         """Tag files and the pictures in folders, in order. An unreadable file stops nothing else.
 
         A picture gets the words that are more likely right than wrong, or its `top` best however unsure.
-        `given` words are known to be true: they inform the others, and are not given back.
+        `given` words are known to be true: they inform the others, and are not given back. So does the ID
+        of a `given_theme`. With `diverse`, near-synonyms make way for other aspects of the picture.
         """
+        if top is None and self.model:
+            top = self.model.words_a_picture
         unlistable: list[Unlistable] = []
 
         def files() -> Iterator[Path]:
@@ -122,7 +132,11 @@ class Annotator:
                     unlistable.append(entry)
 
         for done, encoded in enumerate(encode_files(self.encoder, files()), start=1):
-            yield self._tagged(encoded, top, given)
+            if encoded.features is None:
+                yield Tagged(encoded.path, error=encoded.error)
+            else:
+                scores = self._score(encoded.features, given, given_theme)
+                yield Tagged(encoded.path, self.choose(scores, top, diverse), scores.themes)
             self._progress("Tagging", done, None)
         yield from (Tagged(entry.path, error=entry.error) for entry in unlistable)
 
@@ -136,22 +150,20 @@ class Annotator:
         labelled = read_examples(Path(labels), self.encoder, known, self._progress)
         return replace(evaluate(model, labelled.examples), skipped=labelled.skipped, notes=labelled.notes)
 
-    def _tagged(self, encoded: Encoded, top: int | None, given: Collection[str]) -> Tagged:
-        if encoded.features is None:
-            return Tagged(encoded.path, error=encoded.error)
-        scores = self._score(encoded.features, given)
-        if top is None and self.model:
-            top = self.model.words_a_picture
-        return Tagged(
-            encoded.path, scores.at_least(SHOWN) if top is None else scores.best(top), scores.themes
-        )
+    def choose(self, scores: Scores, top: int | None, diverse: bool) -> tuple[Tag, ...]:
+        """The tags that `tag` gives for these scores."""
+        if diverse:
+            return self._diversity.choose(scores, top)
+        return scores.at_least(SHOWN) if top is None else scores.best(top)
 
-    def _score(self, features: Floats, given: Collection[str]) -> Scores:
+    def _score(self, features: Floats, given: Collection[str], given_theme: str | None) -> Scores:
         if self.model:
-            return self._held_to_words(self.model).score(features, given=given)
+            return self._held_to_words(self.model).score(features, given=given, given_theme=given_theme)
+        if given_theme:
+            raise ThemetagError("Themes belong to a model: name one with --model")
         vocabulary, zero_shot = self._meanings
         known = set(map(vocabulary.find, given))
-        probabilities = zero_shot.probabilities(features[None])[0]
+        probabilities = with_broader(zero_shot.probabilities(features[None])[0], vocabulary, given)
         offered = np.flatnonzero([word not in known for word in zero_shot.words])
         return Scores(zero_shot.words, probabilities, probabilities, offered)
 
@@ -179,3 +191,18 @@ class Annotator:
     def _meanings(self) -> tuple[Vocabulary, ZeroShot]:
         vocabulary = self._vocabulary or built_in_vocabulary()
         return vocabulary, ZeroShot.build(vocabulary, self.encoder, self._progress)
+
+    @cached_property
+    def _diversity(self) -> Diversity:
+        if self.model is None:
+            return Diversity(self._meanings[1].vectors, self._meanings[0].broader, np.empty(0))
+        base = self.model.base
+        vocabulary = base.vocabulary or Vocabulary.of(base.words)
+        if self.encoder.reads_text:
+            vectors = ZeroShot.build(vocabulary, self.encoder, self._progress).vectors
+        else:
+            # With no text encoder, words are alike if their pictures are.
+            vectors = base.word_looks()
+        return Diversity(
+            vectors, (base.floor.vocabulary if base.floor else vocabulary).broader, base.ranking.rarity
+        )

@@ -1,21 +1,22 @@
 """A model's base: what training makes, and a model's folder holds."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.annotation import Theme
-from annotator.arrays import Flags, Floats, Ints
-from annotator.hints import Hints
-from annotator.method import Scorer
+from annotator.arrays import Flags, Floats, Ints, unit
+from annotator.errors import ThemetagError
+from annotator.method import NOTHING_GIVEN, Given, Scorer
 from annotator.ranking import Ranking
 from annotator.report import Report
+from annotator.scores import with_broader
 from annotator.sparse.dictionary import Dictionary, Sight
 from annotator.stored import stored
-from annotator.training_set import TrainingSet, row_words
+from annotator.themes.naming import paths
+from annotator.training_set import Speller, TrainingSet, row_words
 from annotator.words.vocabulary import Vocabulary
 from annotator.words.zero_shot import ZeroShot
 
@@ -33,7 +34,6 @@ class Learned:
     one_sided: Flags
     """Words that too few keyworded pictures lack. The scorer would give them to every picture, so they spread
     as corrections do."""
-    hints: Hints
 
 
 @stored
@@ -41,6 +41,7 @@ class Learned:
 class Floor:
     """Words that are scored by their meaning alone, unless training makes them likelier still."""
 
+    vocabulary: Vocabulary
     zero_shot: ZeroShot
     columns: Ints
     """For each of the zero-shot scorer's words, the model's word, or -1 where training has taken over."""
@@ -59,26 +60,41 @@ class Base:
     """The dictionary's pictures: people's, then the sample of untagged ones."""
     dictionary: Dictionary
     themes: tuple[Theme, ...]
+    """In the order of the dictionary's theme numbers, and then the branches."""
     themes_issued: int
     learned: Learned | None
     floor: Floor | None
     ranking: Ranking
     report: Report
 
-    def probabilities(self, sight: Sight, given: Sequence[int] = ()) -> Floats:
-        """One for each of `words`. `given` are the words that a person says the picture has."""
-        return np.maximum(self._learned(sight, given), self._meant(sight))
+    def probabilities(self, sight: Sight, given: Given = NOTHING_GIVEN) -> Floats:
+        """One for each of `words`."""
+        return np.maximum(self._learned(sight, given), self._meant(sight, given))
 
     def witnesses(self, sight: Sight) -> dict[int, dict[str, float]]:
         """For each word, the training pictures that speak for it, unless its meaning alone scores higher."""
         found: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         if self.learned:
             labels, trained = self.learned.labels, self._learned(sight) >= self._meant(sight)
-            for row, weight in zip(*self.learned.scorer.witnesses(sight, self.dictionary), strict=True):
+            for row, weight in zip(
+                *self.learned.scorer.witnesses(sight, self.dictionary, labels), strict=True
+            ):
                 for word in row_words(labels, row) if row < labels.shape[0] and weight > 0 else ():
                     if trained[word]:
                         found[word][self.keys[row]] += float(weight)
         return found
+
+    def members(self, theme: str) -> Ints:
+        """The dictionary pictures in a theme, or beneath a branch."""
+        beneath = [i for i, path in enumerate(paths(self.themes)) if theme in (each.id for each in path)]
+        if not beneath:
+            raise ThemetagError(f"The model has no theme {theme}: `tag` prints the IDs of a picture's themes")
+        return np.flatnonzero(np.isin(self.dictionary.theme_of, beneath) & self.dictionary.present)
+
+    def word_looks(self) -> Floats:
+        """For each word, the direction of people's pictures of it."""
+        labels = self.pictures.labels(Speller(self.words, self.vocabulary), len(self.words))
+        return unit(labels.T @ self.dictionary.atoms[: labels.shape[0]])
 
     def rows_with_lessons(self) -> list[int]:
         """People's pictures that say something which the scorer does not cover."""
@@ -99,18 +115,18 @@ class Base:
             labels.eliminate_zeros()
         return {word for word in words.intersection(had) if not self.learned.one_sided[word]}
 
-    def _learned(self, sight: Sight, given: Sequence[int] = ()) -> Floats:
+    def _learned(self, sight: Sight, given: Given = NOTHING_GIVEN) -> Floats:
         probabilities = np.zeros(len(self.words), np.float32)
         if learned := self.learned:
-            scores = learned.hints.adjust(
-                learned.scorer.probabilities(sight, self.dictionary, learned.labels), given
-            )
+            scores = learned.scorer.probabilities(sight, self.dictionary, learned.labels, given)
             probabilities[: len(scores)] = scores * (learned.visible & ~learned.one_sided)
         return probabilities
 
-    def _meant(self, sight: Sight) -> Floats:
+    def _meant(self, sight: Sight, given: Given = NOTHING_GIVEN) -> Floats:
         # One place more, for the words of column -1.
         probabilities = np.zeros(len(self.words) + 1, np.float32)
         if self.floor:
-            probabilities[self.floor.columns] = self.floor.zero_shot.probabilities(sight.features[None])[0]
+            scores = self.floor.zero_shot.probabilities(sight.features[None])[0]
+            said = [self.words[word] for word in given.words if word < len(self.words)]
+            probabilities[self.floor.columns] = with_broader(scores, self.floor.vocabulary, said)
         return probabilities[:-1]

@@ -70,6 +70,36 @@ class Calibration:
         return max(self.rate, COMPLETE) * expit(self.weights @ signals)
 
 
+@stored
+@dataclass(frozen=True)
+class OrderKeeping:
+    """Probabilities for the papers' scores, which run from 0 to 1. A picture's words keep their order."""
+
+    calibration: Calibration
+
+    @classmethod
+    def fit(cls, scores: Floats, truth: Flags) -> "OrderKeeping":
+        trials = (
+            Trial(cls._signals(row), true, hard=row > row.max() / 2, counted=row > 0)
+            for row, true in zip(scores, truth, strict=True)
+        )
+        prior = np.array([1.5, 1.0, 1.0, 1.0])
+        constant, score, behind, place = (fitted := Calibration.fit(trials, prior, firmness=0.1)).weights
+        # Labels that have little to do with the pictures must not turn the order round.
+        return cls(
+            Calibration(np.array([constant, score, max(behind, -score), max(place, 0.1)]), fitted.rate)
+        )
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return (self.calibration.probabilities(self._signals(scores)) * (scores > 0)).astype(np.float32)
+
+    @staticmethod
+    def _signals(scores: Floats) -> Floats:
+        place = len(scores) + 1 - np.searchsorted(np.sort(scores), scores, "right")
+        logs = np.log(np.maximum(scores, 1e-6))
+        return np.stack([np.ones_like(logs), logs, logs - logs.max(), -np.log(place)])
+
+
 def _sample_pairs(trials: Iterable[Trial]) -> tuple[Floats, Flags, Floats]:
     """(picture, word) pairs: their signals, their truth, and how many pairs each stands for."""
     random = np.random.default_rng(0)

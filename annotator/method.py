@@ -1,9 +1,10 @@
 """What a tagging method is given to learn from, and what it gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.arrays import Flags, Floats, Ints
@@ -19,13 +20,25 @@ HELD_OUT = 5000
 """At most this many pictures are held out, so that validation does not grow with the collection."""
 
 
+@dataclass(frozen=True)
+class Given:
+    """What a person says of a picture."""
+
+    words: Sequence[int] = ()
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """The dictionary pictures of a theme that it belongs to."""
+
+
+NOTHING_GIVEN = Given()
+
+
 class Scorer(Protocol):
     """A trained method. `labels` is the (keyworded pictures, words) table as it stands now."""
 
-    def probabilities(self, sight: Sight, dictionary: Dictionary, labels: csr_array) -> Floats:
+    def probabilities(self, sight: Sight, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
         """One for each word of `labels`."""
 
-    def witnesses(self, sight: Sight, dictionary: Dictionary) -> tuple[Ints, Floats]:
+    def witnesses(self, sight: Sight, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
         """The dictionary pictures that the scores rest on, and their positive weights."""
 
     def without(self, folds: Sequence[Ints], dictionary: Dictionary, labels: csr_array) -> Sequence["Scorer"]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from annotator.errors import ThemetagError
 from annotator.fused.fitting import train_fused
+from annotator.hierarchy.mapping import train_hierarchy
 from annotator.method import Course, Trained
 from annotator.sparse.multisc import train_multisc
 
@@ -21,6 +22,7 @@ class Method:
 METHODS = {
     "fused": Method(train_fused, whitening=0.2),
     "multisc": Method(train_multisc, whitening=0.0, words_a_picture=5),
+    "hierarchy": Method(train_hierarchy, whitening=0.2, words_a_picture=5),
 }
 
 

@@ -15,6 +15,7 @@ from annotator.base import Base
 from annotator.evaluation import held_out_quality
 from annotator.examples import Example
 from annotator.lessons import Lessons
+from annotator.method import Given
 from annotator.methods import find_method
 from annotator.report import Quality
 from annotator.scores import Scores
@@ -22,7 +23,7 @@ from annotator.sparse.dictionary import Sight
 from annotator.training_set import Speller
 
 WITNESSES = 5
-LEAST_THEME_WEIGHT = 0.03
+LEAST_THEME_WEIGHT = 0.08
 
 # One picture's matrices are small: more threads would only take cores from the encoder.
 one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -78,17 +79,17 @@ class Model:
         key: str | None = None,
         given: Collection[str] = (),
         rejected: Collection[str] = (),
+        given_theme: str | None = None,
     ) -> Scores:
         """The picture named by `key` is left out of the dictionary, and does not learn from itself."""
         with self._lock:
-            sight = self._look(features, key)
-            known = self._speller.numbers(given)
+            sight, words = self._look(features, key), self._speller.numbers(given)
+            known = Given(words, self.base.members(given_theme)) if given_theme else Given(words)
             probabilities = self._taught(self.base.probabilities(sight, known), sight, key)
-            offered = np.delete(np.arange(len(probabilities)), known + self._speller.numbers(rejected))
+            offered = np.delete(np.arange(len(probabilities)), words + self._speller.numbers(rejected))
+        code = self.base.dictionary.code_within(sight, known.rows) if given_theme else sight.code
         # A picture with nothing like it in the dictionary still belongs to the theme that it is a member of.
-        themes = self._themes(sight.code.rows, sight.code.weights) or self._themes(
-            sight.twins, np.ones(len(sight.twins))
-        )
+        themes = self._themes(code.rows, code.weights) or self._themes(sight.twins, np.ones(len(sight.twins)))
         return Scores(self.words, probabilities, self.base.ranking.ranks(probabilities), offered, themes)
 
     @one_thread

@@ -1,14 +1,24 @@
 """A picture's probability for every word, and the tags that are chosen from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from annotator.annotation import Tag, ThemeWeight
 from annotator.arrays import Floats, Ints
+from annotator.words.vocabulary import Vocabulary
 
 MOST_TAGS = 64
+IMPLIED = 0.99
+
+
+def with_broader(probabilities: Floats, vocabulary: Vocabulary, given: Iterable[str]) -> Floats:
+    """The probabilities of the vocabulary's words, once the given ones are known: a poodle is a dog."""
+    implied = {above for typed in given for above in vocabulary.broader(vocabulary.find(typed) or "")}
+    if not implied:
+        return probabilities
+    return np.maximum(probabilities, IMPLIED * np.array([word in implied for word in vocabulary.words]))
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,10 @@ class Scores:
 
     def best(self, count: int) -> tuple[Tag, ...]:
         """The `count` best words, however unsure."""
-        return self.tags(self.offered[np.argsort(-self.ranks[self.offered], kind="stable")[:count]])
+        return self.tags(self.in_order()[:count])
+
+    def in_order(self) -> Ints:
+        return self.offered[np.argsort(-self.ranks[self.offered], kind="stable")]
 
     def tags(self, chosen: Ints) -> tuple[Tag, ...]:
         chosen = chosen[np.argsort(-self.probabilities[chosen], kind="stable")]

@@ -1,5 +1,6 @@
 """From examples to a model: words, themes, the dictionary, and then the method."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,6 @@ from annotator.base import Base, Floor, Learned
 from annotator.encoders import Encoder
 from annotator.evaluation import quality_of
 from annotator.examples import Example
-from annotator.hints import Hints
 from annotator.method import HELD_OUT, Course
 from annotator.methods import Method, find_method
 from annotator.model import Model
@@ -23,7 +23,8 @@ from annotator.sparse.coding import Coding
 from annotator.sparse.dictionary import Dictionary, Sight
 from annotator.themes.clustering import find_themes
 from annotator.themes.describing import describe
-from annotator.themes.naming import Forerunners, label_themes, name_themes
+from annotator.themes.naming import Forerunners, Labeller, name_themes
+from annotator.themes.tree import grow_branches
 from annotator.training_set import Speller, TrainingSet
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from annotator.words.zero_shot import ZeroShot
@@ -118,10 +119,9 @@ def train(
 
     unseen = words.speller.numbers(report.unseen_words)
     descriptions.data[np.isin(descriptions.indices, unseen)] = 0
-    names = label_themes(theme_of, descriptions, every_word, (words.listed or words.own).broader)
-    themes, issued = name_themes(
-        names, np.bincount(theme_of[theme_of >= 0]), _forerunners(previous, keys, theme_of)
-    )
+    labeller = Labeller(descriptions, every_word, (words.listed or words.own).broader)
+    levels = grow_branches(theme_of, descriptions, dictionary.atoms)
+    themes, issued = name_themes(theme_of, levels, labeller, _forerunners(previous, keys, theme_of))
     return Model(
         Base(
             method,
@@ -145,7 +145,7 @@ def _floor(words: Words, encoder: Encoder, progress: Progress) -> Floor | None:
     if words.listed is None:
         return None
     zero_shot = ZeroShot.build(words.listed, encoder, progress)
-    return Floor(zero_shot, np.array(words.speller.numbers(zero_shot.words)))
+    return Floor(words.listed, zero_shot, np.array(words.speller.numbers(zero_shot.words)))
 
 
 def _hold_out(pictures: TrainingSet, dictionary: Dictionary, progress: Progress) -> tuple[Ints, list[Sight]]:
@@ -165,9 +165,7 @@ def _learn(
     trained, words = method.train(course), course.vocabulary.words
     visible = ~np.isin(np.arange(len(words)), trained.unseen)
     one_sided = (course.labels.shape[0] - course.labels.sum(axis=0) < COUNTER_EXAMPLES) & in_library
-    learned = Learned(
-        trained.scorer, course.labels, visible, one_sided, Hints.fit(trained.held_out, course.truth)
-    )
+    learned = Learned(trained.scorer, course.labels, visible, one_sided)
     report = replace(report, unseen_words=tuple(words[word] for word in trained.unseen))
     if len(course.rows) > 1 and course.truth.any():
         quality, by_word = quality_of(words, trained.held_out * visible, course.truth, trained.ranking)
@@ -182,4 +180,4 @@ def _forerunners(previous: Model | None, keys: Sequence[str], theme_of: Ints) ->
     pairs = [
         (before[key], theme) for key, theme in zip(keys, theme_of.tolist(), strict=True) if key in before
     ]
-    return Forerunners(previous.themes, pairs, previous.base.themes_issued)
+    return Forerunners(previous.themes, Counter(pairs), previous.base.themes_issued)

@@ -1,11 +1,13 @@
-"""The public data sets as examples, and tables in Markdown."""
+"""What benchmarks share: the public data sets as examples, and tables in Markdown."""
 
+import argparse
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from annotator.arrays import unit
 from annotator.cache import cache_folder
@@ -13,6 +15,7 @@ from annotator.encoders import load_encoder
 from annotator.encoders.pipeline import encode_files
 from annotator.examples import Example
 from annotator.labels import read_labels
+from annotator.training_set import word_table
 from annotator.words.vocabulary import Vocabulary, read_vocabulary
 
 TEST_SPLITS = {"corel5k": "test", "flickr8k": "dev", "figures": "dev"}
@@ -25,9 +28,13 @@ def data_folder() -> Path:
 
 
 def examples(dataset: str, split: str, encoder: str = "clip", published: bool = False) -> list[Example]:
-    """A split's keyworded pictures. Their features come from the pixels, through the product's encoder, and
+    """A split's labelled pictures. Their features come from the pixels, through the product's encoder, and
     are kept in the cache folder; or, if `published`, they are the data folder's float32 ones."""
-    rows = [row for row in read_labels(data_folder() / dataset / f"{split}.csv").rows if row.keywords]
+    rows = [
+        row
+        for row in read_labels(data_folder() / dataset / f"{split}.csv").rows
+        if row.keywords or row.captions
+    ]
     kept = cache_folder() / "benchmarks" / f"{dataset}-{encoder}.npz"
     file = data_folder() / "features" / kept.name if published else kept
     features = {}
@@ -46,13 +53,44 @@ def vocabulary(dataset: str) -> Vocabulary:
     return read_vocabulary(data_folder() / dataset / "vocabulary.txt")
 
 
+def keywords(name: str) -> list[tuple[str, ...]]:
+    """The training rows of a data set of which there are only labels."""
+    return [row.keywords for row in read_labels(data_folder() / "labels" / f"{name}_train.csv").missing]
+
+
+def keyword_table(name: str) -> csr_array:
+    rows = keywords(name)
+    number = {word: i for i, word in enumerate(sorted({word for row in rows for word in row}))}
+    return word_table(([number[word] for word in row] for row in rows), len(number))
+
+
+class Mute:
+    """An encoder's features without its text side."""
+
+    reads_text = multilingual = False
+
+    def __init__(self, name: str = "clip") -> None:
+        self.name, self.dimensions = name, load_encoder(name).dimensions
+
+
+def run_parts(description: str, *parts: Callable[[], None]) -> None:
+    """Run the parts that the command line names, or all."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", default=list(by_name), help=", ".join(by_name))
+    for name in parser.parse_args().parts:
+        by_name[name]()
+
+
 def folds(pictures: list[Example], count: int = 5) -> list[tuple[list[Example], list[Example]]]:
     """Seeded (training, held-out) splits."""
     shuffled = [pictures[i] for i in np.random.default_rng(0).permutation(len(pictures))]
     return [([p for i, p in enumerate(shuffled) if i % count != k], shuffled[k::count]) for k in range(count)]
 
 
-def reworded(pictures: Iterable[Example], reword) -> list[Example]:
+def reworded(
+    pictures: Iterable[Example], reword: Callable[[tuple[str, ...]], Iterable[str]]
+) -> list[Example]:
     return [replace(picture, words=tuple(reword(picture.words))) for picture in pictures]
 
 

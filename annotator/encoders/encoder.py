@@ -12,7 +12,7 @@ from PIL import Image
 from annotator.arrays import Floats, unit
 from annotator.encoders.converted import ConvertedTowers, converted_folder
 from annotator.encoders.parallel import in_parallel
-from annotator.encoders.sources import DEFAULT_ENCODER, FULL_PRECISION, Traits, fetch, find_source
+from annotator.encoders.sources import CLASSIC, DEFAULT_ENCODER, FULL_PRECISION, Traits, fetch, find_source
 from annotator.encoders.towers import Towers
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
@@ -93,6 +93,10 @@ class Encoder:
             return self._loaded
 
     def _load(self) -> Towers:
+        if self._source.place == CLASSIC:
+            from annotator.encoders.classic import ClassicTowers
+
+            return ClassicTowers()
         if has_gpu():
             from annotator.encoders.networks import load_network
 

@@ -13,6 +13,7 @@ from annotator.progress import Progress
 DEFAULT_ENCODER = "clip"
 FULL_PRECISION = ":float32"
 ALEXNET = "alexnet"
+CLASSIC = "classic"
 OPEN_CLIP_CONFIG = "open_clip_config.json"
 OPEN_CLIP_WEIGHTS = "open_clip_model.safetensors"
 
@@ -29,11 +30,13 @@ class Traits:
 
 @dataclass(frozen=True)
 class Source:
-    """Where a network comes from: a Hugging Face repository, an absolute folder, or torchvision's AlexNet."""
+    """Where a network comes from: a Hugging Face repository, an absolute folder, ALEXNET or CLASSIC."""
 
     place: str | Path
     traits: Traits | None = None
 
+
+CLASSIC_TRAITS = Traits(236, 128)
 
 BUILT_IN = {
     "clip": Source("timm/vit_base_patch32_clip_224.openai", Traits(512, 224, reads_text=True)),
@@ -42,6 +45,7 @@ BUILT_IN = {
     ),
     "fc7": Source("timm/vgg16.tv_in1k", Traits(4096, 224)),
     "alexnet": Source(ALEXNET, Traits(4096, 224)),
+    "classic": Source(CLASSIC, CLASSIC_TRAITS),
 }
 
 

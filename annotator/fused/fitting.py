@@ -15,6 +15,7 @@ from annotator.fused.neighbours import Neighbourhood
 from annotator.fused.scorer import Fused
 from annotator.fused.signals import PRIOR, signals
 from annotator.fused.visibility import unseen_words
+from annotator.hints import Hints
 from annotator.method import FOLDS, Course, Trained
 from annotator.ranking import Ranking
 from annotator.words.zero_shot import ZeroShot
@@ -99,6 +100,7 @@ def train_fused(course: Course) -> Trained:
         knowledge,
         validation.text,
         calibration,
+        Hints.fit(held_out, course.truth),
         familiar,
     )
     ranking = Ranking.tuned(knowledge.counts, held_out, course.truth)

@@ -11,6 +11,8 @@ from annotator.calibration import Calibration
 from annotator.fused.knowledge import Knowledge, Sums, Text
 from annotator.fused.neighbours import Neighbourhood
 from annotator.fused.signals import signals
+from annotator.hints import Hints
+from annotator.method import Given
 from annotator.sparse.dictionary import Dictionary, Sight
 from annotator.stored import stored
 
@@ -26,16 +28,19 @@ class Fused:
     knowledge: Knowledge
     text: Text | None
     calibration: Calibration
+    hints: Hints
     familiar: float
     """Nearly every training picture has a neighbour at this cosine or nearer."""
 
-    def probabilities(self, sight: Sight, dictionary: Dictionary, labels: csr_array) -> Floats:
+    def probabilities(self, sight: Sight, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
         near = Neighbourhood.of(sight, dictionary.atoms, self.kernel_penalty)
         zero_shot = self.text.zero_shot.probabilities(sight.features[None])[0] if self.text else None
         table = signals(sight, near, dictionary, labels, self.knowledge, self.text, zero_shot)
-        return self.calibration.probabilities(table) * self._confidence(sight)
+        return self.hints.adjust(
+            self.calibration.probabilities(table) * self._confidence(sight), given, labels
+        )
 
-    def witnesses(self, sight: Sight, dictionary: Dictionary) -> tuple[Ints, Floats]:
+    def witnesses(self, sight: Sight, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
         near = Neighbourhood.of(sight, dictionary.atoms, self.kernel_penalty)
         rows = np.concatenate([near.rows, sight.code.rows])
         return rows, np.concatenate([np.maximum(near.ridge, 0) + near.votes, np.abs(sight.code.weights)])

@@ -1,4 +1,4 @@
-"""The first paper's settings. Only researchers change them."""
+"""The papers' settings. Only researchers change them."""
 
 from dataclasses import dataclass
 
@@ -17,3 +17,5 @@ class Coding:
     """No layer 1: each word's lasso runs over all of its pictures."""
     theme_cut: float | None = None
     """The cosine distance at which clustering stops. None finds one that suits the collection."""
+    alpha: float = 0.3
+    """The second paper's weight of diversity. That of accuracy is 1 - alpha."""

@@ -110,6 +110,16 @@ class Dictionary:
         rows = near[self.theme_of[near] >= 0]
         return Candidates.of(rows, self.theme_of[rows], THEME_FINDERS, PICTURES_A_THEME)
 
+    def nearest_of(self, rows: Ints, picture: Floats, count: int) -> Ints:
+        return rows[np.argsort(-correlate(self.atoms, rows, picture), kind="stable")[:count]]
+
+    def code_within(self, sight: Sight, rows: Ints) -> Code:
+        """Layer 1 over some pictures alone. If it finds none of use, the nearest stands in."""
+        near = self.nearest_of(np.setdiff1d(rows, sight.twins), sight.picture, NEIGHBOURS)
+        candidates = Candidates.of(near, self.theme_of[near], THEME_FINDERS, PICTURES_A_THEME)
+        code = code_themes(sight.picture, self.atoms, candidates, self.theme_penalty)
+        return code if len(code.rows) else Code(near[:1], np.ones(len(near[:1])))
+
     def theme_weights(self, rows: Ints, weights: Floats) -> list[tuple[int, float]]:
         """The themes of weighted pictures with their shares of the weight, largest first."""
         shares: dict[int, float] = {}

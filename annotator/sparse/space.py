@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 from annotator.arrays import Floats, unit
 from annotator.stored import stored
 
 AXES = 96
 PICTURES_AN_AXIS = 5
-SAMPLE = 8000
+SAMPLE = 3000
 CHUNK = 8192
 
 
@@ -31,7 +32,7 @@ class Space:
         if count < 2:
             return cls(centre, np.empty((0, len(centre)), np.float32), np.empty(0, np.float32))
         sample = unit(features[:: len(features) // SAMPLE + 1] - centre)
-        variances, axes = _principal_axes(sample, count)
+        variances, axes = principal_axes(sample, count)
         variances += 1e-4
         return cls(centre, axes, (variances / variances[-1]) ** -whitening)
 
@@ -51,8 +52,10 @@ class Space:
         return vectors + (vectors @ self.axes.T * (scales - 1)) @ self.axes
 
 
-def _principal_axes(rows: Floats, count: int) -> tuple[Floats, Floats]:
-    from sklearn.utils.extmath import randomized_svd
-
-    _, lengths, axes = randomized_svd(rows, count, n_iter=3, random_state=0)
-    return lengths**2 / len(rows), np.ascontiguousarray(axes)
+def principal_axes(rows: Floats, count: int) -> tuple[Floats, Floats]:
+    """The largest variances about the origin, and their axes as rows, from the smaller Gram matrix."""
+    wide = len(rows) < rows.shape[1]
+    gram = rows @ rows.T if wide else rows.T @ rows
+    squares, vectors = eigh(gram, subset_by_index=[len(gram) - count, len(gram) - 1])
+    axes = unit(vectors.T @ rows) if wide else vectors.T
+    return np.maximum(squares[::-1], 0) / len(rows), np.ascontiguousarray(axes[::-1])

@@ -14,6 +14,8 @@ from annotator.arrays import Floats, Ints
 
 BLOCK = 2048
 COVERAGE = 0.9
+NEVER_SMALL = 10
+"""Beside a few huge clusters, a tenth of the pictures would be whole subjects."""
 CUTS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.85)
 
 
@@ -74,7 +76,7 @@ def drop_small(clusters: Ints, coverage: float = COVERAGE) -> Ints:
     by_size = np.argsort(-sizes, kind="stable")
     ends = np.flatnonzero(np.diff(sizes[by_size], append=0))  # clusters of one size stay or go together
     covered = np.cumsum(sizes[by_size])[ends] / len(clusters)
-    kept = by_size[: ends[np.abs(covered - coverage).argmin()] + 1]
+    kept = by_size[: max(ends[np.abs(covered - coverage).argmin()] + 1, np.sum(sizes >= NEVER_SMALL))]
     numbers = np.full(len(sizes), -1)
     numbers[kept] = np.arange(len(kept))
     return numbers[clusters]

@@ -1,8 +1,8 @@
-"""Themes' labels, and IDs that last from one training to the next."""
+"""Labels for themes and branches, and IDs that last from one training to the next."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,8 +12,8 @@ from annotator.arrays import Ints
 from annotator.themes.clustering import membership
 
 LABEL_WORDS = 3
-TYPICAL = 0.5
-"""After its first word, a label takes only words that this share of the theme's pictures have."""
+TYPICAL = 0.4
+"""After its first word, a theme's label takes only words that this share of its pictures have."""
 SEPARATOR = ", "
 
 
@@ -22,57 +22,90 @@ class Forerunners:
     """The themes of the model before."""
 
     themes: Sequence[Theme] = ()
-    pairs: Iterable[tuple[int, int]] = ()
-    """For each picture in both models, its theme then and now."""
+    moves: Counter[tuple[int, int]] = field(default_factory=Counter)
+    """The pictures that are in both models, counted by their theme then and now."""
     issued: int = 0
     """The highest number that any ID has ever had."""
 
 
-def label_themes(
-    theme_of: Ints, counts: csr_array, words: Sequence[str], broader: Callable[[str], Sequence[str]]
-) -> list[str]:
-    """Each theme's most telling words: those that its pictures have and others lack."""
-    members, has = membership(theme_of), csr_array(counts > 0, dtype=np.float32)
-    rarity = np.log(2 + len(theme_of) / np.maximum(has.sum(axis=0), 1))
-    sizes, inside = members.sum(axis=1), csr_array(members @ has)
-    labels: dict[str, None] = {}
-    for theme, size in enumerate(sizes):
-        part = slice(inside.indptr[theme], inside.indptr[theme + 1])
-        found, shares = inside.indices[part], inside.data[part] / size
-        order = np.argsort(-(shares**2) * rarity[found], kind="stable")[: 4 * LABEL_WORDS]
-        telling = [words[word] for word in found[order]]
-        implied = {above for word in telling[:1] for above in broader(word)}
-        chosen: list[str] = []
-        for word, share in zip(telling, shares[order], strict=True):
-            wanted = len(chosen) < LABEL_WORDS and share >= TYPICAL and word not in implied
-            if wanted or not chosen or SEPARATOR.join(chosen) in labels:
-                chosen.append(word)
-                implied.update(broader(word))
-        label = SEPARATOR.join(chosen) or "other pictures"
-        labels[f"{label} ({theme + 1})" if label in labels else label] = None
-    return list(labels)
+@dataclass(frozen=True)
+class Labeller:
+    descriptions: csr_array
+    words: Sequence[str]
+    broader: Callable[[str], Sequence[str]]
+
+    def labels(self, group_of: Ints, typical: float) -> list[str]:
+        """Each group's most telling words: those that its pictures have and others lack. No two are equal."""
+        members, has = membership(group_of), csr_array(self.descriptions > 0, dtype=np.float32)
+        rarity = np.log(2 + len(group_of) / np.maximum(has.sum(axis=0), 1))
+        inside = csr_array(members @ has)
+        labels: dict[str, None] = {}
+        for group, size in enumerate(members.sum(axis=1)):
+            part = slice(inside.indptr[group], inside.indptr[group + 1])
+            found, shares = inside.indices[part], inside.data[part] / size
+            chosen: list[str] = []
+            for at in np.argsort(-shares * rarity[found] * np.sqrt(shares), kind="stable")[: 4 * LABEL_WORDS]:
+                word = self.words[found[at]]
+                new = not any(word in self.broader(each) or each in self.broader(word) for each in chosen)
+                wanted = len(chosen) < LABEL_WORDS and shares[at] >= typical and new
+                if wanted or not chosen or SEPARATOR.join(chosen) in labels:
+                    chosen.append(word)
+            label = SEPARATOR.join(chosen) or "other pictures"
+            labels[f"{label}{SEPARATOR}{group + 1}" if label in labels else label] = None
+        return list(labels)
 
 
-def name_themes(labels: Sequence[str], sizes: Ints, before: Forerunners) -> tuple[tuple[Theme, ...], int]:
-    """The themes, and the highest ID number so far.
+def name_themes(
+    theme_of: Ints, levels: Sequence[Ints], labeller: Labeller, before: Forerunners
+) -> tuple[tuple[Theme, ...], int]:
+    """The themes in the order of their numbers, followed by the branches; and the highest ID number so far.
 
-    A theme inherits an ID if it has most of that theme's remaining pictures and shares a label word with it.
+    `levels` gives each theme's branch at each level from the top, or -1.
     """
-    overlaps = Counter(pair for pair in before.pairs if pair[0] >= 0)
-    remaining: Counter[int] = Counter()
-    for (old, _), count in overlaps.items():
-        remaining[old] += count
+    count, old_paths = theme_of.max(initial=-1) + 1, paths(before.themes)
+    parents: list[str | None] = [None] * count
+    issued, named = before.issued, []
+    for depth, level in enumerate([*levels, np.arange(count)]):
+        are_themes = depth == len(levels)
+        # The last place takes the pictures that have no theme.
+        group_of_theme = np.append(level, -1)
+        group_of = group_of_theme[theme_of]
+        labels = labeller.labels(group_of, TYPICAL if are_themes else 0)
+        overlaps: Counter[tuple[Theme, int]] = Counter()
+        for (old, new), pictures in before.moves.items():
+            if old >= 0 and (are_themes or depth < len(old_paths[old]) - 1):
+                overlaps[old_paths[old][-1 if are_themes else depth], int(group_of_theme[new])] += pictures
+        inherited, groups = _inherit(overlaps, labels), []
+        for group, size in enumerate(np.bincount(group_of[group_of >= 0]).tolist()):
+            issued += group not in inherited
+            parent = parents[group if are_themes else int(np.argmax(level == group))]
+            groups.append(Theme(inherited.get(group, f"t{issued}"), labels[group], size, parent))
+        parents = [groups[group].id if group >= 0 else old for group, old in zip(level, parents, strict=True)]
+        named = [*groups, *named]
+    return tuple(named), issued
+
+
+def paths(themes: Sequence[Theme]) -> list[list[Theme]]:
+    """For each theme or branch, the way down to it from the top, itself included."""
+    by_id = {theme.id: theme for theme in themes}
+
+    def path(theme: Theme) -> list[Theme]:
+        return [*path(by_id[theme.parent]), theme] if theme.parent else [theme]
+
+    return [path(theme) for theme in themes]
+
+
+def _inherit(overlaps: Counter[tuple[Theme, int]], labels: Sequence[str]) -> dict[int, str]:
+    """A group inherits an ID if it has most of the old one's remaining pictures, and a word of its label."""
+    remaining: Counter[Theme] = Counter()
+    for (old, _), pictures in overlaps.items():
+        remaining[old] += pictures
     inherited: dict[int, str] = {}
-    for (old, new), count in overlaps.most_common():
-        if new >= 0 and 2 * count > remaining[old] and _share_a_word(before.themes[old].label, labels[new]):
-            inherited.setdefault(new, before.themes[old].id)
-
-    themes, issued = [], before.issued
-    for number, (label, size) in enumerate(zip(labels, sizes, strict=True)):
-        issued += number not in inherited
-        themes.append(Theme(inherited.get(number, f"t{issued}"), label, int(size)))
-    return tuple(themes), issued
+    for (old, new), pictures in overlaps.most_common():
+        if new >= 0 and 2 * pictures > remaining[old] and _label_words(old.label) & _label_words(labels[new]):
+            inherited.setdefault(new, old.id)
+    return inherited
 
 
-def _share_a_word(label: str, other: str) -> bool:
-    return not set(label.casefold().split(SEPARATOR)).isdisjoint(other.casefold().split(SEPARATOR))
+def _label_words(label: str) -> set[str]:
+    return set(label.casefold().split(SEPARATOR))

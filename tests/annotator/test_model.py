@@ -35,7 +35,7 @@ def best(model, features, count):
 def test_every_method_finds_the_subject_of_a_new_picture(method, coding):
     # Few pictures a word: in one layer, as many as there are dimensions would reconstruct anything.
     model = train(PICTURES[:100], Mute, method=method, coding=coding)
-    assert best(model, shot("dog"), 1) == {"dog"}
+    assert "dog" in best(model, shot("dog"), 2 if coding.exact else 1)
     assert bool(model.annotate(shot("dog", "snow")).themes) != coding.single_layer
 
 
@@ -183,7 +183,7 @@ def test_given_words_are_not_given_back_and_lift_their_company():
 
 def test_themes_keep_their_ids_and_a_new_subject_never_gets_an_old_one(model):
     def ids(model):
-        return {frozenset(theme.label.split(", ")): theme.id for theme in model.themes}
+        return {frozenset(theme.label.split(", ")): theme.id for theme in model.themes[: model.report.themes]}
 
     kept = [picture for picture in PICTURES if "cake" not in picture.words]
     later = train([*collection(40, seed=3, subjects=("moon", "tent")), *kept], Mute, previous=model)

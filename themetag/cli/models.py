@@ -20,13 +20,15 @@ Labels = Annotated[
 ]
 ModelOption = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder that `train` wrote.")]
 WordsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The only words to use, one a line.")]
-ENCODER_HELP = "clip, siglip2, fc7, alexnet, a Hugging Face name or a folder."
+ENCODER_HELP = "clip, siglip2, fc7, alexnet, classic, a Hugging Face name or a folder."
 
 
 def train(
     labels: Labels,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model's folder. A model there is replaced.")],
-    method: Annotated[str, typer.Option(help="fused, or multisc for the first paper's method.")] = "fused",
+    method: Annotated[
+        str, typer.Option(help="fused, multisc (the first paper) or hierarchy (the second).")
+    ] = "fused",
     encoder: Annotated[str, typer.Option(help=ENCODER_HELP)] = "clip",
     words: WordsOption = None,
     exact: Annotated[
@@ -38,6 +40,9 @@ def train(
     theme_cut: Annotated[
         float | None, typer.Option(min=0, max=1, help="The cosine distance at which themes stop merging.")
     ] = None,
+    alpha: Annotated[
+        float, typer.Option(min=0, max=1, help="For hierarchy: the weight of diversity.")
+    ] = Coding.alpha,
     as_json: JsonOption = False,
 ) -> None:
     """Build a model from labelled pictures.
@@ -46,7 +51,7 @@ def train(
     """
     from annotator.annotator import Annotator
 
-    coding = Coding(exact=exact, single_layer=single_layer, theme_cut=theme_cut)
+    coding = Coding(exact=exact, single_layer=single_layer, theme_cut=theme_cut, alpha=alpha)
     with progress_bars() as progress:
         annotator = Annotator.train(
             labels, out, method=method, encoder=encoder, words=words, coding=coding, progress=progress
@@ -70,6 +75,8 @@ def tag(
     given: Annotated[
         list[str] | None, typer.Option(metavar="WORD", help="A word known to be true. May be repeated.")
     ] = None,
+    given_theme: Annotated[str | None, typer.Option(metavar="ID", help="A theme known to be true.")] = None,
+    diverse: Annotated[bool, typer.Option("--diverse", help="Different aspects, not near-synonyms.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print tags, and store nothing. Without a model, the built-in vocabulary is used.
@@ -81,7 +88,9 @@ def tag(
     errors = []
     with progress_bars() as progress:
         annotator = Annotator(model, words=words, encoder=encoder, progress=progress)
-        for tagged in annotator.tag(paths, top=top, given=given or ()):
+        for tagged in annotator.tag(
+            paths, top=top, given=given or (), given_theme=given_theme, diverse=diverse
+        ):
             record = {name: value for name, value in asdict(tagged).items() if value is not None}
             emit(record, picture_text(record), as_json)
             errors.append(tagged.error)

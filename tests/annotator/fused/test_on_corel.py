@@ -10,7 +10,7 @@ from annotator.encoders import load_encoder
 from annotator.evaluation import evaluate
 from annotator.examples import Example
 from annotator.training import train
-from benchmarks.datasets import examples, folds, reworded, vocabulary
+from benchmarks.datasets import Mute, examples, folds, reworded, vocabulary
 from tests.annotator.synthetic import shown, untagged
 
 
@@ -50,12 +50,9 @@ def test_thirty_pictures_do_no_worse_than_none(corel, clip):
 
 
 def test_opaque_codes_do_as_well_as_with_no_text_encoder(corel, clip):
-    class Mute:
-        name, dimensions, reads_text = "clip", clip.dimensions, False
-
     code = {word: f"X{number:03}" for number, word in enumerate(vocabulary("corel5k").words)}
     known, asked = (reworded(part, lambda words: map(code.get, words)) for part in corel)
-    with_text, without = (evaluate(train(known, encoder), asked).quality for encoder in (clip, Mute))
+    with_text, without = (evaluate(train(known, encoder), asked).quality for encoder in (clip, Mute()))
     assert with_text.mean_ap > without.mean_ap - 0.01
 
 

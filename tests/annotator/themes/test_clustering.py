@@ -4,10 +4,10 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
-from annotator.labels import read_labels
 from annotator.themes import clustering
 from annotator.themes.clustering import cluster, drop_small, find_themes, tf_idf
 from annotator.training_set import word_table
+from benchmarks.datasets import keyword_table
 
 
 def descriptions(count, seed):
@@ -50,8 +50,6 @@ def test_thousands_of_equal_descriptions_are_one_theme_and_an_empty_one_has_none
 
 
 def test_iapr_at_the_papers_cut_has_about_the_papers_771_themes(data):
-    words = [row.keywords for row in read_labels(data / "labels" / "iaprtc12_train.csv").missing]
-    number = {word: i for i, word in enumerate(sorted({word for row in words for word in row}))}
-    themes = find_themes(word_table(([number[word] for word in row] for row in words), len(number)), 0.3)
+    themes = find_themes(keyword_table("iaprtc12"), 0.3)
     assert 700 < themes.max() < 900
     assert np.mean(themes >= 0) == pytest.approx(0.9, abs=0.02)

@@ -1,0 +1,122 @@
+"""The second paper's method: from a picture to visual clusters, over links to textual ones, and to words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from annotator.arrays import Floats, Ints
+from annotator.calibration import OrderKeeping
+from annotator.hierarchy.profiles import telling_words, visual_profiles
+from annotator.hierarchy.strategy import choose, link_strengths
+from annotator.hierarchy.tree import Tree
+from annotator.method import NOTHING_GIVEN, Course, Given, Trained
+from annotator.ranking import Ranking
+from annotator.sparse.dictionary import Dictionary, Sight
+from annotator.sparse.prefetch import Prefetch
+from annotator.sparse.products import correlate
+from annotator.stored import stored
+from annotator.themes.cuts import text_points
+
+NEAREST_LEAVES = 6
+SHARPNESS = 10
+MEMBERS = 64
+"""The most pictures that stand for one leaf, or for what a person gave."""
+AGREEMENT = 10
+"""A picture counts so many times more for each given word or cluster that it has."""
+CONTEXT_WEIGHT = 0.5
+
+
+@stored
+@dataclass(frozen=True)
+class Mapping:
+    visual: Tree
+    profiles: Prefetch
+    """Of the visual tree's leaves."""
+    textual: Tree
+    counts: csr_array
+    """(textual clusters, words): how many of a cluster's pictures have each of its telling words."""
+    rarity: Floats
+
+    def pictures(
+        self, sight: Sight, dictionary: Dictionary, labels: csr_array, given: Given
+    ) -> tuple[Ints, Floats]:
+        """The picture's visual cluster, as weighted pictures: the members of the leaves that fit it best."""
+        leaves = self.visual.leaves[self.profiles.nearest(sight.picture[None], NEAREST_LEAVES)[0]]
+        known = given.rows[given.rows < labels.shape[0]]
+        rows = np.concatenate(
+            [
+                dictionary.nearest_of(known, sight.picture, MEMBERS),
+                *(self.visual.members(leaf)[:MEMBERS] for leaf in leaves),
+            ]
+        )
+        rows = np.setdiff1d(rows[dictionary.present[rows]], sight.twins)
+        words = [word for word in given.words if word < labels.shape[1]]
+        agreements = np.isin(rows, known) + (labels[rows][:, words].sum(axis=1) if words else 0)
+        return rows, np.exp(
+            SHARPNESS * correlate(dictionary.atoms, rows, sight.picture)
+        ) * AGREEMENT**agreements
+
+    def clusters(self, rows: Ints, weights: Floats, alpha: float) -> tuple[Ints, Floats]:
+        """The textual clusters that annotate those pictures' like, best first, and their strengths."""
+        clusters, strengths = link_strengths(self.textual, rows, weights) if len(rows) else (rows, weights)
+        if not len(clusters):
+            return np.zeros(1, int), np.ones(1)  # Nothing is known but what holds for all pictures.
+        chosen = choose(self.textual, clusters, strengths, alpha)
+        return clusters[chosen], strengths[chosen]
+
+    def score(self, sight: Sight, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
+        """Each word's sum of weights in the chosen clusters, from 0 to 1."""
+        rows, weights = self.pictures(sight, dictionary, labels, given)
+        clusters, strengths = self.clusters(rows, weights, dictionary.coding.alpha)
+        counts, sizes = self.counts[clusters].toarray(), self.textual.sizes[clusters]
+        if len(twins := sight.twins[sight.twins < labels.shape[0]]):
+            inside = self.textual.ancestry[self.textual.leaf_of[twins]][:, clusters].T
+            counts, sizes = np.maximum(counts - inside @ labels[twins], 0), sizes - inside.sum(axis=1)
+        return (strengths / strengths.sum() / np.maximum(sizes, 1)) @ counts * self.rarity
+
+
+@stored
+@dataclass(frozen=True)
+class Hierarchy:
+    mapping: Mapping
+    calibration: OrderKeeping
+
+    def probabilities(self, sight: Sight, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
+        return self.calibration.probabilities(self.mapping.score(sight, dictionary, labels, given))
+
+    def witnesses(self, sight: Sight, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
+        return self.mapping.pictures(sight, dictionary, labels, NOTHING_GIVEN)
+
+    def without(self, folds: Sequence[Ints], dictionary: Dictionary, labels: csr_array) -> list["Hierarchy"]:
+        return [self] * len(folds)
+
+
+def train_hierarchy(course: Course) -> Trained:
+    labels, atoms = course.labels, course.dictionary.atoms[: course.labels.shape[0]]
+    course.progress("Cutting the hierarchies", 0, 2)
+    visual = Tree.grow(atoms)
+    course.progress("Cutting the hierarchies", 1, 2)
+    context = course.pictures.context[: len(atoms)] * CONTEXT_WEIGHT
+    textual = Tree.grow(text_points(csr_array(hstack([labels, context]))))
+    course.progress("Cutting the hierarchies", 2, 2)
+
+    counts = csr_array(textual.sums(labels))
+    counts.sort_indices()
+    rarity = np.log(1 + len(atoms) / np.maximum(labels.sum(axis=0), 1))
+    profiles = Prefetch.build(visual_profiles(visual, atoms))
+    mapping = Mapping(
+        visual, profiles, textual, csr_array(counts * telling_words(textual, counts)), rarity / rarity.max()
+    )
+
+    scores = np.array(
+        [mapping.score(sight, course.dictionary, labels, NOTHING_GIVEN) for sight in course.sights]
+    )
+    calibration = OrderKeeping.fit(scores, course.truth)
+    held_out = np.array([calibration.probabilities(row) for row in scores])
+    return Trained(
+        Hierarchy(mapping, calibration),
+        held_out,
+        Ranking.tuned(labels.sum(axis=0), held_out, course.truth, (0.0,)),
+    )

@@ -1,0 +1,117 @@
+"""The fused method on scarce, opaque or incomplete training data, and what each of its signals is worth.
+
+python -m benchmarks.few_pictures [sizes] [opaque] [incomplete] [new_words] [ablation]
+"""
+
+from unittest.mock import patch
+
+import numpy as np
+
+from annotator.annotation import SHOWN
+from annotator.encoders import load_encoder
+from annotator.evaluation import evaluate
+from annotator.examples import Example
+from annotator.fused import fitting, signals
+from annotator.metrics import average_precisions
+from annotator.training import train
+from benchmarks.datasets import Mute, examples, heading, reworded, row, run_parts, vocabulary
+
+SHOWN_COLUMNS = ("Shown a picture", "Of them right", "Calibration error")
+
+
+def corel() -> tuple[list[Example], list[Example]]:
+    return examples("corel5k", "train"), examples("corel5k", "test")
+
+
+def report(title: object, training: list[Example], test: list[Example], encoder, **options) -> None:
+    q = evaluate(train(training, encoder, **options), test).quality
+    row(
+        title,
+        q.f1_at_5,
+        q.mean_ap,
+        f"{q.shown_per_picture:.1f}",
+        q.precision_shown,
+        f"{q.calibration_error:.3f}",
+    )
+
+
+def sizes() -> None:
+    training, test = corel()
+    heading("Tagged pictures", "F1@5", "mAP", *SHOWN_COLUMNS)
+    for size in (0, 3, 10, 30, 100, 300, 1000):
+        spread = [training[i * len(training) // size] for i in range(size)]
+        report(size, spread, test, load_encoder(), vocabulary=vocabulary("corel5k"))
+
+
+def opaque() -> None:
+    words = vocabulary("corel5k").words
+    code = {
+        word: f"X{number:03}"
+        for word, number in zip(words, np.random.default_rng(0).permutation(len(words)), strict=True)
+    }
+    coded = [reworded(part, lambda said: map(code.get, said)) for part in corel()]
+    heading("Words", "F1@5", "mAP", *SHOWN_COLUMNS)
+    report("As they are", *corel(), load_encoder())
+    report("Opaque codes", *coded, load_encoder())
+    report("No text encoder", *coded, Mute())
+
+
+def incomplete() -> None:
+    """Training keywords are dropped at random; the test rows keep theirs."""
+    (training, test), random = corel(), np.random.default_rng(0)
+    heading("Keywords kept", "F1@5", "mAP", *SHOWN_COLUMNS)
+    for kept in (0.7, 0.5, 0.3):
+        thinned = reworded(
+            training, lambda said, kept=kept: (word for word in said if random.random() < kept)
+        )
+        report(f"{kept:.0%}", thinned, test, load_encoder())
+
+
+def new_words() -> None:
+    """A library of untagged pictures is told a name for a few of them, and then sees the test pictures."""
+    (training, test), random = corel(), np.random.default_rng(0)
+    sample = [Example(picture.key, picture.features) for picture in training]
+    words = [word for word in vocabulary("corel5k").words if sum(word in p.words for p in training) >= 20]
+    truth = np.array([[word in picture.words for word in words] for picture in test])
+    heading(f"Pictures of each of {len(words)} words", "AP", "Shown tags right", "Recall of shown tags")
+    for count in (1, 5, 20):
+        model = train([], Mute(), untagged=sample)
+        for number, word in enumerate(words):
+            for row_ in random.choice(
+                [i for i, p in enumerate(training) if word in p.words], count, replace=False
+            ):
+                taught = training[row_]
+                model.teach(
+                    Example(f"{number} {taught.key}", taught.features, (f"name {number}",), keyworded=False)
+                )
+        scores = np.array([model.score(picture.features).probabilities for picture in test])
+        shown = scores >= SHOWN
+        recall = np.mean((shown & truth).sum(axis=0) / truth.sum(axis=0))
+        row(count, float(average_precisions(scores, truth).mean()), float(truth[shown].mean()), float(recall))
+
+
+def ablation() -> None:
+    """On held-out training pictures, with the named signals set to 0 before calibration."""
+    names = list(signals.PRIOR)
+    sparse, text = ["layer 1", "layer 2"], names[names.index("zero-shot") :]
+    ridge, linear = [name for name in names if "ridge" in name], [name for name in names if "linear" in name]
+    heading("Signals", "Corel F1@5", "mAP", "Flickr8k F1@5", "mAP")
+    for title, silenced in {
+        "All": [],
+        "Without the sparse layers": sparse,
+        "Without kernel ridge": ridge,
+        "Without kernel ridge and votes": [*ridge, "votes"],
+        "Without those and the sparse layers": [*ridge, "votes", *sparse],
+        "Without the linear model": linear,
+        "Without the text encoder": text,
+    }.items():
+        heard = ~np.isin(names, silenced)[:, None]
+        with patch.object(fitting, "signals", lambda *given, heard=heard: signals.signals(*given) * heard):
+            reports = [
+                train(examples(name, "train"), load_encoder()).report for name in ("corel5k", "flickr8k")
+            ]
+        row(title, *(figure for each in reports for figure in (each.quality.f1_at_5, each.quality.mean_ap)))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, sizes, opaque, incomplete, new_words, ablation)
