@@ -88,8 +88,7 @@ class Model:
             probabilities = self._taught(self.base.probabilities(sight, known), sight, key)
             offered = np.delete(np.arange(len(probabilities)), words + self._speller.numbers(rejected))
         code = self.base.dictionary.code_within(sight, known.rows) if given_theme else sight.code
-        # A picture with nothing like it in the dictionary still belongs to the theme that it is a member of.
-        themes = self._themes(code.rows, code.weights) or self._themes(sight.twins, np.ones(len(sight.twins)))
+        themes = self._themes(*self.base.dictionary.contributions(sight, code, with_own=not given_theme))
         return Scores(self.words, probabilities, self.base.ranking.ranks(probabilities), offered, themes)
 
     @one_thread

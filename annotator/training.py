@@ -35,6 +35,8 @@ OWN_EXAMPLES = 5
 """In a library with a closed vocabulary, a word with fewer keeps its zero-shot score as a floor."""
 SLOW_HELD_OUT = 300
 """The pictures held out for the paper's exact and single-layer forms, which are far slower."""
+GUESSED_POWER = 0.5
+"""Among the text encoder's words for a picture, the rarest is the likeliest to be wrong."""
 CHUNK = 256
 
 
@@ -94,7 +96,7 @@ def train(
     said.resize((len(keys), len(every_word)))
     floor = _floor(words, encoder, progress) if in_library or not labels.nnz else None
     descriptions = describe(said, features, floor)
-    theme_of = find_themes(descriptions, coding.theme_cut)
+    theme_of = find_themes(descriptions, coding.theme_cut, GUESSED_POWER if floor else 1)
     dictionary = Dictionary.build(features, pictures.keyworded, theme_of, coding, chosen.whitening)
     progress("Finding themes", 1, 1)
 

@@ -68,13 +68,14 @@ def table() -> None:
             model.base.learned.scorer.mapping,
         )
         tree, counts = mapping.textual, labels.sum(axis=0)
-        texts = unit(labels.toarray() * mapping.rarity)
+        idf = -np.log(mapping.frequency)
+        texts = unit(labels.toarray() * idf)
         results: list[list[Floats]] = [[], [], [], []]
         for picture, true in zip(test, truth(model, test), strict=True):
             if true.sum() < 3:
                 continue
             sight = dictionary.look(picture.features[None], [False])[0]
-            path = tree.ancestry[[tree.leaf_of[np.argmax(texts @ (true * mapping.rarity))]]].indices
+            path = tree.ancestry[[tree.leaf_of[np.argmax(texts @ (true * idf))]]].indices
             cluster = path[tree.sizes[path] >= CLUSTER_SIZE].max()
             words, members = sorted(np.flatnonzero(true), key=counts.__getitem__), tree.members(cluster)
             unhinted = mapping.score(sight, dictionary, labels, Given())

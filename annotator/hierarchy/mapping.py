@@ -1,17 +1,19 @@
 """The second paper's method: from a picture to visual clusters, over links to textual ones, and to words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from annotator.arrays import Floats, Ints
+from annotator.arrays import Flags, Floats, Ints
 from annotator.calibration import OrderKeeping
 from annotator.hierarchy.profiles import telling_words, visual_profiles
 from annotator.hierarchy.strategy import choose, link_strengths
 from annotator.hierarchy.tree import Tree
 from annotator.method import NOTHING_GIVEN, Course, Given, Trained
+from annotator.metrics import PAPER_WORDS, best_words, f1
 from annotator.ranking import Ranking
 from annotator.sparse.dictionary import Dictionary, Sight
 from annotator.sparse.prefetch import Prefetch
@@ -37,7 +39,10 @@ class Mapping:
     textual: Tree
     counts: csr_array
     """(textual clusters, words): how many of a cluster's pictures have each of its telling words."""
-    rarity: Floats
+    frequency: Floats
+    generality: float = 0.0
+    """The weight of the root, which holds all pictures: the most general annotation."""
+    idf_power: float = 0.0
 
     def pictures(
         self, sight: Sight, dictionary: Dictionary, labels: csr_array, given: Given
@@ -74,7 +79,23 @@ class Mapping:
         if len(twins := sight.twins[sight.twins < labels.shape[0]]):
             inside = self.textual.ancestry[self.textual.leaf_of[twins]][:, clusters].T
             counts, sizes = np.maximum(counts - inside @ labels[twins], 0), sizes - inside.sum(axis=1)
-        return (strengths / strengths.sum() / np.maximum(sizes, 1)) @ counts * self.rarity
+        return self.weigh((strengths / strengths.sum() / np.maximum(sizes, 1)) @ counts)
+
+    def weigh(self, shares: Floats) -> Floats:
+        idf = np.log(1 + 1 / self.frequency)
+        mixed = (1 - self.generality) * shares + self.generality * self.frequency
+        return mixed * (idf / idf.max()) ** self.idf_power
+
+    def tuned(self, shares: Floats, truth: Flags) -> "Mapping":
+        """The weighing that gets most held-out tags right, counted both by picture and by word."""
+
+        def merit(mapping: Mapping) -> float:
+            five = best_words(mapping.weigh(shares), PAPER_WORDS)
+            return (five & truth).sum() / truth.sum() + f1(five, truth)
+
+        settings = product((0.0, 0.3, 0.6, 0.8, 0.9), (0.0, 0.5, 1.0))
+        choices = (replace(self, generality=root, idf_power=power) for root, power in settings)
+        return max(choices, key=merit) if truth.any() else self
 
 
 @stored
@@ -104,15 +125,17 @@ def train_hierarchy(course: Course) -> Trained:
 
     counts = csr_array(textual.sums(labels))
     counts.sort_indices()
-    rarity = np.log(1 + len(atoms) / np.maximum(labels.sum(axis=0), 1))
+    frequency = (labels.sum(axis=0) + 0.5) / (len(atoms) + 1)
     profiles = Prefetch.build(visual_profiles(visual, atoms))
     mapping = Mapping(
-        visual, profiles, textual, csr_array(counts * telling_words(textual, counts)), rarity / rarity.max()
+        visual, profiles, textual, csr_array(counts * telling_words(textual, counts)), frequency
     )
 
     scores = np.array(
         [mapping.score(sight, course.dictionary, labels, NOTHING_GIVEN) for sight in course.sights]
     )
+    mapping = mapping.tuned(scores, course.truth)
+    scores = mapping.weigh(scores)
     calibration = OrderKeeping.fit(scores, course.truth)
     held_out = np.array([calibration.probabilities(row) for row in scores])
     return Trained(

@@ -19,6 +19,7 @@ NEIGHBOURS = 128
 THEME_FINDERS = 32
 """The themes of this many nearest pictures are the candidates."""
 PICTURES_A_THEME = 16
+OWN_PART = 0.1
 SAME = 0.9995
 """From this cosine up, two pictures are one."""
 
@@ -120,11 +121,18 @@ class Dictionary:
         code = code_themes(sight.picture, self.atoms, candidates, self.theme_penalty)
         return code if len(code.rows) else Code(near[:1], np.ones(len(near[:1])))
 
+    def contributions(self, sight: Sight, code: Code, with_own: bool) -> tuple[Ints, Floats]:
+        """How much of the picture each of the code's pictures accounts for. A far one that only patches the
+        residual counts little. A dictionary picture, left out of its own code, is a member all the same."""
+        parts = np.abs(code.weights * correlate(self.atoms, code.rows, sight.picture))
+        own = sight.twins[:1] if with_own else sight.twins[:0]
+        return np.append(code.rows, own), np.append(parts, np.full(len(own), OWN_PART))
+
     def theme_weights(self, rows: Ints, weights: Floats) -> list[tuple[int, float]]:
         """The themes of weighted pictures with their shares of the weight, largest first."""
         shares: dict[int, float] = {}
-        for theme, weight in zip(self.theme_of[rows].tolist(), np.abs(weights).tolist(), strict=True):
-            if theme >= 0:
+        for theme, weight in zip(self.theme_of[rows].tolist(), weights.tolist(), strict=True):
+            if theme >= 0 and weight:
                 shares[theme] = shares.get(theme, 0) + weight
         total = sum(shares.values())
         return sorted(((theme, share / total) for theme, share in shares.items()), key=lambda each: -each[1])

@@ -19,7 +19,7 @@ NEVER_SMALL = 10
 CUTS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.85)
 
 
-def find_themes(counts: csr_array, cut: float | None = None) -> Ints:
+def find_themes(counts: csr_array, cut: float | None = None, power: float = 1) -> Ints:
     """Each description's theme, or -1. `counts` is (descriptions, words).
 
     With no `cut`, it is the first of CUTS at which nearly all descriptions find company: in a small or
@@ -28,7 +28,7 @@ def find_themes(counts: csr_array, cut: float | None = None) -> Ints:
     themes = np.full(counts.shape[0], -1)
     described = np.flatnonzero(np.diff(counts.indptr))
     if len(described):
-        descriptions = tf_idf(counts[described])
+        descriptions = tf_idf(counts[described], power)
         clusters: Ints = np.arange(len(described))
         for distance in CUTS if cut is None else (cut,):
             clusters = cluster(descriptions, distance, clusters)
@@ -38,10 +38,12 @@ def find_themes(counts: csr_array, cut: float | None = None) -> Ints:
     return themes
 
 
-def tf_idf(counts: csr_array) -> csr_array:
-    """Unit rows of the paper's weights n / N: a word's count over the number of descriptions that have it."""
+def tf_idf(counts: csr_array, power: float = 1) -> csr_array:
+    """Unit rows of the paper's weights n / N: a word's count over the number of descriptions that have it.
+
+    With a `power` under 1, rare words weigh less than in the paper."""
     descriptions = np.bincount(counts.indices, minlength=counts.shape[1])
-    weights = counts @ diags_array(1 / np.maximum(descriptions, 1))
+    weights = counts @ diags_array(1 / np.maximum(descriptions, 1) ** power)
     lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
     return csr_array(diags_array(1 / np.maximum(lengths, 1e-30)) @ weights, dtype=np.float32)
 

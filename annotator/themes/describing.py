@@ -8,7 +8,7 @@ from annotator.base import Floor
 
 ENOUGH_WORDS = 2
 """A picture with fewer words from people is described by the text encoder as well."""
-LIKELY = 0.25
+LIKELY = 0.4
 CHUNK = 1024
 
 
@@ -24,10 +24,9 @@ def describe(labels: csr_array, features: Floats, floor: Floor | None) -> csr_ar
         parts.append(csr_array(probabilities**2 * (probabilities >= LIKELY)))
     guessed = vstack(parts).tocoo()
     guesses = csr_array((guessed.data, (bare[guessed.row], columns[guessed.col])), shape=labels.shape)
-    # A guess that few pictures share links nothing, yet would outweigh all of a picture's other words.
-    shared = np.bincount(guesses.indices, minlength=labels.shape[1]) >= min(
-        1 + len(bare) // 8, 3 + len(bare) // 500
-    )
+    # A guess that one picture alone has links nothing, yet tf-idf would let it outweigh all the others.
+    guessed_for = np.bincount(guesses.indices, minlength=labels.shape[1])
+    shared = guessed_for >= min(1 + len(bare) // 8, 2 + len(bare) // 500)
     descriptions = csr_array(labels.maximum(guesses @ diags_array(shared * 1.0)), dtype=np.float32)
     descriptions.eliminate_zeros()
     return descriptions

@@ -12,7 +12,7 @@ from annotator.arrays import Ints
 from annotator.themes.clustering import membership
 
 LABEL_WORDS = 3
-TYPICAL = 0.4
+TYPICAL = 0.3
 """After its first word, a theme's label takes only words that this share of its pictures have."""
 SEPARATOR = ", "
 
@@ -36,7 +36,7 @@ class Labeller:
 
     def labels(self, group_of: Ints, typical: float) -> list[str]:
         """Each group's most telling words: those that its pictures have and others lack. No two are equal."""
-        members, has = membership(group_of), csr_array(self.descriptions > 0, dtype=np.float32)
+        members, has = membership(group_of), self.descriptions
         rarity = np.log(2 + len(group_of) / np.maximum(has.sum(axis=0), 1))
         inside = csr_array(members @ has)
         labels: dict[str, None] = {}

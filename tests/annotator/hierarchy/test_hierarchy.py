@@ -66,7 +66,7 @@ def test_a_known_word_or_theme_settles_what_looks_cannot():
         replace(p, words=("cake", *(("candle", "party") if i % 2 else ("wedding", "bride"))))
         if p.words == ("cake",)
         else p
-        for i, p in enumerate(collection(400))
+        for i, p in enumerate(collection(800))
     ]
     model, cake = train(pictures, Mute, method="hierarchy"), shot("cake")
     wedding = next(theme.id for theme in model.themes[: model.report.themes] if "bride" in theme.label)
