@@ -9,11 +9,12 @@ from annotator.errors import ThemetagError, UnreadablePicture
 from indexer.catalog.database import CatalogUnavailable
 from indexer.lookup import NotFound
 from indexer.search.embedded.index import DamagedIndex
+from indexer.servers import Refusal
 from search_api.responses import Json
 
 logger = logging.getLogger(__name__)
 
-OUTAGES = (CatalogUnavailable, DamagedIndex, OSError)
+OUTAGES = (CatalogUnavailable, DamagedIndex, OSError, Refusal)
 _STATUSES: dict[type, int] = {NotFound: 404, UnreadablePicture: 422}
 
 

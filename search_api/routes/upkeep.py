@@ -1,12 +1,13 @@
 """How the library and the server are doing."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from annotator.pictures.names import PICTURE_SUFFIXES
 from annotator.pictures.opening import MAX_BYTES
 from indexer.records import Status
+from search_api.errors import OUTAGES
 from search_api.routes.parameters import Limit, TheLibrary
 from search_api.schemas import Abilities, Failures, Health, ModelReport, Retried
 
@@ -47,7 +48,11 @@ async def abilities(request: Request) -> Abilities:
 @router.get("/healthz")
 def health(library: TheLibrary) -> Health:
     """200 if the catalog and search answer, and else 503. It needs no token."""
-    library.search(limit=0)
+    try:
+        library.search(limit=0)
+    except OUTAGES as error:
+        # The cause may name a server or a folder, which is not for a client without the token.
+        raise HTTPException(503, "the library is out of order: /api/search tells why") from error
     return Health("ok")
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import product
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -223,6 +224,30 @@ def test_library_is_walked_theme_by_theme_and_a_theme_renamed(client, visit):
     page.get_by_label("Find a theme").fill("week")
     expect(page.locator(".card strong")).to_have_text(["Weekends"])
     expect(page.locator(".card img")).to_have_count(3)
+
+
+def test_tree_of_themes_is_walked_down_and_up_again(library, photos, visit):
+    for group, kind, shot in product(range(4), range(5), range(4)):
+        subject = f"group{group} kind{kind}"
+        tiny.save(
+            photos / f"{subject} {shot}.jpg", subject, shot, [f"group{group}", subject, f"{subject}s own"]
+        )
+    library.add(photos)
+    with serving(library) as client:
+        themes = client.get("/api/themes").json()["themes"]
+        branch = next(
+            top for top in themes if not top["parent"] and top["id"] in {t["parent"] for t in themes}
+        )
+        children = [theme["label"] for theme in themes if theme["parent"] == branch["id"]]
+        page = visit(client, "/themes")
+        expect(page.locator(".card")).to_have_count(sum(not theme["parent"] for theme in themes))
+        page.locator(f".card[href$='/{branch['id']}']").click()
+        expect(page.locator(".card strong")).to_have_text(children)
+        expect(tiles(page)).to_have_count(branch["size"])
+        page.locator(".card").first.click()
+        expect(page.get_by_label("Broader themes").get_by_role("link")).to_have_text(
+            ["Themes", branch["label"]]
+        )
 
 
 def test_made_up_word_is_taught_by_keyboard_and_the_model_finds_more(client, visit):

@@ -1,5 +1,4 @@
 import json
-import signal
 import socket
 import subprocess
 import sys
@@ -9,7 +8,8 @@ import pytest
 
 from annotator.errors import ThemetagError
 from search_api.server import Server
-from tests.search_api.serving import client_of, hits, idle, ids, jpeg, serving, upload
+from tests.indexer import tiny
+from tests.search_api.serving import client_of, hits, idle, ids, jpeg, serving, upload, words
 
 _COMMAND = "from tests.indexer import tiny; tiny.install(); from themetag.cli import main; main()"
 
@@ -35,11 +35,11 @@ def test_accepted_upload_survives_kill_9(folder, filled, pytestconfig):
         assert set(ids(response.json()["images"])) <= set(ids(hits(client)))
 
 
-def test_command_serves_on_loopback_and_ends_cleanly_on_ctrl_c(folder, pytestconfig):
+def test_command_serves_on_loopback_and_ends_cleanly_when_told_to(folder, pytestconfig):
     with command(folder, pytestconfig.rootpath) as (process, client):
         assert client.base_url.host == "127.0.0.1"
         assert upload(client, jpeg("beach", 50)).json()["images"][0]["status"] == "done"
-        process.send_signal(signal.SIGINT)
+        process.terminate()
         assert process.wait() == 0
 
 
@@ -48,3 +48,27 @@ def test_missing_folder_and_busy_port_are_explained(library, tmp_path):
         Server(library, [tmp_path / "none"])
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ThemetagError, match="--port"):
         Server(library, port=taken.getsockname()[1])
+
+
+def test_on_the_server_back_ends_the_routes_are_the_same_and_workers_run_the_jobs(tiny_encoder, deployment):
+    with serving(deployment.library) as client:
+        shots = [jpeg(word, shot, xmp=tiny.xmp([word])) for word in ("beach", "city") for shot in range(6)]
+        first, second, *_ = ids(
+            upload(client, *shots, wait=False, attributes='{"seller": 7}').json()["images"]
+        )
+        assert deployment.library.uploads_waiting() == len(shots)
+        deployment.start_worker()
+        assert upload(client, jpeg("snow", 0)).json()["images"][0]["status"] == "done"
+        client.patch(f"/api/images/{first}/tags", json={"add": ["Skagen"]})
+        client.delete(f"/api/images/{second}")
+        deployment.settle()
+        assert tiny_encoder.encoded == 0
+
+        assert len(hits(client, "seller:7")) == len(shots) - 1
+        assert hits(client, "Skagen")[0]["id"] == first
+        assert client.get("/api/unsure?word=Skagen").json()["hits"][0]["score"] > 0
+        assert "Skagen" in words(client.post("/api/tag", files={"file": shots[0]}).json(), "model")
+        theme = client.get("/api/themes").json()["themes"][0]
+        assert len(client.get(f"/api/themes/{theme['id']}").json()["hits"]) == theme["size"]
+        for route in ("", "/thumbnail", "/preview", "/related"):
+            assert client.get(f"/api/images/{first}{route}").status_code == 200

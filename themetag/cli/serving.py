@@ -1,6 +1,7 @@
 """The command that serves a library."""
 
 import logging
+import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +30,8 @@ def serve(
     from search_api.server import Server
 
     logging.basicConfig(format="themetag: %(message)s")
+    # So that a service manager's stop is as gentle as Ctrl-C, and costs no job an attempt.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_library(library) as opened, suppress(KeyboardInterrupt):
         server = Server(opened, folders or (), host, port)
         # A token that the user has set is a secret of theirs, which must not reach a log.

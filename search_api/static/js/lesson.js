@@ -29,7 +29,11 @@ export class Lesson extends EventTarget {
   async answer(verdict) {
     const [picture, ...rest] = this.queue;
     if (!picture) return;
-    const answer = { picture, verdict, undoing: verdict && this.#inTurn(() => decide([picture], verdict, this.#word)) };
+    const answer = {
+      picture,
+      verdict,
+      undoing: verdict && this.#inTurn(() => decide([picture], verdict, this.#word)),
+    };
     this.answers.push(answer);
     this.#set(rest);
     try {

@@ -10,7 +10,8 @@ import { strip } from "../parts/strip.js";
 import { tagEditor } from "../parts/tag-editor.js";
 import { back, go } from "../router.js";
 
-const STRIP_PICTURES = 16;
+const STRIP_PICTURES = 20;
+const FIRST_IN_SIGHT = 4;
 const SWIPE_PX = 60;
 
 export async function picturePage({ id }) {
@@ -110,13 +111,31 @@ function details(picture) {
   );
 }
 
+/** Themes overlap, so each strip begins with pictures that those before it did not begin with. */
+function varied(id) {
+  const seen = new Set();
+  let earlier = null;
+  return (theme) => async () => {
+    const found = api.related(id, { theme, limit: STRIP_PICTURES });
+    await (earlier = Promise.allSettled([earlier, found]));
+    const pictures = (await found).sort((one, other) => seen.has(one.id) - seen.has(other.id));
+    for (const picture of pictures.slice(0, FIRST_IN_SIGHT)) seen.add(picture.id);
+    return pictures;
+  };
+}
+
 function strips({ id, status, themes }) {
   if (status !== "done") return [];
-  const related = (theme) => () => api.related(id, { theme, limit: STRIP_PICTURES });
+  const related = varied(id);
   const byTheme = themes.map((theme) => {
     const heading = h("h2", {}, icon("themes"), h("a", { href: links.theme(theme.id) }, theme.label));
     return strip([heading, h("small", {}, `${percent(theme.weight)} of this picture`)], related(theme.id));
   });
   const lookalikes = h("a", { href: links.search(`like:${id}`) }, "All that look like it");
-  return [...byTheme, strip([h("h2", {}, "Related"), h("small", {}, lookalikes)], related(null))];
+  return [
+    ...byTheme,
+    strip([h("h2", {}, "Related"), h("small", {}, lookalikes)], () =>
+      api.related(id, { limit: STRIP_PICTURES }),
+    ),
+  ];
 }

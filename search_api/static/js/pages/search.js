@@ -65,7 +65,8 @@ export async function searchPage({ parameters, signal }) {
     ...view,
     title,
     element: h("div.search-page", {}, heading, facets, h("div.hits", {}, grid, nothing)),
-    changed: () => learnLabels().then(view.changed),
+    // An example would be sent and encoded again at every change.
+    changed: () => example || learnLabels().then(view.changed),
   };
 }
 
@@ -110,7 +111,7 @@ function noPictures() {
   if (queued) {
     const text = method
       ? "They appear here as they are tagged."
-      : "The first time, the model is downloaded and prepared. That takes a minute or two.";
+      : "The first time, the model is downloaded and prepared. If that takes more than a few minutes, the server's log tells why.";
     return emptyState("busy", `Reading ${counted(queued, "picture")}`, text);
   }
   const failures = failed ? ` ${counted(failed, "file")} could not be read: Status tells why.` : "";

@@ -31,7 +31,8 @@ export async function themesPage({ parameters }) {
   function draw() {
     const text = filter.value.trim().toLowerCase();
     const shown = all.filter((theme) => (text ? theme.label.toLowerCase().includes(text) : !theme.parent));
-    count.textContent = counted(all.length, "theme");
+    const branches = new Set(all.map((theme) => theme.parent).filter(Boolean));
+    count.textContent = counted(all.length - branches.size, "theme");
     filter.hidden = count.hidden = !all.length;
     fill(gallery, shown.length ? themeCards(shown, all) : nothing(text));
   }

@@ -58,7 +58,7 @@ function row({ word, pictures, precision, recall, average_precision: quality }) 
     number(pictures),
     percent(precision),
     percent(recall),
-    [h("progress", { value: quality, "aria-hidden": "true" }), percent(quality)],
+    [percent(quality), h("progress", { value: quality, "aria-hidden": "true" })],
     h("a.writes", { href: links.teach(word), "aria-label": `Teach ${quoted(word)}` }, "Teach"),
   ];
   return h(

@@ -32,7 +32,9 @@ function card(theme, branches) {
       hits.map((picture) => thumbnail(picture, "")),
     );
   });
-  const size = [counted(theme.size, "picture"), branches && counted(branches, "theme")].filter(Boolean);
+  const size = [counted(theme.size, "picture"), branches && counted(branches, "narrower theme")].filter(
+    Boolean,
+  );
   const attributes = { href: links.theme(theme.id), title: theme.label };
   return h("a.card", attributes, cover, h("strong", {}, theme.label), h("small", {}, size.join(" · ")));
 }
