@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, Self, TextIO
+from typing import Any, BinaryIO, Self, TextIO
 
 from annotator.annotation import Annotation, Theme
 from annotator.errors import ThemetagError
@@ -16,6 +16,7 @@ from annotator.report import Report
 from annotator.words.vocabulary import read_vocabulary
 from indexer import lookup, upkeep
 from indexer.catalog.jobs import Priority
+from indexer.enrich.task import Change, Enriched, Task
 from indexer.finding import Finder
 from indexer.lookup import Name, absolute, as_pictures, one_or_many
 from indexer.parts import Parts
@@ -263,6 +264,23 @@ class Library:
         pages = export.everything(self._parts, format) if query is None else self._finder.pages(query)
         place = absolute(out) if isinstance(out, str | os.PathLike) else out
         return export.write(self._parts, pages, format, place, progress)
+
+    def enrich(
+        self,
+        index: str,
+        image_field: str,
+        roots: Name | Iterable[Name],
+        each: Callable[[Change | Failure], None] = lambda news: None,
+        stop: threading.Event | None = None,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> Enriched:
+        """Tag the documents of an index of yours. `options` are those of `indexer.enrich.task.Task`."""
+        with needing_extra("THEMETAG_OPENSEARCH_URL"):
+            from indexer.enrich.run import enrich
+
+        task = Task(index, image_field, list(map(os.fspath, one_or_many(roots))), **options)
+        return enrich(self._parts, self._worker, task, each, stop or threading.Event(), progress)
 
     def status(self) -> Status:
         return upkeep.status(self._parts)

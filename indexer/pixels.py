@@ -18,7 +18,7 @@ from indexer.catalog.pictures import Entry
 from indexer.intake.identity import content_hash
 from indexer.looks import Look
 from indexer.parts import Parts
-from indexer.store import thumbnail_key
+from indexer.store import is_borrowed, thumbnail_key
 
 Source = AbstractContextManager[Path | BinaryIO]
 
@@ -80,6 +80,8 @@ def best_source(parts: Parts, entry: Entry) -> Source:
 def open_upload(parts: Parts, entry: Entry) -> BinaryIO | None:
     with suppress(FileNotFoundError):
         return parts.store.open(entry.upload) if entry.upload else None
+    with suppress(FileNotFoundError):
+        return parts.store.open(thumbnail_key(entry.content)) if is_borrowed(entry.upload) else None
     return None
 
 

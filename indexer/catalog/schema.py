@@ -4,7 +4,7 @@ import os
 
 import sqlalchemy as sa
 
-VERSION = "0002"
+VERSION = "0003"
 """The newest migration. Stated here so that opening a current library need not import Alembic."""
 
 
@@ -197,4 +197,24 @@ jobs = sa.Table(
     _partial_index("ix_jobs_waiting", "priority", "number", where="lease IS NULL AND error IS NULL"),
     _partial_index("ix_jobs_leased", "lease", where="lease IS NOT NULL"),
     _partial_index("ix_jobs_failed", "number", where="error IS NOT NULL"),
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", RawText, primary_key=True),
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("index", sa.Text, nullable=False),
+    sa.Column("routing", RawText),
+    sa.Column("feed", sa.Text, nullable=False),
+    sa.Column("seq_no", sa.BigInteger, nullable=False),
+    sa.Column("photos", Json, nullable=False),
+    sa.Column("checked", sa.Double, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("stage", sa.Text, nullable=False),
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    sa.Index("ix_documents_feed", "feed", "seq_no"),
+    sa.Index("ix_documents_unfollowed", "source", "feed", "id"),
+    sa.Index("ix_documents_stage", "source", "stage", "checked"),
+    sa.Index("ix_documents_failures", "source", "failures"),
 )

@@ -41,7 +41,7 @@ def upload(
     stream.seek(0)
     parts.store.write(key, stream, durable=True)
     with parts.catalog.writing() as connection:
-        new = Newcomer(content, _base_name(name), datetime.now().replace(microsecond=0), ref)
+        new = Newcomer(content, base_name(name), datetime.now().replace(microsecond=0), ref)
         numbers = list(pictures.owners(connection, [content], ref).values()) or pictures.create(
             connection, [new]
         )
@@ -53,7 +53,7 @@ def upload(
     return entry
 
 
-def _base_name(name: str) -> str:
+def base_name(name: str) -> str:
     """The name is only ever shown, but it must not pass for the path of a file in somebody's folder."""
     last = name.replace("\\", "/").rpartition("/")[2]
     return "".join(letter for letter in last if letter.isprintable())[-255:] or "upload"

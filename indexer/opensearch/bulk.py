@@ -12,6 +12,8 @@ from indexer.servers import Outage
 
 BACK_OFF_SECONDS = (0.0, 0.25, 1.0)
 
+_WANTED = "items.*.status,items.*.error,items.*._seq_no"
+
 Item = tuple[Mapping[str, Any], Mapping[str, Any] | None]
 """An action, and its body unless it is a deletion."""
 
@@ -22,6 +24,8 @@ class Outcome:
     kind: str = ""
     """The error's `type`, if there was one."""
     reason: str = ""
+    seq_no: int | None = None
+    """Of the write, if there was one."""
 
 
 def send_bulk(client: OpenSearch, items: Sequence[Item], **parameters: Any) -> list[Outcome]:
@@ -34,7 +38,7 @@ def send_bulk(client: OpenSearch, items: Sequence[Item], **parameters: Any) -> l
             raise Outage(f"OpenSearch cannot take writes now: {outcomes[waiting[0]].reason}")
         time.sleep(pause)
         lines = [line for place in waiting for line in items[place] if line is not None]
-        answers = client.bulk(body=lines, filter_path="items.*.status,items.*.error", **parameters)["items"]
+        answers = client.bulk(body=lines, filter_path=_WANTED, **parameters)["items"]
         outcomes.update(zip(waiting, map(_outcome, answers), strict=True))
         waiting = [place for place in waiting if is_passing(outcomes[place].status)]
     return list(outcomes.values())
@@ -44,4 +48,4 @@ def _outcome(answer: Mapping[str, Any]) -> Outcome:
     (result,) = answer.values()
     if error := result.get("error"):
         return Outcome(result["status"], error["type"], reason(error))
-    return Outcome(result["status"])
+    return Outcome(result["status"], seq_no=result.get("_seq_no"))

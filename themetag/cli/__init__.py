@@ -5,7 +5,7 @@ import sys
 import typer
 
 from annotator.errors import ThemetagError
-from themetag.cli import finding, models, servers, serving, teaching, upkeep
+from themetag.cli import enriching, finding, models, servers, serving, teaching, upkeep
 from themetag.cli.output import say
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     *finding.COMMANDS,
     *upkeep.COMMANDS,
     *servers.COMMANDS,
+    *enriching.COMMANDS,
     *models.COMMANDS,
 ):
     app.command(context_settings={"ignore_unknown_options": command is finding.search})(command)

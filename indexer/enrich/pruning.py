@@ -1,0 +1,74 @@
+"""Noticing deleted documents, which no search returns, without reading those that are still there."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from indexer.catalog import documents
+from indexer.catalog.database import Catalog
+from indexer.catalog.documents import Record
+from indexer.enrich.feeds import Feeds
+from indexer.enrich.intake import release
+from indexer.enrich.source import Shard, Source
+from indexer.parts import Parts
+
+FEW = 100
+
+_records = documents.table.c
+
+
+@dataclass(frozen=True, slots=True)
+class Departures:
+    deleted: list[Record]
+    rewritten: list[Record]
+    """So that they no longer match the query."""
+    outdated: list[Record]
+    """They are unchanged, but the query has moved on from them, as `now-1d` does."""
+
+
+def suspects(source: Source, feeds: Feeds, shard: Shard, after: int, last: int) -> Iterator[list[Record]]:
+    """Halve a span of sequence numbers for as long as the shard has fewer documents in it than we have."""
+    span = (_records.feed == feeds.name(shard), _records.seq_no > after, _records.seq_no <= last)
+    with feeds.catalog.reading() as connection:
+        ours = documents.count(connection, *span)
+    if not ours or source.count(shard, after, last) >= ours:
+        return
+    if ours <= FEW or last - after == 1:
+        with feeds.catalog.reading() as connection:
+            few = documents.where(connection, *span, order="seq_no", limit=FEW)
+        yield few
+    else:
+        yield from suspects(source, feeds, shard, after, (after + last) // 2)
+        yield from suspects(source, feeds, shard, (after + last) // 2, last)
+
+
+def unfollowed(catalog: Catalog, source: str) -> Iterator[list[Record]]:
+    after = ""
+    while True:
+        with catalog.reading() as connection:
+            these = (_records.source == source, _records.feed == "", _records.id > after)
+            page = documents.where(connection, *these, order="id", limit=FEW)
+        if not page:
+            return
+        yield page
+        after = page[-1].id
+
+
+def departures(source: Source, indexes: Collection[str], records: list[Record]) -> Departures:
+    current = source.current(record for record in records if record.index in indexes)
+    followed = [record for record in records if record.feed and record.id in current]
+    matching = source.matching([record.id for record in followed]) if followed else set()
+    left = [record for record in followed if record.id not in matching]
+    return Departures(
+        [record for record in records if record.id not in current],
+        [record for record in left if record.seq_no != current[record.id].seq_no],
+        [record for record in left if record.seq_no == current[record.id].seq_no],
+    )
+
+
+def let_go(parts: Parts, gone: Departures) -> None:
+    with parts.catalog.writing() as connection:
+        documents.save(connection, [replace(record, feed="") for record in gone.rewritten + gone.outdated])
+        documents.remove(connection, gone.deleted)
+        spare = release(connection, gone.deleted)
+    for key in spare:
+        parts.store.remove(key)
