@@ -17,6 +17,7 @@ from annotator.sparse.dictionary import Dictionary, Sight
 from annotator.stored import stored
 from annotator.themes.naming import paths
 from annotator.training_set import Speller, TrainingSet, row_words
+from annotator.visibility import mute
 from annotator.words.vocabulary import Vocabulary
 from annotator.words.zero_shot import ZeroShot
 
@@ -119,7 +120,7 @@ class Base:
         probabilities = np.zeros(len(self.words), np.float32)
         if learned := self.learned:
             scores = learned.scorer.probabilities(sight, self.dictionary, learned.labels, given)
-            probabilities[: len(scores)] = scores * (learned.visible & ~learned.one_sided)
+            probabilities[: len(scores)] = mute(scores, learned.visible) * ~learned.one_sided
         return probabilities
 
     def _meant(self, sight: Sight, given: Given = NOTHING_GIVEN) -> Floats:

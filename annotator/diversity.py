@@ -11,7 +11,7 @@ from annotator.scores import Scores
 
 ALIKE, SAME = 0.35, 0.55
 """The cosines between which two words go from saying different things to saying the same."""
-ECHO = 0.1
+ECHO = 0.07
 """What is left of a word's worth once the same has been said."""
 PLAUSIBLE = 0.3
 CONSIDERED = 40

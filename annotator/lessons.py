@@ -11,44 +11,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
-from annotator.arrays import Floats
+from annotator.arrays import Flags, Floats, Ints
+from annotator.likeness import Likeness, kernel, pull_of
 
-SHARPNESS = 1.5
-PENALTY = 0.5
 LATEST = 256
 """A word's lessons beyond this many of each kind wait unused."""
 ORDINARY = 512
 
-# A logistic fit on words taught from 1 to 60 training pictures: see benchmarks/few_pictures.py.
-WEIGHTS = np.array([0.24, 5.4, -0.2, -3.9])
-
 
 @dataclass(frozen=True)
-class Likeness:
-    """A word's kernel ridge towards the pictures where it was added, or those where it was removed."""
-
-    coefficients: Floats
-    usual: float
-    spread: float
-    examples: int
-
-    @classmethod
-    def fit(cls, pictures: Floats, wanted: Floats, ordinary: Floats) -> "Likeness":
-        own = _kernel(pictures @ pictures.T)
-        coefficients = np.linalg.solve(own + PENALTY * np.eye(len(own)), wanted)
-        scores = _kernel(ordinary @ pictures.T if len(ordinary) else np.zeros((1, len(own)))) @ coefficients
-        # The lower half only: the upper one holds the pictures that have the word but were not yet told so.
-        low, usual = np.quantile(scores, [0.16, 0.5])
-        least = 0.012 * np.sqrt(coefficients @ own @ coefficients) * (1 + 4 / (len(ordinary) + 1))
-        return cls(coefficients, min(usual, 0.9), max(usual - low, least), int(wanted.sum()))
-
-
-def signals(scores: Floats, usual: Floats, spread: Floats, examples: Floats) -> Floats:
-    """What WEIGHTS weigh, along the first axis."""
-    above = scores - usual
-    return np.stack(np.broadcast_arrays(above / spread, above / (1 - usual), np.log(examples), 1))
+class _Fitted:
+    word: int
+    added: bool
+    keys: list[str]
+    likeness: Likeness
 
 
 @dataclass(frozen=True)
@@ -57,10 +34,25 @@ class _Table:
 
     pictures: Floats
     coefficients: csr_array
-    words: np.ndarray
-    added: np.ndarray
+    words: Ints
+    added: Flags
+    silent: Flags
+    """Added words that cannot be seen. A removal always holds for its like, whatever the others look like."""
     scales: Floats
-    """Each likeness's usual score, spread and number of examples, as three rows."""
+    """Each likeness's scales, as a column."""
+
+    @classmethod
+    def of(cls, fits: list[_Fitted], pictures: dict[str, Floats]) -> "_Table":
+        keys, columns = np.unique([key for fit in fits for key in fit.keys], return_inverse=True)
+        coefficients = np.concatenate([fit.likeness.coefficients for fit in fits])
+        return cls(
+            np.array([pictures[key] for key in keys]),
+            csr_array((coefficients, columns, np.cumsum([0, *(len(fit.keys) for fit in fits)]))),
+            np.array([fit.word for fit in fits]),
+            np.array([fit.added for fit in fits]),
+            np.array([fit.added and fit.likeness.unseen for fit in fits]),
+            np.array([fit.likeness.scales for fit in fits]).T,
+        )
 
 
 class Lessons:
@@ -71,7 +63,7 @@ class Lessons:
         self._pictures: dict[str, Floats] = {}
         self._words: dict[str, list[int]] = {}
         self._verdicts: dict[int, dict[str, bool]] = defaultdict(dict)
-        self._fitted: dict[int, tuple[list[str], dict[bool, Likeness]]] = {}
+        self._fitted: dict[int, list[_Fitted]] = {}
         self._table: _Table | None = None
 
     def set(self, key: str, picture: Floats, added: Collection[int], removed: Collection[int]) -> None:
@@ -96,63 +88,43 @@ class Lessons:
         if not self._pictures:
             return probabilities
         table = self._tabulate()
-        likeness = _kernel(table.pictures @ picture)
-        logits = WEIGHTS @ signals(table.coefficients @ likeness, *table.scales)
-        # Less what an ordinary picture gets, so that those are left exactly as they were.
-        pull = np.maximum(expit(logits) - expit(WEIGHTS[-1]), 0) * ~np.isin(
-            table.words, self._words.get(key or "", ())
-        )
+        pull = pull_of(table.coefficients @ kernel(table.pictures @ picture), table.scales)
+        pull[table.silent | np.isin(table.words, self._words.get(key or "", ()))] = 0
         adjusted = probabilities.copy()
         raised, lowered = table.words[table.added], table.words[~table.added]
         adjusted[raised] += (1 - adjusted[raised]) * pull[table.added]
         adjusted[lowered] *= 1 - pull[~table.added]
         return adjusted
 
+    def unseen(self) -> list[int]:
+        """The words that were added to pictures with nothing in common, and so do not spread."""
+        return self._tabulate().words[self._tabulate().silent].tolist() if self._pictures else []
+
     def teachers(self, word: int, picture: Floats) -> dict[str, float]:
         """The pictures where the word was added, with their likeness to this one."""
         added = (key for key, verdict in self._verdicts.get(word, {}).items() if verdict)
-        return {key: float(_kernel(self._pictures[key] @ picture)) ** 4 for key in added}
+        return {key: float(kernel(self._pictures[key] @ picture)) ** 4 for key in added}
 
     def _tabulate(self) -> _Table:
         if self._table is None:
-            rows = [(word, *self._fit(word)) for word, verdicts in self._verdicts.items() if verdicts]
-            column = {
-                key: i for i, key in enumerate(dict.fromkeys(key for _, keys, _ in rows for key in keys))
-            }
-            words, added, keys, fits = zip(
-                *((word, kind, keys, fit) for word, keys, kinds in rows for kind, fit in kinds.items()),
-                strict=True,
-            )
-            coefficients = csr_array(
-                (
-                    np.concatenate([fit.coefficients for fit in fits]),
-                    [column[key] for some in keys for key in some],
-                    np.cumsum([0, *map(len, keys)]),
-                )
-            )
-            pictures = np.array([self._pictures[key] for key in column])
-            scales = np.array([(fit.usual, fit.spread, fit.examples) for fit in fits]).T
-            self._table = _Table(pictures, coefficients, np.array(words), np.array(added), scales)
+            for word in self._verdicts.keys() - self._fitted.keys():
+                self._fitted[word] = self._fit(word)
+            self._table = _Table.of([each for fits in self._fitted.values() for each in fits], self._pictures)
         return self._table
 
-    def _fit(self, word: int) -> tuple[list[str], dict[bool, Likeness]]:
-        if word not in self._fitted:
-            verdicts = self._verdicts[word]
-            kinds = {
-                kind: [key for key in verdicts if verdicts[key] == kind][-LATEST:] for kind in (True, False)
-            }
-            keys = kinds[True] + kinds[False]
-            pictures, added = (
-                np.array([self._pictures[key] for key in keys]),
-                np.arange(len(keys)) < len(kinds[True]),
-            )
-            ordinary = self._ordinary[[key not in verdicts for key in self._ordinary_keys]]
-            fits = {
-                kind: Likeness.fit(pictures, (added == kind) * 1.0, ordinary) for kind in kinds if kinds[kind]
-            }
-            self._fitted[word] = keys, fits
-        return self._fitted[word]
-
-
-def _kernel(cosines: Floats) -> Floats:
-    return np.exp(SHARPNESS * (cosines - 1))
+    def _fit(self, word: int) -> list[_Fitted]:
+        verdicts = self._verdicts[word]
+        latest = {
+            kind: [key for key in verdicts if verdicts[key] == kind][-LATEST:] for kind in (True, False)
+        }
+        keys = latest[True] + latest[False]
+        pictures, added = (
+            np.array([self._pictures[key] for key in keys]),
+            np.array([*map(verdicts.get, keys)]),
+        )
+        ordinary = self._ordinary[[key not in verdicts for key in self._ordinary_keys]]
+        kinds = (kind for kind in latest if latest[kind])
+        return [
+            _Fitted(word, kind, keys, Likeness.fit(pictures, (added == kind) * 1.0, ordinary))
+            for kind in kinds
+        ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -58,9 +59,12 @@ class Course:
     rows: Ints
     """The keyworded pictures to hold out, one at a time."""
     sights: Sequence[Sight]
-    truth: Flags
-    """(rows, words)"""
     progress: Progress
+
+    @cached_property
+    def truth(self) -> Flags:
+        """(rows, words)"""
+        return self.labels[self.rows].toarray() > 0
 
 
 @dataclass(frozen=True)

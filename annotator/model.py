@@ -127,6 +127,13 @@ class Model:
             if key in self._rows:
                 self.base.dictionary.present[self._rows[key]] = False
 
+    def unseen_lessons(self) -> tuple[str, ...]:
+        """Words of corrections that cannot be seen in pixels, and that the model has no other way to give."""
+        with self._lock:
+            meant = self.base.floor.columns if self.base.floor else ()
+            trained = np.flatnonzero(~self.base.learned.one_sided) if self.base.learned else ()
+            return tuple(self.words[w] for w in self._lessons.unseen() if w not in meant and w not in trained)
+
     def held_out(self, examples: Sequence[Example]) -> Quality | None:
         """The base's quality on the keyworded examples, each judged as if it had not been trained on."""
         return held_out_quality(self.base, examples)

@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.advice import advise
-from annotator.arrays import Ints
-from annotator.base import Base, Floor, Learned
+from annotator.arrays import Floats, Ints
+from annotator.base import Base, Learned
 from annotator.encoders import Encoder
 from annotator.evaluation import quality_of
 from annotator.examples import Example
 from annotator.method import HELD_OUT, Course
 from annotator.methods import Method, find_method
 from annotator.model import Model
+from annotator.model_words import ModelWords
 from annotator.progress import Progress, silent
 from annotator.ranking import Ranking
 from annotator.report import Report
@@ -25,12 +26,12 @@ from annotator.themes.clustering import find_themes
 from annotator.themes.describing import describe
 from annotator.themes.naming import Forerunners, Labeller, name_themes
 from annotator.themes.tree import grow_branches
-from annotator.training_set import Speller, TrainingSet
-from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
-from annotator.words.zero_shot import ZeroShot
+from annotator.training_set import TrainingSet
+from annotator.visibility import mute
+from annotator.words.vocabulary import Vocabulary
 
-COUNTER_EXAMPLES = 20
-"""In a library, the scorer gives a word only if this many keyworded pictures lack it."""
+ENOUGH_KEYWORDED, COUNTER_EXAMPLES = 20, 8
+"""In a library, the scorer gives a word only with so many keyworded pictures, and so many that lack it."""
 OWN_EXAMPLES = 5
 """In a library with a closed vocabulary, a word with fewer keeps its zero-shot score as a floor."""
 SLOW_HELD_OUT = 300
@@ -38,30 +39,6 @@ SLOW_HELD_OUT = 300
 GUESSED_POWER = 0.5
 """Among the text encoder's words for a picture, the rarest is the likeliest to be wrong."""
 CHUNK = 256
-
-
-@dataclass(frozen=True)
-class Words:
-    """A model's words: first those of its own vocabulary, then the built-in ones that are not among them."""
-
-    own: Vocabulary
-    listed: Vocabulary | None
-    """The list that can be scored by meaning alone, if the encoder reads text."""
-    speller: Speller
-
-    @classmethod
-    def of(
-        cls, pictures: TrainingSet, closed: Vocabulary | None, built_in: bool, encoder: Encoder
-    ) -> "Words":
-        own = closed or Vocabulary.of(pictures.commonest_spellings())
-        listed = (closed or (built_in_vocabulary() if built_in else None)) if encoder.reads_text else None
-        speller = Speller(own.words, closed)
-        for word in (
-            *(listed.words if listed else ()),
-            *(pictures.typed[w] for w in np.unique(pictures.words.indices)),
-        ):
-            speller.learn(word)
-        return cls(own, listed, speller)
 
 
 def train(
@@ -79,75 +56,51 @@ def train(
     """`vocabulary` closes the word list; if it is open, `built_in` adds the built-in words to people's.
     `untagged` is a sample of a library's other pictures, which serves themes only. Themes keep the IDs that
     they had in `previous`."""
-    chosen, coding = find_method(method), coding or Coding()
+    chosen, coding, in_library = find_method(method), coding or Coding(), bool(untagged) or built_in
     pictures = TrainingSet.of(examples, encoder.dimensions)
-    words = Words.of(pictures, vocabulary, built_in, encoder)
-    every_word, in_library = tuple(words.speller.words), bool(untagged) or built_in
-    keys = pictures.keys + tuple(example.key for example in untagged)
-    features = pictures.features
-    if untagged:
-        features = np.concatenate(
-            [features, np.array([example.features for example in untagged], np.float16)]
-        )
+    words = ModelWords.of(pictures, vocabulary, built_in, encoder)
+    keys, features = _with_sample(pictures, untagged)
+    said = pictures.labels(words.speller, len(words.all))
+    labels = csr_array(said[: pictures.keyworded, : len(words.own.words)])
+    floor = words.floor(encoder, progress) if in_library or not labels.nnz else None
 
     progress("Finding themes", 0, 1)
-    said = pictures.labels(words.speller, len(every_word))
-    labels = csr_array(said[: pictures.keyworded, : len(words.own.words)])
-    said.resize((len(keys), len(every_word)))
-    floor = _floor(words, encoder, progress) if in_library or not labels.nnz else None
     descriptions = describe(said, features, floor)
     theme_of = find_themes(descriptions, coding.theme_cut, GUESSED_POWER if floor else 1)
     dictionary = Dictionary.build(features, pictures.keyworded, theme_of, coding, chosen.whitening)
     progress("Finding themes", 1, 1)
 
-    outside = [
-        pictures.typed[w]
-        for w in np.unique(pictures.words.indices)
-        if not words.speller.implied(pictures.typed[w])
-    ]
-    advice = tuple(advise(encoder, words.own.words, outside))
-    report = Report(len(examples), len(every_word), int(theme_of.max(initial=-1)) + 1, advice=advice)
+    advice = tuple(advise(encoder, words.own.words, words.outside))
+    report = Report(len(examples), len(words.all), int(theme_of.max(initial=-1)) + 1, advice=advice)
     learned, ranking = None, Ranking.plain()
     if labels.nnz:
         rows, sights = _hold_out(pictures, dictionary, progress)
-        truth = labels[rows].toarray() > 0
         course = Course(
-            pictures, dictionary, labels, words.own, bool(vocabulary), encoder, rows, sights, truth, progress
+            pictures, dictionary, labels, words.own, bool(vocabulary), encoder, rows, sights, progress
         )
         learned, ranking, report = _learn(chosen, course, in_library, report)
         if vocabulary and floor:
             practised = (labels.sum(axis=0) >= OWN_EXAMPLES) & ~learned.one_sided
             floor = replace(floor, columns=np.where(practised, -1, floor.columns))
 
-    unseen = words.speller.numbers(report.unseen_words)
-    descriptions.data[np.isin(descriptions.indices, unseen)] = 0
-    labeller = Labeller(descriptions, every_word, (words.listed or words.own).broader)
+    descriptions.data[np.isin(descriptions.indices, words.speller.numbers(report.unseen_words))] = 0
+    labeller = Labeller(descriptions, words.all, (words.listed or words.own).broader)
     levels = grow_branches(theme_of, descriptions, dictionary.atoms)
     themes, issued = name_themes(theme_of, levels, labeller, _forerunners(previous, keys, theme_of))
-    return Model(
-        Base(
-            method,
-            encoder.name,
-            every_word,
-            vocabulary,
-            pictures,
-            keys,
-            dictionary,
-            themes,
-            issued,
-            learned,
-            floor,
-            ranking,
-            report,
-        )
-    )
+
+    named = method, encoder.name, words.all, vocabulary
+    base = Base(*named, pictures, keys, dictionary, themes, issued, learned, floor, ranking, report)
+    model = Model(base)
+    if unseen := model.unseen_lessons():
+        return Model(replace(base, report=replace(report, unseen_words=report.unseen_words + unseen)))
+    return model
 
 
-def _floor(words: Words, encoder: Encoder, progress: Progress) -> Floor | None:
-    if words.listed is None:
-        return None
-    zero_shot = ZeroShot.build(words.listed, encoder, progress)
-    return Floor(words.listed, zero_shot, np.array(words.speller.numbers(zero_shot.words)))
+def _with_sample(pictures: TrainingSet, untagged: Sequence[Example]) -> tuple[tuple[str, ...], Floats]:
+    if not untagged:
+        return pictures.keys, pictures.features
+    sample = np.array([example.features for example in untagged], np.float16)
+    return (*pictures.keys, *(each.key for each in untagged)), np.concatenate([pictures.features, sample])
 
 
 def _hold_out(pictures: TrainingSet, dictionary: Dictionary, progress: Progress) -> tuple[Ints, list[Sight]]:
@@ -166,11 +119,13 @@ def _learn(
 ) -> tuple[Learned, Ranking, Report]:
     trained, words = method.train(course), course.vocabulary.words
     visible = ~np.isin(np.arange(len(words)), trained.unseen)
-    one_sided = (course.labels.shape[0] - course.labels.sum(axis=0) < COUNTER_EXAMPLES) & in_library
+    keyworded = course.labels.shape[0]
+    lacking = keyworded - course.labels.sum(axis=0)
+    one_sided = ((keyworded < ENOUGH_KEYWORDED) | (lacking < COUNTER_EXAMPLES)) & in_library
     learned = Learned(trained.scorer, course.labels, visible, one_sided)
     report = replace(report, unseen_words=tuple(words[word] for word in trained.unseen))
     if len(course.rows) > 1 and course.truth.any():
-        quality, by_word = quality_of(words, trained.held_out * visible, course.truth, trained.ranking)
+        quality, by_word = quality_of(words, mute(trained.held_out, visible), course.truth, trained.ranking)
         report = replace(report, quality=quality, by_word=by_word)
     return learned, trained.ranking, report
 

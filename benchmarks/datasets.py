@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ def data_folder() -> Path:
     return Path(os.environ["THEMETAG_DATA"]).resolve()
 
 
+@cache
 def examples(dataset: str, split: str, encoder: str = "clip", published: bool = False) -> list[Example]:
     """A split's labelled pictures. Their features come from the pixels, through the product's encoder, and
     are kept in the cache folder; or, if `published`, they are the data folder's float32 ones."""

@@ -34,7 +34,7 @@ NEAR_SYNONYMS = 0.55
 
 @cache
 def splits(dataset: str, encoder: str) -> tuple[list[Example], list[Example]]:
-    parts = [examples(dataset, split, encoder) for split in ("train", TEST_SPLITS[dataset])]
+    parts = [list(examples(dataset, split, encoder)) for split in ("train", TEST_SPLITS[dataset])]
     if dataset == "figures":
         known = None
         for part, split in zip(parts, ("train", "dev"), strict=True):

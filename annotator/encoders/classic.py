@@ -96,6 +96,7 @@ def _edges(grey: Floats, edges: np.ndarray) -> Floats:
 def _lines(edges: np.ndarray) -> Floats:
     """8: the length of straight lines, by direction."""
     angles = np.linspace(-np.pi / 2, np.pi / 2, 48, endpoint=False)
-    votes, found, _ = hough_line_peaks(*hough_line(edges, angles), 4, 3, threshold=SIDE / 3, num_peaks=16)
+    space, angles, distances = hough_line(edges, angles)
+    votes, found, _ = hough_line_peaks(space, angles, distances, 4, 3, threshold=SIDE / 3, num_peaks=16)
     directions = np.round((found / np.pi + 0.5) * 8).astype(int) % 8
     return (np.sqrt(np.bincount(directions, votes / SIDE, 8)) - 0.4) / 4

@@ -14,17 +14,18 @@ from annotator.fused.knowledge import Knowledge, Sums, Text
 from annotator.fused.neighbours import Neighbourhood
 from annotator.fused.scorer import Fused
 from annotator.fused.signals import PRIOR, signals
-from annotator.fused.visibility import unseen_words
 from annotator.hints import Hints
 from annotator.method import FOLDS, Course, Trained
 from annotator.ranking import Ranking
+from annotator.visibility import unseen_words
 from annotator.words.zero_shot import ZeroShot
 
 KERNEL_PENALTIES = (0.5, 0.25, 1.0)
 LINEAR_PENALTIES = (3.0, 1.0, 10.0)
 TUNING_PICTURES = 400
-MOST_FAMILIAR = 0.5
-"""Bursts of near copies in the training pictures must not make everything else unfamiliar."""
+FAMILIAR = (0.25, 0.5)
+"""Bounds on the cosine of familiarity. A few unrelated training pictures must not make everything familiar
+(unless the words were given, to be found by their meaning too), nor bursts of near copies nothing."""
 FIRMNESS = 20.0
 """How firmly the calibration holds on to its prior."""
 
@@ -92,7 +93,9 @@ def train_fused(course: Course) -> Trained:
         held_out[i] = calibration.probabilities(trial.signals)
 
     nearest = [sight.cosines[0] for sight in course.sights if len(sight.cosines)]
-    familiar = float(np.clip(np.quantile(nearest or [1], 0.02), 0.01, MOST_FAMILIAR))
+    familiar = float(
+        np.clip(np.quantile(nearest or [1], 0.02), 0.01 if course.closed else FAMILIAR[0], FAMILIAR[1])
+    )
     knowledge = Knowledge.of(validation.sums, validation.text, validation.linear_penalty)
     scorer = Fused(
         validation.kernel_penalty,

@@ -13,7 +13,10 @@ CHUNK = 1024
 
 
 def describe(labels: csr_array, features: Floats, floor: Floor | None) -> csr_array:
-    """(pictures, words) weights, for `labels` of that shape."""
+    """(pictures, words) weights. `labels` are people's words for the first of the pictures."""
+    labels = csr_array(
+        vstack([labels, csr_array((len(features) - labels.shape[0], labels.shape[1]))]), dtype=np.float32
+    )
     if floor is None:
         return labels
     zero_shot, columns = floor.zero_shot, floor.columns

@@ -64,7 +64,8 @@ def name_themes(
     """
     count, old_paths = theme_of.max(initial=-1) + 1, paths(before.themes)
     parents: list[str | None] = [None] * count
-    issued, named = before.issued, []
+    named: list[Theme] = []
+    issued = before.issued
     for depth, level in enumerate([*levels, np.arange(count)]):
         are_themes = depth == len(levels)
         # The last place takes the pictures that have no theme.

@@ -92,8 +92,16 @@ def test_a_word_that_cannot_be_seen_is_reported_and_not_spread():
     model = train(dated, Mute)
     model.teach(Example("new", shot("dog"), ("2019",), keyworded=False))
     assert model.report.unseen_words == ("2019",)
-    assert scores(model, shot("dog", seed=1))["2019"] == 0
+    assert scores(model, shot("dog", seed=1))["2019"] < 0.05
     assert not any("2019" in theme.label for theme in model.themes)
+
+
+def test_nor_is_such_a_word_spread_from_corrections():
+    pictures = list(collection(400, subjects=[f"subject {number}" for number in range(100)]))
+    chosen = [Example(p.key, p.features, ("to print",), keyworded=False) for p in pictures[:30]]
+    model = train(chosen, Mute, untagged=untagged(pictures[30:]))
+    assert model.report.unseen_words == ("to print",)
+    assert not any(model.annotate(picture.features).tags for picture in pictures[30:])
 
 
 def test_words_stay_as_typed_and_the_commoner_case_stands_for_both():

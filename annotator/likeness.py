@@ -1,0 +1,71 @@
+"""How like a few chosen pictures another one is, as a probability that it is of their kind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from annotator.arrays import Floats
+from annotator.visibility import is_unseen
+
+SHARPNESS = 1.5
+PENALTY = 0.5
+
+# Of the signals below. `python -m benchmarks.likeness_fit` fits them on training rows, and prints them.
+WEIGHTS = np.array([0.08, 5.05, 1.6, 7.22, -0.41, -4.02])
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """A kernel ridge that scores the wanted pictures 1, and the other given ones 0."""
+
+    coefficients: Floats
+    scales: Floats
+    """What its scores are measured against: see `signals`."""
+    unseen: bool
+    """Whether the wanted pictures, each held out, look no more like the others than ordinary ones do."""
+
+    @classmethod
+    def fit(cls, pictures: Floats, wanted: Floats, ordinary: Floats) -> "Likeness":
+        own = kernel(pictures @ pictures.T)
+        inverse = np.linalg.inv(own + PENALTY * np.eye(len(own)))
+        coefficients = inverse @ wanted
+        held_out = (wanted - coefficients / np.diag(inverse))[wanted > 0]
+        scores, size = (
+            kernel(ordinary @ pictures.T) @ coefficients,
+            np.sqrt(coefficients @ own @ coefficients),
+        )
+
+        # Pictures are centred, so an unrelated one is at a cosine of about 0. It stands in for ordinary ones
+        # where there are none, or where most of them have the word but were not yet told so.
+        unrelated = kernel(np.zeros(len(own))) @ coefficients
+        # The lower half only: the upper one holds those that have the word.
+        low, usual = np.quantile(scores, [0.16, 0.5]) if len(scores) else (unrelated, unrelated)
+        usual = min(usual, 1.1 * unrelated, 0.9)
+        spread = max(usual - low, 0.012 * size * (1 + 4 / (len(scores) + 1)))
+        # One picture cannot be held out: to begin with, assume a typical distance from the ordinary.
+        apart = ((len(held_out) - 1) * (held_out.mean() - usual) + 0.15 * size) / len(held_out)
+        apart = max(apart, 0.08 * size)
+        crowd = (np.sum(scores > usual + apart / 2) + 0.5) / (len(scores) + 10)
+        scales = np.array([usual, spread, apart, crowd, len(held_out)])
+        return cls(coefficients, scales, is_unseen(held_out, scores))
+
+
+def kernel(cosines: Floats) -> Floats:
+    return np.exp(SHARPNESS * (cosines - 1))
+
+
+def signals(scores: Floats, scales: Floats) -> Floats:
+    """How far a score is above the usual one: in the ordinary pictures' spread, as a share of the way to 1,
+    and as a share of the way to the wanted pictures' held-out scores, which counts more if many go as far."""
+    usual, spread, apart, crowd, examples = scales
+    above = scores - usual
+    reach = np.clip(above / apart, 0, 1)
+    parts = above / spread, above / (1 - usual), reach, reach * crowd, np.log(examples), 1
+    return np.stack(np.broadcast_arrays(*parts))
+
+
+def pull_of(scores: Floats, scales: Floats) -> Floats:
+    """The probability, less that of an ordinary picture, which is so left exactly as it was."""
+    sure, ordinary = (expit(WEIGHTS @ signals(each, scales)) for each in (scores, scales[0] + 0 * scores))
+    return np.maximum(sure - ordinary, 0) / (1 - ordinary)
