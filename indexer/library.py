@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Self, TextIO
 
 from annotator.annotation import Annotation, Theme
 from annotator.errors import ThemetagError
+from annotator.pictures.names import absolute
 from annotator.progress import Progress, silent
 from annotator.report import Report
 from annotator.words.vocabulary import read_vocabulary
@@ -18,7 +19,7 @@ from indexer import lookup, upkeep
 from indexer.catalog.jobs import Priority
 from indexer.enrich.task import Change, Enriched, Task
 from indexer.finding import Finder
-from indexer.lookup import Name, absolute, as_pictures, one_or_many
+from indexer.lookup import Name, as_pictures, one_or_many
 from indexer.parts import Parts
 from indexer.records import Added, Exported, Failure, Learned, Picture, Results, Status, Surroundings
 from indexer.search.results import Count
@@ -210,10 +211,10 @@ class Library:
         return as_pictures(self._parts, lookup.by_ids(self._parts, [entry.id for entry in entries]))
 
     def forget(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
-        """Take pictures out of search and of what the model knows. No file of the user's is touched."""
-        from indexer.correcting import forget
+        """Take pictures or folders out of search and of what the model knows. No user's file is touched."""
+        from indexer.correcting import forget, to_forget
 
-        entries = [lookup.find(self._parts, name) for name in one_or_many(pictures)]
+        entries = to_forget(self._parts, one_or_many(pictures))
         forget(self._parts, entries)
         self._settle(wait, Priority.OVERDUE - 1)
         return as_pictures(self._parts, entries)
@@ -279,7 +280,7 @@ class Library:
         with needing_extra("THEMETAG_OPENSEARCH_URL"):
             from indexer.enrich.run import enrich
 
-        task = Task(index, image_field, list(map(os.fspath, one_or_many(roots))), **options)
+        task = Task(index, image_field, [os.fspath(root) for root in one_or_many(roots)], **options)
         return enrich(self._parts, self._worker, task, each, stop or threading.Event(), progress)
 
     def status(self) -> Status:

@@ -1,7 +1,7 @@
 """What `enrich` knows of the documents of other people's indexes, which is what lets it resume."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -84,4 +84,4 @@ def count(connection: sa.Connection, *conditions: Any) -> int:
 
 
 def _record(row: sa.Row[Any]) -> Record:
-    return Record(**row._asdict() | {"photos": tuple(Photo(**photo) for photo in row.photos)})
+    return replace(Record(**row._asdict()), photos=tuple(Photo(**photo) for photo in row.photos))

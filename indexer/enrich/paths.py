@@ -23,7 +23,7 @@ def values_at(node: Any, path: str) -> Iterator[Any]:
 def is_mapped(mapping: Json, path: str) -> bool:
     """A sub-field such as `name.keyword`, or a field alias, does not count: no document holds one."""
     for name in path.split("."):
-        if (mapping := mapping.get("properties", {}).get(name)) is None:  # type: ignore[assignment]
+        if (mapping := mapping.get("properties", {}).get(name)) is None:
             return False
     return mapping.get("type") != "alias"
 

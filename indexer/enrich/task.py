@@ -78,7 +78,7 @@ class Change:
 @dataclass(frozen=True, slots=True)
 class Enriched:
     documents: int
-    """Those that were looked at, whether or not they needed a write."""
+    """Those that were looked at, whether or not they needed a write. One retagged meanwhile counts again."""
     written: int
     removed: int
     """From the companion, because their originals are gone."""

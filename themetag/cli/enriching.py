@@ -88,10 +88,12 @@ def _show(dry_run: bool, as_json: bool, news: "Change | Failure") -> None:
 
 
 def _summary(task: "Task", enriched: "Enriched") -> str:
-    counts = [f"{enriched.written:,} {'would be written' if task.dry_run else 'written'} to {task.target}"]
-    counts += [f"{enriched.removed:,} removed from it"] if enriched.removed else []
+    counts = [
+        f"{'Would make' if task.dry_run else 'Made'} {counted(enriched.written, 'write')} to {task.target}"
+    ]
+    counts += [counted(enriched.removed, "removal")] if enriched.removed else []
     counts += [counted(len(enriched.failures), "failure")] if enriched.failures else []
-    return f"Looked at {counted(enriched.documents, 'document')}: {', '.join(counts)}."
+    return f"{'; '.join(counts)}."
 
 
 COMMANDS = (enrich,)

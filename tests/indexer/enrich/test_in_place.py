@@ -37,7 +37,13 @@ def test_their_own_match_and_term_work_and_nothing_else_of_theirs_changes(shop):
     assert "d1" in shop.ids(
         {"term": {"themetag.theme_ids": shop.get("d1")["_source"]["themetag"]["theme_ids"][0]}}
     )
-    assert shop.ids({"query_string": {"query": "photo"}}) == {"bare"}
+    for kind in ("query_string", "simple_query_string", "multi_match"):
+        everywhere = {
+            "query": {kind: {"query": "photo"}},
+            "fields": ["*"],
+            "highlight": {"fields": {"*": {}}},
+        }
+        assert [hit["_id"] for hit in shop.search(everywhere)["hits"]["hits"]] == ["bare"]
     _, after = shop.snapshot()
     assert after["bare"] == before["bare"]
     assert {

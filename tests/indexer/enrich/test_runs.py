@@ -7,7 +7,7 @@ from queue import Queue
 import pytest
 
 from annotator.errors import ThemetagError
-from indexer.enrich import run
+from indexer.enrich import intake, run
 from indexer.enrich.task import Change
 from indexer.library import Library
 from indexer.opensearch import bulk
@@ -117,6 +117,15 @@ def test_dead_links_and_refused_writes_are_listed_and_tried_in_the_next_run(shop
     assert sorted(shop.words("a")) == ["dog", "sea"]
 
 
+def test_links_past_the_limits_are_reported_and_not_fetched(shop, monkeypatch):
+    monkeypatch.setattr(intake, "MAX_LINKS", 2)
+    shop.put("a", image=[shop.site.photo("dog"), "x" * 9000, shop.site.photo("sea"), shop.site.photo("car")])
+    long, surplus = shop.enrich(in_place=True).failures
+    assert "8,192 characters" in long.error
+    assert "limit of 2 pictures" in surplus.error
+    assert (shop.words("a"), shop.site.asked) == (["dog"], ["/dog0.jpg"])
+
+
 def test_a_recheck_finds_a_picture_replaced_at_its_link_and_a_dead_host_takes_no_words_away(shop):
     shop.fill(3)
     shop.enrich(in_place=True)
@@ -199,7 +208,7 @@ def test_the_command_prints_the_objects_and_the_dead_links(shop, proxy, monkeypa
     assert "raises a document's _version" in err
     _, out, err = command("--companion", shop.companion, "--copy-fields", "price, image", "--dry-run")
     assert sorted(out.splitlines()) == ["a\tdog", "b\tgone.jpg\tits server answers 404 Not Found"]
-    assert f"1 would be written to {shop.companion}" in err
+    assert f"Would make 1 write to {shop.companion}" in err
     assert command("--in-place", "--copy-fields", "price")[0] == 2
 
 
