@@ -19,7 +19,8 @@ class Lexicon:
     def find(self, typed: str) -> tuple[str, ...] | None:
         """The words on pictures that typed text means: () if only the model knows it, None if unknown."""
         if words := self._on_pictures.match(typed):
-            return words if composed(typed) in words else words + self._meant_too(typed, words)
+            meant = words if composed(typed) in words else words + self._meant_too(typed)
+            return tuple(dict.fromkeys(meant)) if typed != typed.lower() else self._in_any_case(meant)
         return () if self._in_model.match(typed) else None
 
     def is_own(self, typed: str) -> bool:
@@ -38,11 +39,15 @@ class Lexicon:
                 found[word] = 0 if place == 0 else 2 if "\n" in names[:place] else 1
         return found
 
-    def _meant_too(self, typed: str, found: tuple[str, ...]) -> tuple[str, ...]:
+    def _meant_too(self, typed: str) -> tuple[str, ...]:
         """One picture's keyword `People` must not keep `people` from finding the vocabulary's `person`."""
         # Somebody who types an accent does not mean the word without it.
         word = self._vocabulary.find(typed) if self._vocabulary and typed.isascii() else None
-        return (word,) if word is not None and word in self.tagged and word not in found else ()
+        return self._in_any_case([word]) if word else ()
+
+    def _in_any_case(self, words: Iterable[str]) -> tuple[str, ...]:
+        """To the model `Dog` and `dog` are one word, which a picture has once: lower case finds both."""
+        return tuple(dict.fromkeys(found for word in words for found in self._on_pictures.in_any_case(word)))
 
     @cached_property
     def _names(self) -> dict[str, str]:

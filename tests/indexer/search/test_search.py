@@ -69,6 +69,15 @@ def test_keyword_in_another_case_does_not_hide_the_vocabularys_word(add, found):
     assert found("Puppy") == ["keyworded"]
 
 
+def test_lower_case_finds_a_word_in_every_case(add, found):
+    add("keyworded", ["dog"])
+    add("plural", ["Dogs"])
+    add("tagged", {"Dog": 0.9})
+    assert found("dog") == ["keyworded", "tagged"]
+    assert found("Dog") == ["tagged"]
+    assert set(found("dogs")) == {"keyworded", "plural", "tagged"}
+
+
 def test_tag_of_several_words_needs_no_quotes(add, found):
     add("a", {"polar bear": 0.9, "bear": 0.9})
     add("b", {"polar": 0.6, "bear": 0.6})
