@@ -6,22 +6,31 @@ Each line is a picture as every command prints it, with a `themetag` object that
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from annotator.errors import ThemetagError
+from annotator.encoders.parallel import in_parallel
+from annotator.errors import ThemetagError, UnreadablePicture
+from annotator.pictures.decode import read_picture
+from indexer import looks
 from indexer.catalog import bases, files, pictures
 from indexer.catalog.pictures import Entry, Newcomer
 from indexer.catalog.rows import batched
 from indexer.descriptions import Corrections, Description
+from indexer.intake.identity import content_hash
+from indexer.looks import Look
 from indexer.lookup import as_pictures
 from indexer.parts import Parts
+from indexer.records import Failure
 
 FORMAT = 1
 _LONGEST_LINE = 10_000_000
+_SIDE = 224
+_FORGOTTEN = "it was forgotten; add the file itself, then learn this backup again"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +45,8 @@ class Work:
     corrections: Corrections
     theme_names: tuple[str, ...]
     """The names that people gave to its themes, whose IDs mean nothing in another library."""
+    look: Look | None = None
+    """Tells the photo again after a program has rewritten its file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +60,7 @@ class Line:
 def lines(parts: Parts, entries: Sequence[Entry]) -> Iterator[str]:
     with parts.catalog.reading() as connection:
         names = bases.theme_names(connection)
+        seen = looks.load(connection, (entry.content for entry in entries))
     for entry, picture in zip(entries, as_pictures(parts, entries), strict=True):
         work = {
             "format": FORMAT,
@@ -59,6 +71,7 @@ def lines(parts: Parts, entries: Sequence[Entry]) -> Iterator[str]:
             "labels": entry.labels.to_json() or {},
             "corrections": entry.corrections.to_json() or {},
             "theme_names": [names[theme.id] for theme in entry.annotation.themes if theme.id in names],
+            "look": seen[entry.content].to_json() if entry.content in seen else None,
         }
         yield json.dumps(picture.to_json() | {"keywords": entry.said.keywords, "themetag": work}) + "\n"
 
@@ -71,14 +84,35 @@ def is_backup(path: Path) -> bool:
         return False
 
 
-def restore(parts: Parts, path: Path) -> int:
-    """Decisions made in the library stand over those in the backup. Returns the number of pictures."""
+def restore(parts: Parts, path: Path) -> tuple[int, list[Failure]]:
+    """Decisions made in the library stand. Returns the number of pictures restored, and those left out."""
     count = sum(1 for _ in _read(path))  # A damaged line is found before anything is changed.
+    skipped = []
     for batch in batched(_read(path)):
+        current = _with_bytes_of_today(parts, batch)
         with parts.catalog.writing() as connection:
-            work = {_owner(connection, line): line.themetag for line in batch}
-            pictures.edit(connection, work, lambda entry: _restored(entry, work[entry.number]))  # noqa: B023
-    return count
+            work = {_owner(connection, line): line.themetag for line in current}
+            after = pictures.edit(connection, work, lambda entry: _restored(entry, work[entry.number]))  # noqa: B023
+        skipped += [Failure(entry.path, _FORGOTTEN, entry.id) for entry in after if entry.forgotten]
+    return count - len(skipped), skipped
+
+
+def _with_bytes_of_today(parts: Parts, batch: Sequence[Line]) -> list[Line]:
+    """A file may have been rewritten since the backup, and not be in the library yet."""
+    with parts.catalog.reading() as connection:
+        known = pictures.owners(connection, (line.themetag.content for line in batch))
+
+    def current(line: Line) -> Line:
+        work, path = line.themetag, Path(line.path)
+        # An upload's path is only the name that somebody gave it.
+        if work.content not in known and work.look and path.is_absolute():
+            with suppress(UnreadablePicture):
+                content = content_hash(path)
+                if content != work.content and work.look.matches(Look.of(read_picture(path, _SIDE))):
+                    return replace(line, themetag=replace(work, content=content))
+        return line
+
+    return list(in_parallel(current, batch))
 
 
 def _read(path: Path) -> Iterator[Line]:
@@ -93,6 +127,8 @@ def _read(path: Path) -> Iterator[Line]:
                 record = json.loads(text)
                 if record["themetag"]["format"] > FORMAT:
                     raise ThemetagError(f"{path} is from a newer themetag: upgrade to import it")
+                if look := record["themetag"].get("look"):
+                    record["themetag"]["look"] = Look.from_json(look)
                 yield checker.validate_python(record)
             except (ValueError, LookupError, TypeError, RecursionError) as error:
                 raise ThemetagError(

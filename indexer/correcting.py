@@ -1,17 +1,20 @@
 """A person's decisions: a word added or removed, and a picture forgotten."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from unicodedata import category
 
 from annotator.errors import ThemetagError
-from annotator.words.matching import composed
+from annotator.pictures.names import absolute
+from annotator.words.matching import Matcher, composed
 from annotator.words.vocabulary import MAX_WORD_LENGTH, Vocabulary
 from indexer import features
-from indexer.catalog import jobs, pictures
+from indexer.catalog import files, jobs, pictures
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NO_ANNOTATION, Entry
-from indexer.descriptions import Corrections, Description, distinct, spelling, without
+from indexer.descriptions import Corrections, Description, once_each, without
+from indexer.lookup import Name, NotFound, find
 from indexer.parts import Parts
 from indexer.store import thumbnail_key
 from indexer.work.tagging import neighbours
@@ -26,19 +29,19 @@ def correct(
 ) -> list[Entry]:
     base = parts.base()
     vocabulary = parts.vocabulary(base) if base else None
-    added = distinct(_allowed(word, vocabulary) for word in _checked(add))
+    added = once_each(_allowed(word, vocabulary) for word in _checked(add))
     removed, withdrawn = _checked(remove), _checked(withdraw)
     if both := without(added, without(added, removed)):
         raise ThemetagError(f"{both[0]!r} is both added and removed: choose one")
-    known = parts.words(base) if base and removed else ()
+    in_model = Matcher(parts.words(base) if base and removed else (), vocabulary)
+    known = [word for typed in removed for word in in_model.match(typed)]
 
     def corrected(entry: Entry) -> Entry:
-        # The model knows a word by one spelling, and has to be told of that one.
-        spelt = {spelling(word): word for word in (*known, *(tag.word for tag in entry.tags))}
-        later = Corrections(added, tuple(spelt.get(spelling(word), word) for word in removed))
-        return (
-            entry if entry.forgotten else replace(entry, corrections=entry.corrections.then(later, withdrawn))
-        )
+        earlier = entry.corrections
+        gone = _meant(removed, [*(tag.word for tag in entry.tags), *known], vocabulary)
+        undone = _meant(withdrawn, earlier.added + earlier.removed, vocabulary)
+        later = earlier.then(Corrections(added, without(gone, added)), undone)
+        return entry if entry.forgotten else replace(entry, corrections=later)
 
     numbers = [entry.number for entry in entries]
     spread = Priority.NEIGHBOURS if len(numbers) <= _SPREAD_AT_ONCE else Priority.RETAG
@@ -49,11 +52,17 @@ def correct(
     return after
 
 
+def _meant(typed: Sequence[str], words: Sequence[str], vocabulary: Vocabulary | None) -> tuple[str, ...]:
+    """Matched as in a search, so that removing "cats" takes off the tag `cat`."""
+    matcher = Matcher(words, vocabulary)
+    return once_each(word for text in typed for word in matcher.match(text) or [text])
+
+
 def _checked(words: Sequence[str]) -> tuple[str, ...]:
     words = [words] if isinstance(words, str) else words
     if len(words) > MAX_WORDS:
         raise ThemetagError(f"a correction can hold {MAX_WORDS:,} words at most, not {len(words):,}")
-    tidied = distinct(map(composed, words))
+    tidied = once_each(map(composed, words))
     for word in tidied:
         if not 0 < len(word) <= MAX_WORD_LENGTH or any(category(letter) in ("Cc", "Cs") for letter in word):
             raise ThemetagError(
@@ -71,6 +80,32 @@ def _allowed(word: str, vocabulary: Vocabulary | None) -> str:
             "and run `themetag learn --words FILE`"
         )
     return found
+
+
+def to_forget(parts: Parts, names: Sequence[Name]) -> list[Entry]:
+    """A folder stands for the pictures that have no file elsewhere.
+
+    Forgetting a folder of copies must not erase the corrections of their originals.
+    """
+    if not all(map(os.fspath, names)):
+        raise NotFound("an empty name is no picture: give an ID, a path or a folder")
+    entries: list[Entry] = []
+    beneath: list[files.File] = []
+    for name in names:
+        try:
+            entries.append(find(parts, name))
+        except NotFound:
+            if not (found := [file for page in files.under(parts.catalog, absolute(name)) for file in page]):
+                raise
+            beneath += found
+    named = {file.number for file in beneath}
+    with parts.catalog.reading() as connection:
+        owners = pictures.load(connection, {file.picture for file in beneath if file.picture})
+        present = files.of_pictures(connection, owners)
+    for number, entry in owners.items():
+        if not entry.upload and all(f.number in named or f.is_gone() for f in present.get(number, [])):
+            entries.append(entry)
+    return list({entry.number: entry for entry in entries if not entry.forgotten}.values())
 
 
 def forget(parts: Parts, entries: Sequence[Entry]) -> None:

@@ -39,11 +39,11 @@ class Description:
 
     def __or__(self, other: "Description") -> "Description":
         return Description(
-            distinct(self.keywords + other.keywords),
-            distinct(self.ancestors + other.ancestors),
-            distinct(self.captions + other.captions),
-            distinct(self.caption_words + other.caption_words),
-            distinct(self.context + other.context),
+            once_each(self.keywords + other.keywords),
+            once_each(self.ancestors + other.ancestors),
+            once_each(self.captions + other.captions),
+            once_each(self.caption_words + other.caption_words),
+            once_each(self.context + other.context),
             other.ref or self.ref,
         )
 
@@ -85,7 +85,7 @@ class Said:
     @classmethod
     def of(cls, description: Description, corrections: Corrections) -> Self:
         removed = corrections.removed
-        keywords = without(distinct(corrections.added + description.keywords), removed)
+        keywords = without(once_each(corrections.added + description.keywords), removed)
         return cls(
             keywords,
             without(description.caption_words, removed + keywords),
@@ -115,7 +115,8 @@ def spelling(word: str) -> str:
     return composed(word).casefold()
 
 
-def distinct(words: Iterable[str]) -> tuple[str, ...]:
+def once_each(words: Iterable[str]) -> tuple[str, ...]:
+    """In order, with the first spelling of each."""
     first: dict[str, str] = {}
     for word in words:
         first.setdefault(spelling(word), word)

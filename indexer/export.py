@@ -11,6 +11,7 @@ from typing import TextIO
 
 from annotator.annotation import SHOWN
 from annotator.errors import ThemetagError
+from annotator.pictures.names import is_picture_name, is_sidecar_name, suffix_of
 from annotator.progress import Progress
 from indexer import backup
 from indexer.catalog import files, pictures
@@ -39,10 +40,24 @@ def everything(parts: Parts, format: str) -> Pages:
 
 def write(parts: Parts, pages: Pages, format: str, out: Path | TextIO | None, progress: Progress) -> Exported:
     if format in ("csv", "jsonl"):
+        if isinstance(out, Path):
+            _check_target(parts, out, format)
         return _write_table(parts, pages, format, out or sys.stdout)
     if format == "xmp" and (out is None or isinstance(out, Path)):
         return _write_sidecars(parts, pages, out, progress)
     raise ThemetagError(f"{format!r} cannot be exported there: choose csv or jsonl, or xmp into a folder")
+
+
+def _check_target(parts: Parts, out: Path, format: str) -> None:
+    if out.is_dir():
+        raise ThemetagError(f"{out} is a folder: name a file, as in --out {out / f'tags.{format}'}")
+    target = out.resolve()
+    ours = target.is_relative_to(parts.folder.resolve()) and suffix_of(target.name) != format
+    if target.exists() and (ours or is_picture_name(target.name) or is_sidecar_name(target.name)):
+        raise ThemetagError(
+            f"{out} is a picture, a sidecar or a part of the library, and was left as it is: "
+            f"name another file, as in --out tags.{format}"
+        )
 
 
 def _write_table(parts: Parts, pages: Pages, format: str, out: Path | TextIO) -> Exported:
@@ -65,8 +80,6 @@ def _opened(out: Path | TextIO, format: str) -> Iterator[TextIO]:
     if not isinstance(out, Path):
         yield out
         return
-    if out.is_dir():
-        raise ThemetagError(f"{out} is a folder: name a file, as in --out {out / f'tags.{format}'}")
     # Without a byte-order mark, Excel reads UTF-8 as the system's old code page.
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
     with replacing(out.resolve(), durable=True) as binary:

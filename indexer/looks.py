@@ -1,7 +1,9 @@
 """A picture's size and a tiny sketch of it, which tell a rewritten photo from another one."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -28,6 +30,17 @@ class Look:
     def of(cls, picture: Decoded) -> "Look":
         sketch = picture.image.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BOX)
         return cls(picture.width, picture.height, sketch.tobytes())
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Look":
+        """Raises ValueError if it is damaged."""
+        sketch = b64decode(stored["sketch"])
+        if len(sketch) != _SIDE**2:
+            raise ValueError("not a sketch")
+        return cls(stored["width"], stored["height"], sketch)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"sketch": b64encode(self.sketch).decode()}
 
     def matches(self, other: "Look") -> bool:
         """Whether the two show one photo, be it turned, mirrored, resized or toned."""

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from annotator.annotation import SHOWN, ThemeWeight
 from annotator.errors import ThemetagError
+from annotator.pictures.names import absolute
 from indexer.catalog import bases, files, pictures
 from indexer.catalog.pictures import Entry
 from indexer.parts import Parts
@@ -18,11 +18,6 @@ Name = str | os.PathLike[str]
 
 class NotFound(ThemetagError):
     """The library has no such picture or theme."""
-
-
-def absolute(path: Name) -> Path:
-    """As a scan spells it: without `..`, and with links left as they are."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def one_or_many(names: Name | Iterable[Name]) -> list[Name]:

@@ -35,7 +35,8 @@ def learn(
     encoder = chosen_encoder(parts, request, progress)
     matched, restored = labels.Matched({}, []), 0
     if label_file and backup.is_backup(label_file):
-        restored = backup.restore(parts, label_file)
+        restored, forgotten = backup.restore(parts, label_file)
+        matched.skipped.extend(forgotten)
     elif label_file:
         matched = _usable_rows(parts, label_file, encoder, progress)
     number = _submit(parts, request, matched.descriptions, Priority.LEARN)

@@ -9,8 +9,8 @@ from pathlib import Path
 import uvicorn
 
 from annotator.errors import ThemetagError
+from annotator.pictures.names import absolute
 from indexer.library import Library
-from indexer.lookup import absolute
 from search_api.app import create_app
 from search_api.tokens import tokens_for
 from search_api.watching import Watcher

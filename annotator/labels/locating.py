@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path, PureWindowsPath
 
-from annotator.pictures.walk import absolute
+from annotator.pictures.names import absolute
 
 # COCO and Flickr8k keep their labels in a folder beside that of the pictures.
 _LABEL_FOLDER = re.compile(r"annotations?|.*_text", re.IGNORECASE)

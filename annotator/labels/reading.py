@@ -15,8 +15,7 @@ from annotator.labels.records import is_json, json_rows
 from annotator.labels.rows import BadLabels, Row
 from annotator.labels.tables import flickr_rows, is_flickr, table_rows
 from annotator.pictures.keywords import distinct, tidy
-from annotator.pictures.names import is_picture_name
-from annotator.pictures.walk import absolute
+from annotator.pictures.names import absolute, is_picture_name
 
 MAX_LABEL_BYTES = 1_000_000_000
 _UNICODE = ("utf-8", "utf-16le", "utf-16be")

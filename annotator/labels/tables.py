@@ -12,8 +12,9 @@ from annotator.pictures.names import is_picture_name
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 _FLICKR_LINE = re.compile(r"(.+?)#\d+\t(.*)")
-# A spreadsheet is told by an apostrophe that a cell is text, not a formula.
-_FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")
+# A spreadsheet is told by an apostrophe that a cell is text, not a formula. Our export also puts one after
+# a ";", which starts a cell in many countries.
+_FORMULA_GUARD = re.compile(r"""(?<![^;])'(?=[ "]*[-+=@＝＋－＠])""")
 
 
 def is_flickr(text: str) -> bool:

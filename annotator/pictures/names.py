@@ -1,5 +1,8 @@
 """What a file's name says it is: a picture, a sidecar, or another program's litter."""
 
+import os
+from pathlib import Path
+
 RAW_SUFFIXES = frozenset(
     {"3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "iiq", "kdc", "mef", "mos"}
     | {"mrw", "nef", "nrw", "orf", "pef", "raf", "rw2", "rwl", "sr2", "srf", "srw"}
@@ -15,6 +18,11 @@ _LITTER = frozenset(
     | {"$recycle.bin", "system volume information", "__macosx", "lost+found"}
 )
 _LITTER_ENDS = (".lrdata", ".cocatalog")
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """As a scan spells it: without `..`, but with links left as they are named."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def suffix_of(name: str) -> str:

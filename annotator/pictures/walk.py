@@ -10,7 +10,7 @@ from pathlib import Path
 
 from annotator.errors import UnreadablePicture
 from annotator.pictures.decode import check_picture
-from annotator.pictures.names import is_litter, is_picture_name, is_sidecar_name, sidecar_names
+from annotator.pictures.names import absolute, is_litter, is_picture_name, is_sidecar_name, sidecar_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +52,6 @@ def walk(paths: Iterable[Path], skip: Iterable[Path] = ()) -> Iterator[Entry]:
     walker = _Walker(skip)
     for path in paths:
         yield from walker.visit(absolute(path))
-
-
-def absolute(path: Path) -> Path:
-    """Without `..`, but with links left as they are named."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 class _Folder:

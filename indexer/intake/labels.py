@@ -16,13 +16,13 @@ import sqlalchemy as sa
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.labels import LabelledPicture, Labels
+from annotator.pictures.names import absolute
 from annotator.words.matching import composed
 from indexer.catalog import files, pictures, schema
 from indexer.catalog.pictures import Entry, Newcomer
 from indexer.catalog.rows import batched
 from indexer.descriptions import Description
 from indexer.intake.identity import content_hash
-from indexer.lookup import absolute
 from indexer.parts import Parts
 from indexer.records import Failure
 

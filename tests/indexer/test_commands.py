@@ -74,6 +74,30 @@ def test_the_commands_speak_to_people(run, album):
     assert "34 done" in run("status")
 
 
+def test_themes_are_listed_as_a_tree_and_a_branch_has_the_pictures_beneath_it(run, photos):
+    for subject in range(16):
+        for shot in range(4):
+            save(photos / f"{subject}-{shot}.jpg", f"s{subject}", shot, keywords=[f"s{subject}"])
+    run("add", photos)
+    themes, above = run("themes", "--json"), []
+    for theme in themes:
+        above[theme["depth"] :] = [theme["id"]]
+        assert theme["parent"] == [None, *above][-2]
+
+    def pictures(id):
+        return {picture["id"] for picture in run("themes", id, "--json")}
+
+    children = [theme["id"] for theme in themes if theme["parent"] == themes[0]["id"]]
+    assert pictures(themes[0]["id"]) == set().union(*map(pictures, children)) != set()
+
+
+def test_learn_tells_how_it_read_a_label_file(run, photos, tmp_path):
+    run("add", save(photos / "a.jpg", "dog"))
+    (tmp_path / "tags.csv").write_text("path,keywords\na.jpg,båd\n", encoding="cp1252")
+    printed = run("learn", tmp_path / "tags.csv")
+    assert "read as Windows-1252" in printed and "the tags of 1 picture" in printed
+
+
 def test_an_unreadable_file_fails_the_command_in_part(run, photos):
     fill(photos, ["dog"], 1)
     (photos / "bad.jpg").write_text("some words")

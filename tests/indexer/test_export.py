@@ -94,3 +94,41 @@ def test_a_damaged_backup_imports_nothing(library, photos, tmp_path):
     with pytest.raises(ThemetagError, match="line 2"):
         library.learn(backup)
     assert yours(library.show(path)) == set()
+
+
+def test_csv_can_be_learned_again_without_its_guards(library, photos, tmp_path):
+    library.add(path := save(photos / "a.jpg", "dog", keywords=["Rex", "-5 degrees", "=1+1", "'tis"]))
+    library.export("csv", tmp_path / "tags.csv")
+    library.learn(tmp_path / "tags.csv")
+    assert yours(library.show(path)) == {"Rex", "-5 degrees", "=1+1", "'tis"}
+
+
+@pytest.mark.parametrize("name", ["photos/a.jpg", "photos/a.jpg.xmp", "library/catalog.sqlite"])
+def test_a_table_never_replaces_a_picture_a_sidecar_or_the_catalog(library, photos, tmp_path, name):
+    library.add(save(photos / "a.jpg", "dog"))
+    library.export("xmp")
+    with pytest.raises(ThemetagError, match="left as it is"):
+        library.export("csv", tmp_path / name)
+    assert b"path,keywords" not in (tmp_path / name).read_bytes()[:20]
+
+
+def test_a_backup_finds_a_rewritten_file_before_it_is_added_but_no_other_photo(library, photos, tmp_path):
+    rewritten, replaced = fill(photos, ["dog", "sea"], 1)
+    library.add(photos)
+    library.correct([rewritten, replaced], add=["Mine"])
+    library.export("jsonl", tmp_path / "backup.jsonl")
+    save(rewritten, "dog", keywords=["pet"])
+    save(replaced, "car")
+    with Library(tmp_path / "other") as other:
+        other.learn(tmp_path / "backup.jsonl")
+        other.add(photos)
+        assert (yours(other.show(rewritten)), yours(other.show(replaced))) == ({"Mine", "pet"}, set())
+
+
+def test_a_restore_names_the_forgotten_pictures_that_it_leaves_out(library, photos, tmp_path):
+    forgotten, _ = fill(photos, ["dog"], 2)
+    library.add(photos)
+    library.export("jsonl", tmp_path / "backup.jsonl")
+    library.forget(forgotten)
+    learned = library.learn(tmp_path / "backup.jsonl")
+    assert (learned.labelled, [row.path for row in learned.skipped]) == (1, [str(forgotten)])

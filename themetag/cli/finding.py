@@ -1,6 +1,8 @@
 """The commands that read a library: search, related, show and themes."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +13,7 @@ from themetag.cli.library import LibraryOption, counted, emit_pictures, open_lib
 from themetag.cli.output import JsonOption, emit, picture_text, say
 
 if TYPE_CHECKING:
+    from annotator.annotation import Theme
     from indexer.records import Explanation, Picture
 
 PictureArgument = Annotated[str, typer.Argument(metavar="PICTURE", help="A path or an ID.")]
@@ -98,7 +101,7 @@ def themes(
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the library's themes, largest first, or one theme's pictures."""
+    """List the library's themes as a tree, broad to narrow, or the pictures of one and all beneath it."""
     if rename is not None and id is None:
         raise typer.BadParameter("name the theme, as in: themetag themes t12 --rename Skagen")
     with open_library(library) as opened:
@@ -106,10 +109,26 @@ def themes(
             emit_pictures(opened.pictures(f"theme:{opened.theme(id).id}", limit), as_json)
             return
         listed = [opened.rename_theme(id, rename)] if id and rename is not None else opened.themes()
-    for theme in islice(listed, limit):
-        emit(asdict(theme), f"{theme.id:<7} {counted(theme.size, 'picture'):>16}  {theme.label}", as_json)
+    for depth, theme in islice(_as_tree(listed), limit):
+        line = f"{theme.id:<7} {counted(theme.size, 'picture'):>16}  {'    ' * depth}{theme.label}"
+        emit(asdict(theme) | {"depth": depth}, line, as_json)
     if not listed:
         say("There are no themes yet: they appear as pictures are added.")
+
+
+def _as_tree(themes: Sequence["Theme"]) -> Iterator[tuple[int, "Theme"]]:
+    """Each theme with its depth, followed by those beneath it."""
+    ids = {theme.id for theme in themes}
+    children = defaultdict(list)
+    for theme in themes:
+        children[theme.parent if theme.parent in ids else None].append(theme)
+
+    def beneath(parent: str | None, depth: int) -> Iterator[tuple[int, "Theme"]]:
+        for theme in children[parent]:
+            yield depth, theme
+            yield from beneath(theme.id, depth + 1)
+
+    return beneath(None, 0)
 
 
 COMMANDS = (search, related, show, themes)

@@ -21,6 +21,8 @@ from themetag.cli.quality import quality_text, report_text
 if TYPE_CHECKING:
     from indexer.records import Added, Learned
 
+_ENOUGH_TO_MEASURE = 30
+
 
 def add(
     paths: Annotated[
@@ -124,11 +126,13 @@ def learn(
 def _learned_text(learned: "Learned") -> str:
     # The report's own figures would stand beside `after`, which is measured in the same way as `before`.
     lines = [f"{learned.method} on {learned.encoder}: {report_text(replace(learned.report, quality=None))}"]
+    if learned.labelled:
+        lines.insert(0, f"Took in the tags of {counted(learned.labelled, 'picture')}.")
     for when, quality in (("Before", learned.before), ("After", learned.after)):
         if quality:
             lines.append(f"{when}, held out: {quality_text(quality)}")
-    if not learned.after:
-        lines.append("Too few pictures have keywords to measure its quality.")
+    if not learned.after or learned.after.pictures < _ENOUGH_TO_MEASURE:
+        lines.append("Too few pictures have keywords to measure its quality well.")
     return "\n".join(lines)
 
 

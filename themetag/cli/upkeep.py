@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from themetag.cli.library import LibraryOption, counted, emit_failures, open_library
-from themetag.cli.output import JsonOption, emit, progress_bars
+from themetag.cli.output import JsonOption, emit, progress_bars, say
 
 if TYPE_CHECKING:
     from indexer.records import Failure, Status
@@ -107,12 +107,12 @@ def forget(
     """Take pictures out of the library, with their corrections. Their files are not touched.
 
     Adding their folder again leaves them out; adding the file itself brings a picture back.
+    Of a folder's pictures, those with a copy elsewhere stay.
     """
     with open_library(library) as opened:
-        ids = [
-            id for name in pictures for id in [found.id for found in opened.pictures_under(name)] or [name]
-        ]
-        forgotten = opened.forget(ids)
+        forgotten = opened.forget(pictures)
+    if not forgotten:
+        say("Nothing was forgotten: the pictures there are forgotten already, or have copies elsewhere.")
     for picture in forgotten:
         emit({"id": picture.id, "path": picture.path, "forgotten": True}, f"Forgot {picture.path}", as_json)
 

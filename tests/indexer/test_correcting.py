@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+
+from annotator.errors import ThemetagError
+from tests.indexer.tiny import fill, names, save, settled, yours
+
+
+def test_a_removal_and_its_withdrawal_match_a_word_as_search_does(library, photos):
+    library.add(path := save(photos / "a.jpg", "cat", keywords=["Cat", "båd", "bad"]))
+    assert yours(library.correct(path, remove=["cats", "bad"])[0]) == {"båd"}
+    assert yours(library.correct(path, withdraw=["cats"])[0]) == {"Cat", "båd"}
+
+
+def test_forgetting_a_folder_of_copies_leaves_the_originals_their_corrections(library, photos):
+    (original,) = fill(photos / "originals", ["dog"], 1)
+    fill(photos / "copies", ["sea"], 1)
+    shutil.copy(original, photos / "copies")
+    settled(photos / "copies" / original.name)
+    library.add(photos)
+    library.correct(original, add=["Rex"])
+    assert names(library.forget(photos / "copies")) == ["sea0.jpg"]
+    assert yours(library.show(original)) == {"Rex"}
+    assert names(library.forget([photos / "copies", photos / "originals"])) == ["dog0.jpg"]
+
+
+def test_an_empty_name_does_not_forget_the_current_folder(library, photos, monkeypatch):
+    library.add(fill(photos, ["dog"], 1))
+    monkeypatch.chdir(photos)
+    with pytest.raises(ThemetagError, match="empty name"):
+        library.forget("")
+    assert library.status().pictures == 1
