@@ -1,6 +1,7 @@
 """Times the embedded search on a synthetic library, beside Tantivy on the same pictures and queries.
 
 python -m benchmarks.search --pictures 1000000
+python -m benchmarks.search --opensearch "$TEST_OPENSEARCH_URL"     # and beside our OpenSearch back end
 """
 
 import argparse
@@ -10,12 +11,15 @@ import resource
 import sqlite3
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import count, cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 
@@ -26,6 +30,7 @@ from indexer.search.documents import Document, Field, seconds
 from indexer.search.embedded import EmbeddedIndex
 from indexer.search.search import Search
 from indexer.search.vectors import FeatureRow, Vectors
+from indexer.settings import read_settings
 
 DIMENSIONS = 512
 THEMES = 2_000
@@ -154,7 +159,7 @@ def build(folder: Path, pictures: Pictures, size: int) -> None:
     print(f"Peak memory while building: {peak_megabytes():,.0f} MB.")
 
 
-def measure(folder: Path, repeats: int) -> None:
+def measure(folder: Path, repeats: int, opensearch: str | None) -> None:
     source, index = StoredFeatures(folder / "features.sqlite"), EmbeddedIndex(folder / "search")
     vectors = Vectors(folder / "vectors", "synthetic", source)
     search = Search(index, vectors, (), None, lambda: None)
@@ -202,6 +207,36 @@ def measure(folder: Path, repeats: int) -> None:
     ]
     print(f"\nPeak memory while searching: {memory:,.0f} MB, mapped files included.")
     print("On disk: index {:,.0f} MB, vectors {:,.0f} MB.".format(*(size / 1e6 for size in sizes)))
+    if opensearch:
+        beside_opensearch(opensearch, search, vectors, list(rows), ids, repeats)
+
+
+def beside_opensearch(
+    url: str, embedded: Search, vectors: Vectors, texts: list[str], ids: Iterator[str], repeats: int
+) -> None:
+    """Both back ends by the clock, since the server's work is not in this process's CPU time."""
+    from indexer.opensearch.connection import connect
+    from indexer.search.opensearch import OpenSearchIndex
+
+    client, name = connect(read_settings(opensearch_url=url)), f"benchmark-{uuid4().hex}"
+    index, size = OpenSearchIndex(client, name, name), vectors.source.position()
+    searches = embedded, Search(index, vectors, (), None, lambda: None)
+
+    def median(work: Callable[[], object]) -> str:
+        return f"{1000 * np.median(timeit.repeat(work, number=1, repeat=2 * repeats)[repeats:]):.1f}"
+
+    try:
+        index.rebuild(document for document, _ in islice(synthetic_pictures(datasets.data_folder()), size))
+        datasets.heading("Query", "Embedded, ms", "With facets", "OpenSearch, ms", "With facets")
+        for text in texts:
+            finds = [partial(s.find, text, PAGE, facets=facets) for s in searches for facets in (False, True)]
+            if text and finds[1]() != finds[3]():
+                raise SystemExit(f"The back ends answer {text!r} differently.")
+            datasets.row(f"`{text}`" if text else "(empty)", *map(median, finds))
+        ours, theirs = (median(lambda s=s: s.related(next(ids))) for s in searches)
+        datasets.row("Related pictures", ours, "", theirs, "")
+    finally:
+        client.indices.delete(index=f"{name}-*")
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -223,6 +258,7 @@ def main() -> None:
     parser.add_argument("--pictures", type=int, default=100_000)
     parser.add_argument("--repeats", type=int, default=25)
     parser.add_argument("--keep", type=Path, help="build the library here, or use the one already here")
+    parser.add_argument("--opensearch", metavar="URL", help="also index the pictures on this server")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
@@ -231,7 +267,7 @@ def main() -> None:
             # In a process of its own, so that the memory of building and of searching are told apart.
             with ProcessPoolExecutor(1, get_context("spawn")) as builder:
                 builder.submit(build_synthetic, folder, options.pictures).result()
-        measure(folder, options.repeats)
+        measure(folder, options.repeats, options.opensearch)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -53,8 +54,8 @@ def move(settings: Settings, progress: Progress = silent) -> int:
 
 def _has_arrived(source: sa.Connection, target: Catalog) -> bool:
     with target.reading() as connection:
-        theirs, ours = read_state(connection), read_state(source)
-        if theirs.id == ours.id:
+        ours, theirs = ([entry.id for entry in pictures.where(c, limit=1)] for c in (source, connection))
+        if ours and ours == theirs:
             logger.warning("%s holds this library already, so only search is rebuilt", target.name)
             return True
         _check_empty(connection, target)
@@ -80,9 +81,12 @@ def _copy_files(folder: Path, settings: Settings, progress: Progress) -> None:
 
 
 def _copy_catalog(source: sa.Connection, target: Catalog, progress: Progress) -> None:
-    tables = schema.metadata.sorted_tables
+    tables = [table for table in schema.metadata.sorted_tables if table is not schema.state]
     with target.writing() as connection:
         _check_empty(connection, target)
+        # The new catalog keeps its ID, from which workers that already run have named their queue and index.
+        state = replace(read_state(source), id=read_state(connection).id)
+        connection.execute(sa.update(schema.state).values(asdict(state)))
         for table in reversed(tables):
             connection.execute(sa.delete(table))
         for done, table in enumerate(tables, start=1):

@@ -11,11 +11,15 @@ class Outage(ThemetagError, ConnectionError):
     """A server cannot be used now. The same work may succeed later, and no picture is to blame."""
 
 
+class Refusal(ThemetagError):
+    """A server turns requests down until somebody changes a setting, there or here."""
+
+
 def checked_url(url: str | None, setting: str, schemes: Sequence[str]) -> SplitResult:
     """The error does not quote the URL: where it is malformed, any part of it may be the password."""
     with suppress(ValueError):
         parts = urlsplit(url or "")
-        has_login_in_place = "@" not in parts.path + parts.fragment + parts.query.partition("=")[0]
+        has_login_in_place = "@" not in parts.path + parts.query + parts.fragment
         if parts.scheme in schemes and parts.port != 0 and has_login_in_place and "://" in str(url):
             return parts
     raise ThemetagError(

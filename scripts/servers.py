@@ -29,7 +29,7 @@ from urllib.parse import urlsplit
 HOME = Path(os.environ.get("TEST_SERVERS") or Path(tempfile.gettempdir(), f"themetag-servers-{os.getuid()}"))
 PROGRAMS = HOME / "programs"
 PACKAGES = ["valkey-server", "postgresql", "minio-server", "docker-compose"]
-OPENSEARCH = {"3.5": ["opensearch=3.5"], "2.19": ["opensearch=2.19", "openjdk=17"]}
+OPENSEARCH = {"3.5": ["opensearch=3.5"], "2.19": ["opensearch=2.19", "openjdk=21"]}
 
 # OpenSearch and PostgreSQL refuse to run as root.
 _USER = pwd.getpwnam("nobody") if os.getuid() == 0 else None
@@ -229,8 +229,11 @@ def _install(folder: Path, packages: list[str]) -> None:
         return
     if not shutil.which("micromamba"):
         raise SystemExit("micromamba is not on the PATH: install it, or name your servers in TEST_*_URL")
-    create = ["micromamba", "create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
-    subprocess.run([*create, "--prefix", folder, *packages], stdout=sys.stderr, check=True)
+    create = ["micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge"]
+    print(f"Installing {', '.join(packages)} in {folder}", file=sys.stderr)
+    result = subprocess.run([*create, "--prefix", folder, *packages], capture_output=True, text=True)
+    if result.returncode:
+        raise SystemExit(f"micromamba failed:\n{result.stderr[-3000:]}")
     (folder / "installed").touch()
 
 

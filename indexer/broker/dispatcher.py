@@ -78,4 +78,4 @@ class Dispatcher(Worker):
         with self._parts.catalog.reading() as connection:
             if jobs.leased(connection) or pace.last_minute(connection):
                 return None
-        return "no worker has taken a job; is `themetag worker` running, with the same settings?"
+        return "no worker is at work; start `themetag worker` with the same settings, or read its log"

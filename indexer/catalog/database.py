@@ -124,7 +124,9 @@ def _file_engine(path: Path) -> sa.Engine:
 
 
 def _server_engine(url: str) -> sa.Engine:
-    checked_url(url, "THEMETAG_DATABASE_URL", ("postgresql", "postgres", "postgresql+psycopg"))
+    checked_url(
+        url, "THEMETAG_DATABASE_URL", ("postgresql", "postgres", "postgresql+psycopg", "postgresql+psycopg2")
+    )
     # SQLAlchemy ends a password at its first "@", where other readers of URLs take the last.
     login, at, place = url.partition("://")[2].rpartition("@")
     given = sa.make_url(f"postgresql+psycopg://{login.replace('@', '%40')}{at}{place}")

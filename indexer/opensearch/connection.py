@@ -10,7 +10,7 @@ import opensearchpy
 from opensearchpy import OpenSearch
 
 from annotator.errors import ThemetagError
-from indexer.servers import Outage, checked_url
+from indexer.servers import Outage, Refusal, checked_url
 from indexer.settings import Settings
 
 TIMEOUT_SECONDS = 60
@@ -20,7 +20,7 @@ logging.getLogger("opensearch").setLevel(logging.ERROR)
 logging.getLogger("opensearchpy.trace").setLevel(logging.ERROR)
 
 
-class OpenSearchError(ThemetagError):
+class OpenSearchError(Refusal):
     """OpenSearch refused a request, and would refuse it again."""
 
     def __init__(self, message: str, status: int = 0, kind: str = "") -> None:

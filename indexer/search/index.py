@@ -8,9 +8,10 @@ from annotator.errors import ThemetagError
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.query import Query
 from indexer.search.results import Hit, Page
+from indexer.servers import Refusal
 
 
-class MissingIndex(ThemetagError):
+class MissingIndex(Refusal):
     """A server has no index for the library yet, or has lost it. A rebuild makes it."""
 
 

@@ -24,7 +24,7 @@ from tests.indexer.tiny import fill, names, save, yours
 
 
 @pytest.fixture
-def settings(servers, tiny_encoder, opensearch, index_name):
+def settings(servers, tiny_encoder, index_name):
     return servers | {"broker_url": None, "opensearch_index": index_name}
 
 
@@ -72,10 +72,11 @@ def test_moved_library_looks_the_same_from_another_machine_and_goes_on(library, 
     library.rename_theme(library.themes()[0].id, "Walks")
     before = view(library)
 
-    for _ in range(2):
-        assert move(read_settings(library=library.folder, **settings)) == 17
-    assert view(library) == before
     with Library(tmp_path / "elsewhere", **settings) as moved:
+        assert moved.retry() == 0
+        for _ in range(2):
+            assert move(read_settings(library=library.folder, **settings)) == 17
+        assert view(library) == before
         assert view(moved) == before
         assert moved.preview(upload.id) == library.preview(upload.id)
         save(photos / "new.jpg", "dog", 50)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from opensearchpy import OpenSearch
@@ -27,6 +28,7 @@ COUNTS_SECONDS = 30
 _BUCKETS = 10_000
 _NO_INDEX = "index_not_found_exception"
 _ORDER = [{"_score": "desc"}, {"taken": "desc"}, {"id": "asc"}]
+_LAST = {"last": {"max": {"field": "revision"}}}
 _FACETS = {
     **{
         facet: {"terms": {"field": VALUES[field], "size": FACET_VALUES, "shard_size": _BUCKETS}}
@@ -36,13 +38,20 @@ _FACETS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    counts: dict[str, int]
+    revision: int
+    expires: float
+
+
 class OpenSearchIndex:
     """Only `rebuild` creates the index: one that a write had made would pass for complete."""
 
     def __init__(self, client: OpenSearch, alias: str, library: str) -> None:
         self._client = client
         self._generations = Generations(client, alias, library)
-        self._counts: dict[Field, tuple[float, Mapping[str, int]]] = {}
+        self._counts: dict[Field, _Kept] = {}
 
     def write(self, changes: Iterable[Document | Deletion]) -> None:
         refused: dict[str, str] = {}
@@ -71,8 +80,7 @@ class OpenSearchIndex:
     def revision(self) -> int:
         if self._generations.behind(self._generations.live) is None:
             raise self._missing()
-        answer = self._ask({"size": 0, "aggs": {"last": {"max": {"field": "revision"}}}})
-        return int(answer["aggregations"]["last"]["value"] or 0)
+        return int(self._ask({"size": 0, "aggs": _LAST})["aggregations"]["last"]["value"] or 0)
 
     def search(self, query: Query, limit: int, after: Hit | None = None, facets: bool = False) -> Page:
         body = {"query": live_pictures(query), "sort": _ORDER, "size": limit + 1, "track_total_hits": True}
@@ -89,12 +97,14 @@ class OpenSearchIndex:
         return Page(answer["hits"]["total"]["value"], hits, Facets(**counted), cursor)
 
     def counts(self, field: Field) -> Mapping[str, int]:
-        expires, counts = self._counts.get(field, (0.0, {}))
-        if time.monotonic() >= expires:
-            counts = self._count(field)
+        """A large index is counted only now and then, but a value that is new shows at once."""
+        kept = self._counts.get(field)
+        if kept is None or kept.expires < time.monotonic():
+            counts, revision = self._count(field)
             if sum(counts.values()) > COUNTED_AFRESH:
-                self._counts[field] = (time.monotonic() + COUNTS_SECONDS, counts)
-        return counts
+                self._counts[field] = _Kept(counts, revision, time.monotonic() + COUNTS_SECONDS)
+            return counts
+        return self._count(field, since=kept.revision)[0] | kept.counts
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         body = {"query": {"ids": {"values": list(ids)}}, "size": len(ids), "_source": mapping.PROFILE_FIELDS}
@@ -124,15 +134,19 @@ class OpenSearchIndex:
                 raise Outage(f"the OpenSearch index {alias} takes no writes: {outcome.reason}")
         return refused
 
-    def _count(self, field: Field) -> dict[str, int]:
+    def _count(self, field: Field, since: int = 0) -> tuple[dict[str, int], int]:
+        """Among the pictures written after a revision; and the highest revision that was counted."""
         counts: dict[str, int] = {}
         page = {"size": _BUCKETS, "sources": [{"value": {"terms": {"field": VALUES[field]}}}]}
+        newer = {"range": {"revision": {"gt": since}}}
         while True:
-            found = self._ask({"size": 0, "aggs": {"all": {"composite": page}}})["aggregations"]["all"]
-            counts |= {bucket["key"]["value"]: bucket["doc_count"] for bucket in found["buckets"]}
-            if len(found["buckets"]) < _BUCKETS:
-                return counts
-            page["after"] = found["after_key"]
+            body = {"size": 0, "query": newer, "aggs": {"values": {"composite": page}, **_LAST}}
+            answer = self._ask(body)["aggregations"]
+            buckets = answer["values"]["buckets"]
+            counts |= {bucket["key"]["value"]: bucket["doc_count"] for bucket in buckets}
+            if len(buckets) < _BUCKETS:
+                return counts, int(answer["last"]["value"] or 0)
+            page["after"] = answer["values"]["after_key"]
 
     def _ask(self, body: Mapping[str, Any]) -> Any:
         def ask() -> Any:

@@ -22,7 +22,7 @@ def _clause(query: Query) -> Clause:
         case Has(field, value):
             return _worth(1, {"term": {VALUES[field]: value}})
         case Under(key):
-            # A range, because the automaton of a prefix query cannot be as long as a path.
+            # A key ends with a slash, so these are the terms that begin with it.
             return _worth(1, {"range": {"folder_tails": {"gte": key, "lt": key[:-1] + chr(ord("/") + 1)}}})
         case Taken(first, last):
             return _worth(1, {"range": {"taken": {"gte": seconds(first), "lte": seconds(last)}}})

@@ -162,6 +162,7 @@ def test_broker_restarted_empty_loses_nothing_and_refuses_no_upload(site):
         held(2)
         ids.append(site.upload())
         site.valkey.stop()
+        assert not site.valkey.answers()
         ids.append(site.upload())
         site.valkey.start()
         site.valkey.wait()

@@ -45,6 +45,15 @@ def test_workers_do_all_the_tagging_follow_a_new_model_and_stop_when_told(tiny_e
     assert tiny_encoder.encoded == 0
 
 
+def test_one_machine_needs_only_a_broker_and_opensearch(tmp_path, photos, broker_url, opensearch_url):
+    fill(photos, ["dog", "sea"], 3)
+    with Deployment(tmp_path, broker_url=broker_url, opensearch_url=opensearch_url) as site:
+        site.start_worker(machine="api")
+        assert [picture["status"] for picture in output(site, "add", photos)] == ["done"] * 6
+        assert len(output(site, "search", "folder:photos")) == 6
+        assert not (site.library.folder / "search").exists()
+
+
 def test_rings_do_not_pile_up_while_no_worker_listens(broker_url, index_name):
     app = celery_app(read_settings(broker_url=broker_url), index_name)
     with closing(Bell(app)) as bell, app.connection_for_write() as connection:

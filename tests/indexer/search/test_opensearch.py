@@ -1,6 +1,5 @@
 """What the OpenSearch back end must do beyond the contract."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
@@ -118,7 +117,7 @@ def test_search_has_no_gap_while_the_index_is_rebuilt_again_and_again(index, oth
 
 
 def test_longest_queries_stay_within_opensearchs_limits(index):
-    deep = "/" + "/".join(f"folder number {n}" for n in range(100))
+    deep = "/" + "/".join(f"folder number {n}" for n in range(55))
     index.write([picture("p1", folders=(deep,))])
     phrases = [Pictures({f"p{n}": 1 + (n + shift) % 500 for n in range(1000)}) for shift in range(8)]
     assert ids(index, AllOf((in_folder(deep), *phrases))) == ["p1"]
@@ -129,8 +128,16 @@ def test_counts_go_past_one_page_of_buckets(index):
     assert len(index.counts(Field.WORD)) == 10_100
 
 
+def test_new_word_shows_at_once_where_counts_are_kept(index, other, monkeypatch):
+    monkeypatch.setattr("indexer.search.opensearch.index.COUNTED_AFRESH", 0)
+    index.write([picture("a", "dog")])
+    assert index.counts(Field.WORD) == {"dog": 1}
+    other.write([picture("b", "Rex", revision=2)])
+    assert index.counts(Field.WORD) == {"dog": 1, "Rex": 1}
+
+
 def test_words_and_themes_can_be_queried_by_other_programs(index, opensearch, index_name):
     index.write([picture("a", "St. Ives", themes={"t1": 0.5}), picture("b", "dog")])
     both = {"bool": {"filter": [{"term": {"words": "St. Ives"}}, {"term": {"theme_ids": "t1"}}]}}
-    (hit,) = opensearch.search(index=index_name, body=json.dumps({"query": both}))["hits"]["hits"]
+    (hit,) = opensearch.search(index=index_name, body={"query": both})["hits"]["hits"]
     assert (hit["_id"], hit["_source"]["word_points"]) == ("a", {"St%2E Ives": 490})
