@@ -124,6 +124,9 @@ class Worker:
             events = self._events
             if self._is_turn_of(kinds) and run_batch(self._parts, self.live, kinds=kinds, progress=heed_stop):
                 self.wake()
+            elif kinds is LONG:
+                # Woken at each step of an upload, it would only compete with it for the interpreter.
+                stop.wait(POLL_SECONDS)
             else:
                 self._wait(events, POLL_SECONDS)
 

@@ -71,4 +71,4 @@ def eventually(holds):
 
 
 def idle(client):
-    eventually(lambda: not client.get("/api/status").json()["jobs"])
+    eventually(lambda: not (status := client.get("/api/status").json())["jobs"] and not status["unsynced"])
