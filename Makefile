@@ -5,8 +5,8 @@ INSTALLED := .venv/installed
 .PHONY: run test lint
 
 run: $(INSTALLED)
-	@test -n "$$PHOTOS" || { echo "Name a folder: make run PHOTOS=~/Pictures" >&2; exit 2; }
-	$(BIN)/themetag add "$$PHOTOS"
+	@case "$$PHOTOS" in "~/"*) PHOTOS="$$HOME/$${PHOTOS#??}";; esac; \
+	exec $(BIN)/themetag serve $${PHOTOS:+"$$PHOTOS"}
 
 test: $(INSTALLED)
 	$(BIN)/pytest
@@ -18,6 +18,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 $(INSTALLED): pyproject.toml
+	@echo "Installing into .venv. The first time, this downloads PyTorch and takes some minutes."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@

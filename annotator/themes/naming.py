@@ -1,7 +1,7 @@
 """Labels for themes and branches, and IDs that last from one training to the next."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -34,12 +34,12 @@ class Labeller:
     words: Sequence[str]
     broader: Callable[[str], Sequence[str]]
 
-    def labels(self, group_of: Ints, typical: float) -> list[str]:
-        """Each group's most telling words: those that its pictures have and others lack. No two are equal."""
+    def labels(self, group_of: Ints, typical: float, taken: Collection[str]) -> list[str]:
+        """Each group's most telling words: those that its pictures have and others lack. All are new."""
         members, has = membership(group_of), self.descriptions
         rarity = np.log(2 + len(group_of) / np.maximum(has.sum(axis=0), 1))
         inside = csr_array(members @ has)
-        labels: dict[str, None] = {}
+        labels = dict.fromkeys(taken)
         for group, size in enumerate(members.sum(axis=1)):
             part = slice(inside.indptr[group], inside.indptr[group + 1])
             found, shares = inside.indices[part], inside.data[part] / size
@@ -51,8 +51,8 @@ class Labeller:
                 if wanted or not chosen or SEPARATOR.join(chosen) in labels:
                     chosen.append(word)
             label = SEPARATOR.join(chosen) or "other pictures"
-            labels[f"{label}{SEPARATOR}{group + 1}" if label in labels else label] = None
-        return list(labels)
+            labels[f"{label}{SEPARATOR}{len(labels) + 1}" if label in labels else label] = None
+        return list(labels)[len(taken) :]
 
 
 def name_themes(
@@ -71,7 +71,7 @@ def name_themes(
         # The last place takes the pictures that have no theme.
         group_of_theme = np.append(level, -1)
         group_of = group_of_theme[theme_of]
-        labels = labeller.labels(group_of, TYPICAL if are_themes else 0)
+        labels = labeller.labels(group_of, TYPICAL if are_themes else 0, {each.label for each in named})
         overlaps: Counter[tuple[Theme, int]] = Counter()
         for (old, new), pictures in before.moves.items():
             if old >= 0 and (are_themes or depth < len(old_paths[old]) - 1):

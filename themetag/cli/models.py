@@ -15,7 +15,8 @@ from themetag.cli.quality import by_word_text, quality_text, report_text
 Labels = Annotated[
     Path,
     typer.Argument(
-        help="A CSV, TSV or JSON file with `path` and `keywords` or `caption`, or a keyworded folder."
+        metavar="LABELS",
+        help="A CSV, TSV or JSON file with `path` and `keywords` or `caption`, or a keyworded folder.",
     ),
 ]
 ModelOption = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder that `train` wrote.")]
@@ -27,9 +28,9 @@ def train(
     labels: Labels,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model's folder. A model there is replaced.")],
     method: Annotated[
-        str, typer.Option(help="fused, multisc (the first paper) or hierarchy (the second).")
+        str, typer.Option(metavar="NAME", help="fused, multisc (the first paper) or hierarchy (the second).")
     ] = "fused",
-    encoder: Annotated[str, typer.Option(help=ENCODER_HELP)] = "clip",
+    encoder: Annotated[str, typer.Option(metavar="NAME", help=ENCODER_HELP)] = "clip",
     words: WordsOption = None,
     exact: Annotated[
         bool, typer.Option("--exact", help="As in the paper: no prefetch, signed codes.")
@@ -38,10 +39,11 @@ def train(
         bool, typer.Option("--single-layer", help="Skip layer 1. Gives no themes.")
     ] = False,
     theme_cut: Annotated[
-        float | None, typer.Option(min=0, max=1, help="The cosine distance at which themes stop merging.")
+        float | None,
+        typer.Option(min=0, max=1, metavar="X", help="The cosine distance at which themes stop merging."),
     ] = None,
     alpha: Annotated[
-        float, typer.Option(min=0, max=1, help="For hierarchy: the weight of diversity.")
+        float, typer.Option(min=0, max=1, metavar="X", help="For hierarchy: the weight of diversity.")
     ] = Coding.alpha,
     as_json: JsonOption = False,
 ) -> None:
@@ -65,10 +67,12 @@ def train(
 
 
 def tag(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Pictures and folders.")],
     model: ModelOption = None,
     words: WordsOption = None,
-    encoder: Annotated[str | None, typer.Option(help=f"Without a model: {ENCODER_HELP}")] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"Without a model: {ENCODER_HELP}")
+    ] = None,
     top: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The N best words, however unsure.")
     ] = None,
