@@ -114,6 +114,8 @@ class Model:
             for word in example.words:
                 self._speller.learn(word)
             words = {number for word in example.words for number in self._speller.implied(word)}
+            if example.key in self._rows:
+                self.base.dictionary.present[self._rows[example.key]] = True
             learned = self.base.learned
             if learned:
                 words -= self.base.keep_labels(self._rows.get(example.key), words)

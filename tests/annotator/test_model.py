@@ -137,6 +137,8 @@ def test_a_forgotten_picture_or_a_removed_word_leaves_the_evidence(model):
     model.teach(replace(next(p for p in PICTURES if p.key == second), words=("snow",)))
     assert not {first, second} & {*witnesses()}
     assert first not in {example.key for example in model.examples()}
+    model.teach(next(p for p in PICTURES if p.key == first))
+    assert first in witnesses()
 
 
 def test_a_new_word_spreads_from_a_few_pictures_to_their_like_only(model):
