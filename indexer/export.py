@@ -82,7 +82,8 @@ def _opened(out: Path | TextIO, format: str) -> Iterator[TextIO]:
         return
     # Without a byte-order mark, Excel reads UTF-8 as the system's old code page.
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
-    with replacing(out.resolve(), durable=True) as binary:
+    is_stream = out.exists() and not out.is_file()  # A pipe or a device must not be replaced by a file.
+    with out.open("wb") if is_stream else replacing(out.resolve(), durable=True) as binary:
         text = TextIOWrapper(binary, encoding, newline="")
         yield text
         text.detach()

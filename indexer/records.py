@@ -130,7 +130,7 @@ class Learned:
     skipped: tuple[Failure, ...] = ()
     """Rows of the label file that matched no readable picture."""
     notes: tuple[str, ...] = ()
-    """Choices that were made in reading it."""
+    """Choices that were made in reading it, and what a new encoder cannot do."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,11 @@ from indexer.work.lessons import copy_in
 from indexer.work.tagging import queue_retagging
 from indexer.work.worker import Worker
 
+_NO_TEXT = (
+    "This encoder reads no text, so pictures now get only the words that people have taught, and phrases "
+    "find nothing. `themetag learn --undo` goes back."
+)
+
 
 def learn(
     parts: Parts, worker: Worker, label_file: Path | None, request: Request, progress: Progress
@@ -45,7 +50,8 @@ def learn(
     if restored and label_file:
         backup.restore_theme_names(parts, label_file)
     labelled = restored or len(matched.descriptions)
-    return replace(learned, labelled=labelled, skipped=tuple(matched.skipped), notes=matched.notes)
+    notes = (*matched.notes, _NO_TEXT) if request.encoder and not encoder.reads_text else matched.notes
+    return replace(learned, labelled=labelled, skipped=tuple(matched.skipped), notes=notes)
 
 
 def _usable_rows(parts: Parts, label_file: Path, encoder: Encoder, progress: Progress) -> labels.Matched:

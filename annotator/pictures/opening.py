@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
+from math import ceil
 from pathlib import Path
 from typing import BinaryIO
 
@@ -32,7 +33,7 @@ def check_size(size: int) -> None:
         raise UnreadablePicture("the file is empty")
     if size > MAX_BYTES:
         raise UnreadablePicture(
-            f"{size / 10**6:,.0f} MB is past the limit of {MAX_BYTES // 10**6} MB; save a smaller copy"
+            f"{ceil(size / 10**6):,} MB is past the limit of {MAX_BYTES // 10**6} MB; save a smaller copy"
         )
 
 

@@ -1,6 +1,7 @@
 """The LEARN job, which alone makes a new base."""
 
 import logging
+import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +28,9 @@ from indexer.work.lessons import Lessons, gather
 from indexer.work.tagging import queue_retagging
 
 logger = logging.getLogger(__name__)
+
+_OUR_NAME = re.compile("[0-9a-f]{32}")
+"""People may keep models of their own in the same folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +73,7 @@ def learn(parts: Parts, number: int, request: Request, progress: Progress) -> No
         bases.install(connection, new)
         queue_retagging(connection)
         needed = _prune(connection)
-    for name in set(parts.store.names("models")) - needed:
+    for name in filter(_OUR_NAME.fullmatch, set(parts.store.names("models")) - needed):
         parts.store.remove(model_key(name))
     if request.source:
         parts.store.remove(source_key(request.source))

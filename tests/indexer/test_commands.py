@@ -98,6 +98,11 @@ def test_learn_tells_how_it_read_a_label_file(run, photos, tmp_path):
     assert "read as Windows-1252" in printed and "the tags of 1 picture" in printed
 
 
+def test_adding_the_librarys_own_folder_says_why_nothing_was_found(run, tmp_path):
+    save(tmp_path / "library" / "a.jpg", "dog")
+    assert "the library itself" in run("add", tmp_path / "library")
+
+
 def test_an_unreadable_file_fails_the_command_in_part(run, photos):
     fill(photos, ["dog"], 1)
     (photos / "bad.jpg").write_text("some words")

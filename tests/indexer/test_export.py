@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from io import StringIO
 
@@ -132,3 +133,11 @@ def test_a_restore_names_the_forgotten_pictures_that_it_leaves_out(library, phot
     library.forget(forgotten)
     learned = library.learn(tmp_path / "backup.jsonl")
     assert (learned.labelled, [row.path for row in learned.skipped]) == (1, [str(forgotten)])
+
+
+def test_a_pipe_is_written_to_and_not_replaced(library, photos, tmp_path):
+    library.add(save(photos / "a.jpg", "dog"))
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        library.export("csv", pipe)
+        assert b"a.jpg" in reader.read()

@@ -268,3 +268,18 @@ def test_a_damaged_model_is_reported_and_learn_replaces_it(library, photos):
             reopened.add(save(photos / "new.jpg", "dog"))
         reopened.learn()
         assert guessed(reopened.show(photos / "new.jpg")) == {"dog"}
+
+
+def test_training_removes_old_models_but_none_that_a_person_keeps_beside_them(library, photos):
+    library.add(fill(photos, ["dog"], 1))
+    before = set((library.folder / "models").iterdir())
+    (mine := library.folder / "models" / "mine").mkdir()
+    for _ in range(3):
+        library.learn()
+    assert mine.is_dir() and not any(model.exists() for model in before)
+
+
+def test_changing_to_an_encoder_that_reads_no_text_says_what_is_lost(library, photos):
+    library.add(fill(photos, ["dog"], 1))
+    assert "reads no text" in library.learn(encoder="finer").notes[0]
+    assert library.learn().notes == ()

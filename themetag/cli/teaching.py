@@ -48,6 +48,10 @@ def add(
         if as_json:
             emit_pictures((picture for picture in opened.pictures_under(paths) if not picture.error), as_json)
     emit_failures(added.failures, as_json)
+    if opened.folder.resolve() in (path.resolve() for path in paths):
+        say(
+            f"{opened.folder} is the library itself, and was passed over: give --library a folder of its own."
+        )
     for folder in added.unplugged:
         say(
             f"{folder} is empty, like an unplugged drive, so its pictures stay. `forget` it if they are gone."
