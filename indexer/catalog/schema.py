@@ -4,7 +4,7 @@ import os
 
 import sqlalchemy as sa
 
-VERSION = "0003"
+VERSION = "0001"
 """The newest migration. Stated here so that opening a current library need not import Alembic."""
 
 
@@ -37,11 +37,11 @@ def _partial_index(name: str, *columns: str, where: str) -> sa.Index:
 state = sa.Table(
     "state",
     metadata,
+    sa.Column("id", sa.Text, nullable=False),
     *(
         sa.Column(counter, sa.BigInteger, nullable=False, server_default="0")
         for counter in ("revision", "encoded", "log", "requests", "queued", "done", "failed")
     ),
-    sa.Column("id", sa.Text),
 )
 
 synced = sa.Table(

@@ -5,15 +5,12 @@ import traceback
 from contextlib import closing
 
 import pytest
-import sqlalchemy as sa
-from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from annotator.errors import ThemetagError
-from indexer.catalog import schema, synced
-from indexer.catalog.database import FILE_NAME, Catalog
-from indexer.catalog.upgrade import alembic_config
+from indexer.catalog import schema
+from indexer.catalog.database import Catalog
 from indexer.library import Library
 from indexer.lookup import NotFound
 from indexer.moving import move
@@ -45,18 +42,6 @@ def view(library):
 def test_the_migrations_make_the_same_tables_on_postgresql(tmp_path, database_url):
     with closing(Catalog(tmp_path, database_url)) as catalog, catalog.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
-
-
-def test_catalog_from_before_the_servers_keeps_its_sync_position(tmp_path):
-    engine, config = sa.create_engine(f"sqlite:///{tmp_path / FILE_NAME}"), alembic_config()
-    with engine.begin() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "0001")
-        connection.exec_driver_sql("UPDATE state SET revision = 9, synced = 7")
-    engine.dispose()
-    with closing(Catalog(tmp_path)) as catalog, catalog.reading() as connection:
-        assert (synced.position(connection, "embedded"), catalog.state().revision) == (7, 9)
-        assert catalog.state().id
 
 
 def test_moved_library_looks_the_same_from_another_machine_and_goes_on(library, photos, settings, tmp_path):

@@ -1,10 +1,12 @@
 """The numbered indexes behind a library's alias: the live one, and the next while it is being filled."""
 
+from typing import Any
+
 from opensearchpy import OpenSearch
 
-from annotator.errors import ThemetagError
 from indexer.opensearch.connection import OpenSearchError
-from indexer.search.opensearch.mapping import PROPERTIES
+from indexer.search.opensearch.mapping import FORMAT, PROPERTIES
+from indexer.servers import Refusal
 
 
 class Generations:
@@ -16,14 +18,19 @@ class Generations:
 
     def behind(self, alias: str) -> str | None:
         """The index of an alias. Somebody else's is refused, since a rebuild would take its place."""
-        owners = self._owners(alias)
-        for name, library in owners.items():
-            if library != self._library:
-                raise ThemetagError(
+        found = self._metas(alias)
+        for name, meta in found.items():
+            if meta.get("library") != self._library:
+                raise Refusal(
                     f"the OpenSearch index {name} is not this library's, and was left alone: "
                     "give THEMETAG_OPENSEARCH_INDEX another name, or leave it out"
                 )
-        return next(iter(owners), None)
+            if meta["format"] > FORMAT:
+                raise Refusal(
+                    f"the OpenSearch index {name} was written by a newer themetag (format {meta['format']}); "
+                    "nothing was changed; upgrade themetag to use it"
+                )
+        return next(iter(found), None)
 
     def is_filling(self) -> bool:
         return self._client.indices.exists_alias(name=self.next)
@@ -34,7 +41,8 @@ class Generations:
             return filling
         live = self.behind(self.live)
         name = f"{self.live}-{_number(live) + 1 if live else 1}"
-        mappings = {"_meta": {"library": self._library}, "dynamic": "strict", "properties": PROPERTIES}
+        meta = {"library": self._library, "format": FORMAT}
+        mappings = {"_meta": meta, "dynamic": "strict", "properties": PROPERTIES}
         try:
             self._client.indices.create(index=name, body={"mappings": mappings, "aliases": {self.next: {}}})
         except OpenSearchError:
@@ -57,17 +65,14 @@ class Generations:
         except OpenSearchError:
             if self.behind(self.next) == name:
                 raise
-        for old, library in self._owners(f"{self.live}-*").items():
-            if (
-                library == self._library
-                and old.rpartition("-")[0] == self.live
-                and _number(old) < _number(name)
-            ):
+        for old, meta in self._metas(f"{self.live}-*").items():
+            is_ours = meta.get("library") == self._library and old.rpartition("-")[0] == self.live
+            if is_ours and _number(old) < _number(name):
                 self._client.indices.delete(index=old, ignore_unavailable=True)
 
-    def _owners(self, indexes: str) -> dict[str, str | None]:
+    def _metas(self, indexes: str) -> dict[str, dict[str, Any]]:
         found = self._client.indices.get_mapping(index=indexes, ignore_unavailable=True)
-        return {name: index["mappings"].get("_meta", {}).get("library") for name, index in found.items()}
+        return {name: index["mappings"].get("_meta", {}) for name, index in found.items()}
 
 
 def _number(index: str) -> int:

@@ -9,6 +9,9 @@ from indexer.search.documents import Deletion, Document, Field, points_score, se
 from indexer.search.index import Profile
 from indexer.search.query import folder_key
 
+FORMAT = 1
+"""Stated in each index. It rises with any change to the fields or to what they mean."""
+
 VALUES = {
     Field.WORD: "words",
     Field.THEME: "theme_ids",

@@ -53,6 +53,15 @@ def test_index_of_somebody_else_is_left_alone(other, opensearch, index_name):
     assert opensearch.count(index=index_name)["count"] == 1
 
 
+def test_index_of_a_newer_format_is_refused_and_left_as_it_is(index, opensearch, index_name):
+    index.write([picture("a")])
+    opensearch.indices.put_mapping(index=index_name, body={"_meta": {"library": "library", "format": 99}})
+    for action in (index.revision, lambda: index.rebuild([])):
+        with pytest.raises(ThemetagError, match="newer themetag"):
+            action()
+    assert opensearch.count(index=f"{index_name}*")["count"] == 1
+
+
 def test_one_refused_picture_is_named_and_the_others_are_written(index):
     with pytest.raises(Refused) as refusal:
         index.write([picture("a", "dog"), picture("b", "x" * 40_000), picture("c", "dog")])

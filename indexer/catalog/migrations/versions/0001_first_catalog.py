@@ -1,5 +1,7 @@
 """The first catalog."""
 
+from secrets import token_hex
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -108,8 +110,8 @@ def upgrade() -> None:
     op.create_index("ix_pictures_revision", "pictures", ["revision"])
     op.create_table(
         "state",
+        sa.Column("id", sa.Text(), nullable=False),
         sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("synced", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("encoded", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("log", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("requests", sa.BigInteger(), server_default="0", nullable=False),
@@ -167,5 +169,33 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["picture"], ["pictures.number"]),
         sa.PrimaryKeyConstraint("request", "picture"),
     )
+    op.create_table(
+        "synced",
+        sa.Column("place", sa.Text(), primary_key=True),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "pace",
+        sa.Column("second", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("pictures", sa.Integer(), nullable=False),
+    )
+    op.create_table(
+        "documents",
+        sa.Column("id", sa.LargeBinary(), primary_key=True),
+        sa.Column("source", sa.Text(), primary_key=True),
+        sa.Column("index", sa.Text(), nullable=False),
+        sa.Column("routing", sa.LargeBinary()),
+        sa.Column("feed", sa.Text(), nullable=False),
+        sa.Column("seq_no", sa.BigInteger(), nullable=False),
+        sa.Column("photos", sa.JSON(), nullable=False),
+        sa.Column("checked", sa.Double(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+    )
+    op.create_index("ix_documents_feed", "documents", ["feed", "seq_no"])
+    op.create_index("ix_documents_unfollowed", "documents", ["source", "feed", "id"])
+    op.create_index("ix_documents_stage", "documents", ["source", "stage", "checked"])
+    op.create_index("ix_documents_failures", "documents", ["source", "failures"])
 
-    op.execute("INSERT INTO state (revision) VALUES (0)")
+    op.execute(sa.text("INSERT INTO state (id) VALUES (:id)").bindparams(id=token_hex(6)))
