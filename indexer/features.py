@@ -1,6 +1,7 @@
 """Features in the catalog, kept by content hash and encoder, so that no bytes are encoded twice."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,13 @@ _STORED = np.dtype("<f2")
 
 
 def load(connection: sa.Connection, encoder: str, contents: Iterable[str]) -> dict[str, Floats]:
-    query = sa.select(table.c.content, table.c.vector).where(table.c.encoder == encoder)
-    return {
-        row.content: _vector(row.vector) for row in select_in(connection, query, table.c.content, contents)
-    }
+    rows = select_in(connection, _made_by(encoder), table.c.content, contents)
+    return {row.content: _vector(row.vector) for row in rows}
+
+
+@cache
+def _made_by(encoder: str) -> sa.Select[Any]:
+    return sa.select(table.c.content, table.c.vector).where(table.c.encoder == encoder)
 
 
 def save(connection: sa.Connection, encoder: str, features: Mapping[str, Floats]) -> None:

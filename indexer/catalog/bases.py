@@ -12,6 +12,9 @@ table = schema.bases
 
 RESTORED = -1
 
+_NEWEST = sa.select(table).order_by(table.c.number.desc()).limit(1)
+_THEME_NAMES = sa.select(schema.theme_names)
+
 
 @dataclass(frozen=True, slots=True)
 class Base:
@@ -70,9 +73,7 @@ def preceding(connection: sa.Connection, base: Base) -> Base | None:
 
 
 def _newest(connection: sa.Connection, *conditions: Any) -> Base | None:
-    row = connection.execute(
-        sa.select(table).where(*conditions).order_by(table.c.number.desc()).limit(1)
-    ).first()
+    row = connection.execute(_NEWEST.where(*conditions) if conditions else _NEWEST).first()
     return Base(**row._asdict()) if row else None
 
 
@@ -98,7 +99,7 @@ def summary_part(connection: sa.Connection, base: Base, part: str) -> Any:
 
 
 def theme_names(connection: sa.Connection) -> dict[str, str]:
-    return {row.theme: row.name for row in connection.execute(sa.select(schema.theme_names))}
+    return {row.theme: row.name for row in connection.execute(_THEME_NAMES)}
 
 
 def name_theme(connection: sa.Connection, theme: str, name: str) -> None:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -16,6 +17,7 @@ FILE_NAME = "catalog.sqlite"
 LOCK_WAIT_SECONDS = 120
 CONNECT_SECONDS = 10
 
+_STATE = sa.select(schema.state)
 _RESTORE = "nothing was changed; restore it from a backup, or name a new folder with --library"
 
 
@@ -40,13 +42,18 @@ class State:
 
 
 def read_state(connection: sa.Connection) -> State:
-    return State(**connection.execute(sa.select(schema.state)).mappings().one())
+    return State(**connection.execute(_STATE).mappings().one())
 
 
 def advance(connection: sa.Connection, **steps: int) -> None:
     """Add to counters of the State."""
+    connection.execute(_advancing(*steps), {f"{name}_step": step for name, step in steps.items()})
+
+
+@cache
+def _advancing(*names: str) -> sa.Update:
     counters = schema.state.c
-    connection.execute(sa.update(schema.state).values({n: counters[n] + step for n, step in steps.items()}))
+    return sa.update(schema.state).values({n: counters[n] + sa.bindparam(f"{n}_step") for n in names})
 
 
 class Catalog:

@@ -14,6 +14,8 @@ from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
 
 table = schema.files
 
+_IN_ORDER = sa.select(table).order_by(table.c.number)
+
 
 @dataclass(frozen=True, slots=True)
 class File:
@@ -64,8 +66,7 @@ def delete(connection: sa.Connection, file: File) -> None:
 
 
 def having(connection: sa.Connection, column: str, values: Iterable[Any]) -> list[File]:
-    query = sa.select(table).order_by(table.c.number)
-    return [File(**row._asdict()) for row in select_in(connection, query, table.c[column], values)]
+    return [File(**row._asdict()) for row in select_in(connection, _IN_ORDER, table.c[column], values)]
 
 
 def of_pictures(connection: sa.Connection, pictures: Iterable[int]) -> dict[int, list[File]]:
@@ -78,7 +79,7 @@ def of_pictures(connection: sa.Connection, pictures: Iterable[int]) -> dict[int,
 
 
 def failed(connection: sa.Connection) -> list[File]:
-    query = sa.select(table).where(table.c.error.is_not(None), ~table.c.missing).order_by(table.c.number)
+    query = _IN_ORDER.where(table.c.error.is_not(None), ~table.c.missing)
     return [File(**row._asdict()) for row in connection.execute(query)]
 
 

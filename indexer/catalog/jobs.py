@@ -51,6 +51,8 @@ LONG = (Kind.LEARN, Kind.VECTORS)
 """Of these only one runs at a time, in all the workers together."""
 
 _WAITING = sa.and_(table.c.lease.is_(None), table.c.error.is_(None))
+_LEASED = sa.select(table).where(table.c.lease.is_not(None))
+_OF_KIND = sa.select(table).where(table.c.kind == sa.bindparam("kind"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,12 +94,7 @@ def enqueue(
 def next_batch(connection: sa.Connection, up_to: int, kinds: Collection[Kind]) -> list[Job]:
     """The most urgent job, and others like it. One that was in a crash goes alone, to find the culprit."""
     busy = {job.kind for job in leased(connection)}.intersection(LONG)
-    query = sa.select(table).where(_WAITING, table.c.priority <= int(up_to))
-    # Written as an expression so that SQLite walks the index of waiting jobs, and stops early.
-    query = query.where((table.c.kind + "").in_([kind.value for kind in kinds if kind not in busy]))
-    waiting = _jobs(
-        connection, query.order_by(table.c.priority, table.c.number).limit(max(_batch_sizes().values()))
-    )
+    waiting = _jobs(connection, _most_urgent(int(up_to), *(kind for kind in kinds if kind not in busy)))
     if not waiting or waiting[0].attempts:
         return waiting[:1]
     first = waiting[0]
@@ -105,6 +102,14 @@ def next_batch(connection: sa.Connection, up_to: int, kinds: Collection[Kind]) -
         job for job in waiting if (job.kind, job.priority, job.attempts) == (first.kind, first.priority, 0)
     ]
     return alike[: _batch_sizes().get(Kind(first.kind), 1)]
+
+
+@cache
+def _most_urgent(up_to: int, *kinds: Kind) -> sa.Select[Any]:
+    # Written as an expression so that SQLite walks the index of waiting jobs, and stops early.
+    of_kinds = (table.c.kind + "").in_([kind.value for kind in kinds])
+    query = sa.select(table).where(_WAITING, table.c.priority <= up_to, of_kinds)
+    return query.order_by(table.c.priority, table.c.number).limit(max(_batch_sizes().values()))
 
 
 @cache
@@ -176,7 +181,7 @@ def cancel_waiting(connection: sa.Connection, kind: Kind, priority: int) -> None
 
 
 def of_kind(connection: sa.Connection, kind: Kind) -> list[Job]:
-    return _jobs(connection, sa.select(table).where(table.c.kind == kind.value))
+    return _jobs(connection, _OF_KIND, kind=kind.value)
 
 
 def queued_among(connection: sa.Connection, kind: Kind, subjects: Iterable[int]) -> set[int]:
@@ -185,7 +190,7 @@ def queued_among(connection: sa.Connection, kind: Kind, subjects: Iterable[int])
 
 
 def leased(connection: sa.Connection) -> list[Job]:
-    return _jobs(connection, sa.select(table).where(table.c.lease.is_not(None)))
+    return _jobs(connection, _LEASED)
 
 
 def failed(connection: sa.Connection) -> list[Job]:
@@ -205,7 +210,7 @@ def more_than(connection: sa.Connection, kind: Kind, count: int) -> bool:
 
 
 def count_waiting(connection: sa.Connection, kind: Kind, up_to: int) -> int:
-    # The kind is an expression for the same reason as in `next_batch`.
+    # The kind is an expression for the same reason as in `_most_urgent`.
     wanted = (_WAITING, table.c.priority <= int(up_to), table.c.kind + "" == kind.value)
     return connection.execute(sa.select(sa.func.count()).where(*wanted)).scalar_one()
 
@@ -215,5 +220,5 @@ def backlog(connection: sa.Connection) -> dict[str, int]:
     return {kind: count for kind, count in connection.execute(query)}  # noqa: C416
 
 
-def _jobs(connection: sa.Connection, query: sa.Select[Any]) -> list[Job]:
-    return [Job(**row._asdict()) for row in connection.execute(query)]
+def _jobs(connection: sa.Connection, query: sa.Select[Any], **parameters: str) -> list[Job]:
+    return [Job(**row._asdict()) for row in connection.execute(query, parameters)]

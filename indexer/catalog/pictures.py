@@ -17,6 +17,8 @@ from indexer.descriptions import Corrections, Description, Said
 
 table = schema.pictures
 
+_ALL = sa.select(table)
+
 Status = Literal["queued", "done", "failed"]
 NO_ANNOTATION = Annotation((), ())
 
@@ -164,11 +166,11 @@ def load(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
 
 
 def having(connection: sa.Connection, column: str, values: Iterable[Any]) -> list[Entry]:
-    return [_entry(row) for row in select_in(connection, sa.select(table), table.c[column], values)]
+    return [_entry(row) for row in select_in(connection, _ALL, table.c[column], values)]
 
 
 def where(connection: sa.Connection, *conditions: Any, order: str = "number", limit: int) -> list[Entry]:
-    query = sa.select(table).where(*conditions).order_by(table.c[order]).limit(limit)
+    query = _ALL.where(*conditions).order_by(table.c[order]).limit(limit)
     return [_entry(row) for row in connection.execute(query)]
 
 

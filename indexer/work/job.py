@@ -98,7 +98,7 @@ def _run(parts: Parts, live: LiveModel, batch: list[Job], progress: Progress) ->
         case Kind.COMPARE:
             compare(parts, subjects)
         case Kind.READ:
-            read(parts, subjects, first.priority)
+            _read_and_tag(parts, live, subjects, first.priority)
         case Kind.TAG if base:
             tagging.tag(parts, live, base, subjects, first.priority)
         case Kind.SPREAD if base:
@@ -107,6 +107,16 @@ def _run(parts: Parts, live: LiveModel, batch: list[Job], progress: Progress) ->
             tagging.retag(parts, live, base, first.subject)
         case Kind.VECTORS if base:
             parts.vectors(base).rebuild(progress)
+
+
+def _read_and_tag(parts: Parts, live: LiveModel, numbers: list[int], priority: int) -> None:
+    """Somebody is waiting for a fresh picture, and a second job would cost more than its tagging."""
+    ready = read(parts, numbers, priority)
+    if priority <= Priority.FRESH and (base := parts.base()):
+        tagging.tag(parts, live, base, ready, priority)
+    else:
+        with parts.catalog.writing() as connection:
+            jobs.enqueue(connection, Kind.TAG, ready, priority - 1)
 
 
 def _is_refused_training(parts: Parts, job: Job, error: BaseException) -> bool:

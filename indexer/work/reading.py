@@ -39,7 +39,8 @@ class Reading:
     """A file has changed since it was hashed, so what was read may not be this picture."""
 
 
-def read(parts: Parts, numbers: Sequence[int], priority: int) -> None:
+def read(parts: Parts, numbers: Sequence[int], priority: int) -> list[int]:
+    """Returns the pictures that are ready to be tagged."""
     with parts.catalog.reading() as connection:
         entries = [entry for entry in pictures.load(connection, numbers).values() if entry.listed]
         present = files.of_pictures(connection, numbers)
@@ -63,7 +64,6 @@ def read(parts: Parts, numbers: Sequence[int], priority: int) -> None:
         erased = pictures.unshared(connection, {done[e.number].content for e in after if e.forgotten})
         after = [entry for entry in after if not entry.forgotten and not entry.error]
         sights.save(connection, (entry.content for entry in after))
-        jobs.enqueue(connection, Kind.TAG, (entry.number for entry in after), priority - 1)
         taught = [e.number for e in after if _says_more(done[e.number].entry, e)]
         spread = Priority.NEIGHBOURS if priority <= Priority.FRESH else Priority.RETAG
         jobs.enqueue(connection, Kind.SPREAD, taught, spread)
@@ -71,6 +71,7 @@ def read(parts: Parts, numbers: Sequence[int], priority: int) -> None:
         parts.store.remove(key)
     if outdated := [Path(file.path) for reading in readable if reading.outdated for file in reading.present]:
         scan(parts, outdated)
+    return [entry.number for entry in after]
 
 
 def _within_reach(parts: Parts, entries: list[Entry], present: Mapping[int, list[File]]) -> list[Entry]:
