@@ -1,5 +1,8 @@
 """The `themetag` command."""
 
+import atexit
+import gc
+import os
 import sys
 
 import typer
@@ -28,7 +31,18 @@ for command in (
     app.command(context_settings={"ignore_unknown_options": command is finding.search})(command)
 
 
+def _spare_the_processor() -> None:
+    """Settings of the whole process, which are a command's to make and not a library's."""
+    # Imports make many objects and no garbage, and at the exit nothing is worth collecting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Idle threads of OpenBLAS (for 2 ** 28 cycles) and OpenMP would spin on cores that have work to do.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
 def main() -> None:
+    _spare_the_processor()
     try:
         app()
     except (ThemetagError, OSError) as error:
