@@ -30,8 +30,8 @@ class Learned:
     scorer: Scorer
     labels: csr_array
     """(keyworded pictures, words)"""
-    visible: Flags
-    """The words that can be seen in pixels."""
+    unseen: Ints
+    """The words that cannot be seen in pixels."""
     one_sided: Flags
     """Words that too few keyworded pictures lack. The scorer would give them to every picture, so they spread
     as corrections do."""
@@ -120,7 +120,7 @@ class Base:
         probabilities = np.zeros(len(self.words), np.float32)
         if learned := self.learned:
             scores = learned.scorer.probabilities(sight, self.dictionary, learned.labels, given)
-            probabilities[: len(scores)] = mute(scores, learned.visible) * ~learned.one_sided
+            probabilities[: len(scores)] = mute(scores, learned.unseen) * ~learned.one_sided
         return probabilities
 
     def _meant(self, sight: Sight, given: Given = NOTHING_GIVEN) -> Floats:

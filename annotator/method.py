@@ -73,5 +73,3 @@ class Trained:
     held_out: Floats
     """The probabilities of the course's rows, each made without that picture's labels."""
     ranking: Ranking
-    unseen: tuple[int, ...] = ()
-    """The words that the method found it cannot see in pixels."""

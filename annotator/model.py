@@ -119,7 +119,7 @@ class Model:
             learned = self.base.learned
             if learned:
                 words -= self.base.keep_labels(self._rows.get(example.key), words)
-                words = {word for word in words if word >= len(learned.visible) or learned.visible[word]}
+                words -= set(learned.unseen.tolist())
             picture = self.base.dictionary.space.place(example.features[None])[0]
             self._lessons.set(example.key, picture, words, self._speller.numbers(example.rejected))
 

@@ -27,7 +27,7 @@ from annotator.themes.describing import describe
 from annotator.themes.naming import Forerunners, Labeller, name_themes
 from annotator.themes.tree import grow_branches
 from annotator.training_set import TrainingSet
-from annotator.visibility import mute
+from annotator.visibility import mute, unseen_words
 from annotator.words.vocabulary import Vocabulary
 
 ENOUGH_KEYWORDED, COUNTER_EXAMPLES = 20, 8
@@ -50,12 +50,13 @@ def train(
     built_in: bool = False,
     untagged: Sequence[Example] = (),
     previous: Model | None = None,
+    themes_issued: int = 0,
     coding: Coding | None = None,
     progress: Progress = silent,
 ) -> Model:
     """`vocabulary` closes the word list; if it is open, `built_in` adds the built-in words to people's.
     `untagged` is a sample of a library's other pictures, which serves themes only. Themes keep the IDs that
-    they had in `previous`."""
+    they had in `previous`; new ones are numbered above its own and above `themes_issued`."""
     chosen, coding, in_library = find_method(method), coding or Coding(), bool(untagged) or built_in
     pictures = TrainingSet.of(examples, encoder.dimensions)
     words = ModelWords.of(pictures, vocabulary, built_in, encoder)
@@ -83,16 +84,19 @@ def train(
             practised = (labels.sum(axis=0) >= OWN_EXAMPLES) & ~learned.one_sided
             floor = replace(floor, columns=np.where(practised, -1, floor.columns))
 
-    descriptions.data[np.isin(descriptions.indices, words.speller.numbers(report.unseen_words))] = 0
+    unseen = np.setdiff1d(learned.unseen if learned else [], floor.columns if floor else []).astype(int)
+    descriptions.data[np.isin(descriptions.indices, unseen)] = 0
     labeller = Labeller(descriptions, words.all, (words.listed or words.own).broader)
     levels = grow_branches(theme_of, descriptions, dictionary.atoms)
-    themes, issued = name_themes(theme_of, levels, labeller, _forerunners(previous, keys, theme_of))
+    themes, issued = name_themes(
+        theme_of, levels, labeller, _forerunners(previous, themes_issued, keys, theme_of)
+    )
 
     named = method, encoder.name, words.all, vocabulary
     base = Base(*named, pictures, keys, dictionary, themes, issued, learned, floor, ranking, report)
     model = Model(base)
-    if unseen := model.unseen_lessons():
-        return Model(replace(base, report=replace(report, unseen_words=report.unseen_words + unseen)))
+    if unspread := (*(words.all[word] for word in unseen), *model.unseen_lessons()):
+        return Model(replace(base, report=replace(report, unseen_words=unspread)))
     return model
 
 
@@ -118,23 +122,24 @@ def _learn(
     method: Method, course: Course, in_library: bool, report: Report
 ) -> tuple[Learned, Ranking, Report]:
     trained, words = method.train(course), course.vocabulary.words
-    visible = ~np.isin(np.arange(len(words)), trained.unseen)
+    # Outside a library, the papers' methods score every word as their papers do.
+    as_published = method.words_a_picture and not in_library
+    unseen = np.empty(0, np.int64) if as_published else unseen_words(trained.held_out, course.truth)
     keyworded = course.labels.shape[0]
     lacking = keyworded - course.labels.sum(axis=0)
     one_sided = ((keyworded < ENOUGH_KEYWORDED) | (lacking < COUNTER_EXAMPLES)) & in_library
-    learned = Learned(trained.scorer, course.labels, visible, one_sided)
-    report = replace(report, unseen_words=tuple(words[word] for word in trained.unseen))
+    learned = Learned(trained.scorer, course.labels, unseen, one_sided)
     if len(course.rows) > 1 and course.truth.any():
-        quality, by_word = quality_of(words, mute(trained.held_out, visible), course.truth, trained.ranking)
+        quality, by_word = quality_of(words, mute(trained.held_out, unseen), course.truth, trained.ranking)
         report = replace(report, quality=quality, by_word=by_word)
     return learned, trained.ranking, report
 
 
-def _forerunners(previous: Model | None, keys: Sequence[str], theme_of: Ints) -> Forerunners:
+def _forerunners(previous: Model | None, issued: int, keys: Sequence[str], theme_of: Ints) -> Forerunners:
     if previous is None:
-        return Forerunners()
+        return Forerunners(issued=issued)
     before = dict(zip(previous.base.keys, previous.base.dictionary.theme_of.tolist(), strict=True))
     pairs = [
         (before[key], theme) for key, theme in zip(keys, theme_of.tolist(), strict=True) if key in before
     ]
-    return Forerunners(previous.themes, Counter(pairs), previous.base.themes_issued)
+    return Forerunners(previous.themes, Counter(pairs), max(issued, previous.base.themes_issued))

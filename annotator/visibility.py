@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from annotator.arrays import Flags, Floats
+from annotator.annotation import SEARCHABLE
+from annotator.arrays import Flags, Floats, Ints
 
 ENOUGH = 10
 """A word is judged only if this many held-out pictures have it, and as many lack it."""
 SURELY_UNSEEN, SURELY_SEEN = 0.6, 0.68
 """Areas under the ROC curve, where chance is 0.5. Between them, a word must beat chance significantly."""
 SIGMAS = 2.5
-MUTED = 0.05
 
 
-def mute(probabilities: Floats, visible: Flags) -> Floats:
-    """Keep unseen words under MUTED, too low to be shown or found, and pictures in their order for each."""
-    return np.where(visible, probabilities, probabilities * MUTED / (probabilities + MUTED))
+def mute(probabilities: Floats, unseen: Ints) -> Floats:
+    """Keep unseen words too low to be found, and the lower the likelier they seemed: with no sign of a word
+    in the pixels, a high score only says that it is common. Low scores stay much as they were."""
+    muted, scores = probabilities.copy(), probabilities[..., unseen]
+    muted[..., unseen] = scores / (1 + (scores / SEARCHABLE) ** 3)
+    return muted
 
 
 def is_unseen(with_word: Floats, without: Floats) -> bool:
@@ -28,6 +31,6 @@ def is_unseen(with_word: Floats, without: Floats) -> bool:
     return bool(below.mean() / 2 / lack < np.clip(0.5 + SIGMAS * by_chance, SURELY_UNSEEN, SURELY_SEEN))
 
 
-def unseen_words(held_out: Floats, truth: Flags) -> tuple[int, ...]:
-    columns = enumerate(zip(held_out.T, truth.T, strict=True))
-    return tuple(word for word, (scores, true) in columns if is_unseen(scores[true], scores[~true]))
+def unseen_words(held_out: Floats, truth: Flags) -> Ints:
+    columns = zip(held_out.T, truth.T, strict=True)
+    return np.flatnonzero([is_unseen(scores[true], scores[~true]) for scores, true in columns])

@@ -17,7 +17,6 @@ from annotator.fused.signals import PRIOR, signals
 from annotator.hints import Hints
 from annotator.method import FOLDS, Course, Trained
 from annotator.ranking import Ranking
-from annotator.visibility import unseen_words
 from annotator.words.zero_shot import ZeroShot
 
 KERNEL_PENALTIES = (0.5, 0.25, 1.0)
@@ -107,7 +106,7 @@ def train_fused(course: Course) -> Trained:
         familiar,
     )
     ranking = Ranking.tuned(knowledge.counts, held_out, course.truth)
-    return Trained(scorer, held_out, ranking, unseen_words(held_out, course.truth))
+    return Trained(scorer, held_out, ranking)
 
 
 def _local(table: Floats) -> Floats:

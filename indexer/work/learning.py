@@ -97,6 +97,7 @@ def _train(parts: Parts, base: Base | None, request: Request, lessons: Lessons, 
         built_in=vocabulary is None,
         untagged=lessons.untagged,
         previous=last if last and (last.themes or not given) else given,
+        themes_issued=max((int(id[1:]) for id in parts.themes(newest)), default=0) if newest else 0,
         coding=like.base.dictionary.coding if like else None,
         progress=progress,
     )
@@ -117,7 +118,7 @@ def _loaded(parts: Parts, base: Base) -> Model | None:
     except Outage:
         raise
     except ThemetagError as error:
-        logger.warning("training without the earlier model, so theme IDs start anew: %s", error)
+        logger.warning("training without the earlier model, so themes get new IDs: %s", error)
         return None
 
 

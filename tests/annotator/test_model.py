@@ -92,8 +92,16 @@ def test_a_word_that_cannot_be_seen_is_reported_and_not_spread():
     model = train(dated, Mute)
     model.teach(Example("new", shot("dog"), ("2019",), keyworded=False))
     assert model.report.unseen_words == ("2019",)
-    assert scores(model, shot("dog", seed=1))["2019"] < 0.05
+    assert scores(model, shot("dog", seed=1))["2019"] < 0.02
     assert not any("2019" in theme.label for theme in model.themes)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_in_a_library_no_method_spreads_it(method):
+    dated = [replace(p, words=(*p.words, "2019")) if i % 3 else p for i, p in enumerate(PICTURES)]
+    model = train(dated, Mute, method=method, built_in=True)
+    assert model.report.unseen_words == ("2019",)
+    assert "2019" not in {tag.word for p in collection(30, seed=1) for tag in model.annotate(p.features).tags}
 
 
 def test_nor_is_such_a_word_spread_from_corrections():

@@ -261,6 +261,7 @@ def test_a_result_from_a_replaced_base_is_refused(library, photos, monkeypatch):
 def test_a_damaged_model_is_reported_and_learn_replaces_it(library, photos):
     keyworded(photos)
     library.add(photos)
+    earlier = {theme.id for theme in library.themes()}
     for path in (library.folder / "models").rglob("*.json"):
         path.write_text("{")
     with Library(library.folder) as reopened:
@@ -268,6 +269,7 @@ def test_a_damaged_model_is_reported_and_learn_replaces_it(library, photos):
             reopened.add(save(photos / "new.jpg", "dog"))
         reopened.learn()
         assert guessed(reopened.show(photos / "new.jpg")) == {"dog"}
+        assert earlier and earlier.isdisjoint(theme.id for theme in reopened.themes())
 
 
 def test_training_removes_old_models_but_none_that_a_person_keeps_beside_them(library, photos):

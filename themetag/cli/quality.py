@@ -6,7 +6,7 @@ from annotator.report import Quality, Report, WordQuality
 
 
 def report_text(report: Report) -> str:
-    lines = [f"{report.pictures:,} pictures, {report.words:,} words, {report.themes:,} themes"]
+    lines = [f"Tagged pictures: {report.pictures:,}; words: {report.words:,}; themes: {report.themes:,}"]
     if report.quality:
         lines.append(f"Held out: {quality_text(report.quality)}")
     if report.unseen_words:
