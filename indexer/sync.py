@@ -98,7 +98,7 @@ def _positions(parts: Parts) -> tuple[int, State]:
 
 def _mark_synced(parts: Parts, start: int, revision: int) -> None:
     """Unless another process has since gone further, or has set the position back."""
-    with parts.catalog.writing() as connection:
+    with parts.catalog.writing(durable=False) as connection:
         if start <= synced.position(connection, parts.index_name) < revision:
             synced.move(connection, parts.index_name, revision)
 

@@ -77,10 +77,15 @@ class Catalog:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
-        """Writers take turns, so a transaction may read, decide and write, and revisions commit in order."""
+    def writing(self, durable: bool = True) -> Iterator[sa.Connection]:
+        """Writers take turns, so a transaction may read, decide and write, and revisions commit in order.
+
+        A power cut may undo a last commit that is not `durable`: that is for those whose loss repeats work.
+        """
         # Threads queue here because SQLite's own wait is a poll, with sleeps of up to 100 ms.
         with self._turn, self._explained(), self._engine.begin() as connection:
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             advance(connection, revision=0)
             yield connection
 

@@ -1,6 +1,7 @@
 """The job table: the only record of work that is still to do."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
@@ -106,10 +107,16 @@ def next_batch(connection: sa.Connection, up_to: int, kinds: Collection[Kind]) -
 
 @cache
 def _most_urgent(up_to: int, *kinds: Kind) -> sa.Select[Any]:
-    # Written as an expression so that SQLite walks the index of waiting jobs, and stops early.
-    of_kinds = (table.c.kind + "").in_([kind.value for kind in kinds])
-    query = sa.select(table).where(_WAITING, table.c.priority <= up_to, of_kinds)
-    return query.order_by(table.c.priority, table.c.number).limit(max(_batch_sizes().values()))
+    # A million READ jobs may be waiting. Whoever takes those walks the index of waiting jobs and stops
+    # early; anybody else goes by kind. An expression keeps SQLite from choosing the other index.
+    kind: sa.ColumnElement[str] = table.c.kind
+    priority: sa.ColumnElement[int] = table.c.priority
+    if Kind.READ in kinds:
+        kind += ""
+    else:
+        priority += 0
+    query = sa.select(table).where(_WAITING, priority <= up_to, kind.in_([each.value for each in kinds]))
+    return query.order_by(priority, table.c.number).limit(max(_batch_sizes().values()))
 
 
 @cache
@@ -216,8 +223,10 @@ def count_waiting(connection: sa.Connection, kind: Kind, up_to: int) -> int:
 
 
 def backlog(connection: sa.Connection) -> dict[str, int]:
-    query = sa.select(table.c.kind, sa.func.count()).where(table.c.error.is_(None)).group_by(table.c.kind)
-    return {kind: count for kind, count in connection.execute(query)}  # noqa: C416
+    # With no condition the index alone answers, which matters with a million jobs waiting.
+    every = connection.execute(sa.select(table.c.kind, sa.func.count()).group_by(table.c.kind))
+    counts = Counter({kind: count for kind, count in every})  # noqa: C416
+    return dict(counts - Counter(job.kind for job in failed(connection)))
 
 
 def _jobs(connection: sa.Connection, query: sa.Select[Any], **parameters: str) -> list[Job]:

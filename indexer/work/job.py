@@ -84,7 +84,7 @@ def _attempt(parts: Parts, live: LiveModel, batch: list[Job], lease: str, progre
             raise
         logger.exception("a %s job failed, and will be tried again", first.kind)
     else:
-        with parts.catalog.writing() as connection:
+        with parts.catalog.writing(durable=False) as connection:
             jobs.finish(connection, lease)
 
 
@@ -115,7 +115,7 @@ def _read_and_tag(parts: Parts, live: LiveModel, numbers: list[int], priority: i
     if priority <= Priority.FRESH and (base := parts.base()):
         tagging.tag(parts, live, base, ready, priority)
     else:
-        with parts.catalog.writing() as connection:
+        with parts.catalog.writing(durable=False) as connection:
             jobs.enqueue(connection, Kind.TAG, ready, priority - 1)
 
 

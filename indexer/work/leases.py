@@ -32,7 +32,7 @@ class Lease:
 
     def take(self, up_to: int, kinds: Collection[Kind]) -> list[Job]:
         self._lock.acquire()
-        with self._parts.catalog.writing() as connection:
+        with self._parts.catalog.writing(durable=False) as connection:
             self._batch = jobs.next_batch(connection, up_to, kinds)
             if self._batch:
                 jobs.lease(connection, self._batch, self.name)

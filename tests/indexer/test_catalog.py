@@ -9,8 +9,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from annotator.errors import ThemetagError
-from indexer.catalog import schema
+from indexer.catalog import jobs, schema
 from indexer.catalog.database import FILE_NAME, Catalog
+from indexer.catalog.jobs import LONG, Kind, Priority
 from indexer.catalog.upgrade import alembic_config
 from indexer.library import Library
 from tests.indexer.tiny import fill, names, save
@@ -111,3 +112,25 @@ def test_everyday_work_scans_no_large_table(library, photos):
     large = ("pictures", "files", "features", "identities", "looks", "log")
     scans = [plan for plan in plans if plan.startswith("SCAN") and plan.split()[1] in large]
     assert len(plans) > 30 and [plan for plan in scans if not plan.endswith("_failed")] == []
+
+
+def test_a_commit_is_durable_even_after_one_that_need_not_be(tmp_path):
+    levels = []
+    with closing(Catalog(tmp_path)) as catalog:
+        for options in ({"durable": False}, {}):
+            with catalog.writing(**options) as connection:
+                levels.append(connection.exec_driver_sql("PRAGMA synchronous").scalar())
+    normal, full = 1, 2
+    assert levels == [normal, full]
+
+
+@pytest.mark.parametrize("kinds", [LONG, (Kind.TAG, Kind.LEARN), tuple(Kind)])
+def test_finding_the_next_job_does_not_walk_through_a_long_backlog(tmp_path, kinds):
+    with closing(Catalog(tmp_path)) as catalog, catalog.writing() as connection:
+        jobs.enqueue(connection, Kind.READ, range(10_000), Priority.BACKFILL)
+        jobs.enqueue(connection, Kind.LEARN, [0], Priority.LEARN)
+        steps = []
+        connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 1)
+        first = jobs.next_batch(connection, Priority.ANY, kinds)[0]
+        assert len(steps) < 10_000
+    assert first.kind == (Kind.READ if Kind.READ in kinds else Kind.LEARN)

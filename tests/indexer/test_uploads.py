@@ -9,6 +9,7 @@ from annotator.errors import ThemetagError, UnreadablePicture
 from indexer.library import Library
 from indexer.pixels import Sights
 from indexer.work import learning, tagging
+from indexer.work.job import run_batch
 from tests.indexer.tiny import fill, names, photo, yours
 
 
@@ -148,3 +149,10 @@ def test_an_upload_that_the_store_has_lost_fails_alone_and_can_be_sent_again(lib
     assert library.upload(jpeg("sea"), "other.jpg", wait=True).status == "done"
     assert [failure.id for failure in library.failures()] == [lost.id]
     assert library.upload(jpeg("dog"), "lost.jpg", wait=True).status == "done"
+
+
+def test_one_job_makes_an_upload_searchable(library):
+    library.upload(jpeg("sea"), "first.jpg", wait=True)
+    id = library.upload(jpeg("dog"), "dog.jpg").id
+    assert [job.kind for job in run_batch(library._parts, library._worker.live)] == ["read"]
+    assert id in [hit.id for hit in library.search().hits]
