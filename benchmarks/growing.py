@@ -1,0 +1,77 @@
+"""Grows a real library to any size, by writing rows straight into its catalog."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import sqlalchemy as sa
+
+from annotator.arrays import unit
+from indexer import features
+from indexer.catalog import pictures, schema
+from indexer.catalog.database import Catalog, advance, read_state
+from indexer.catalog.rows import batched
+from indexer.library import Library
+
+NOISE = 0.5
+"""Pictures made from the same real one have a cosine of about 0.8: alike, but not copies."""
+ROWS_A_COMMIT = 20_000
+
+
+def grow(folder: Path, size: int) -> None:
+    """Each new picture has a real one's tags and themes, features near to its, and an earlier date."""
+    catalog, random = Catalog(folder), np.random.default_rng(0)
+    with catalog.reading() as connection:
+        real = [row._asdict() for row in connection.execute(sa.select(schema.pictures))]
+    for numbers in batched(range(len(real) + 1, size + 1), ROWS_A_COMMIT):
+        with catalog.writing() as connection:
+            _insert(connection, real, numbers, random)
+    with catalog.writing() as connection:
+        # As after a training, or the library would begin one at once.
+        connection.execute(sa.update(schema.bases).values(done_seen=pictures.last_number(connection)))
+    catalog.close()
+    with Library(folder) as library:
+        library.reindex()
+
+
+def _insert(
+    connection: sa.Connection, real: list[dict], numbers: list[int], random: np.random.Generator
+) -> None:
+    connection.exec_driver_sql("PRAGMA cache_size = -500000")
+    state, encoder = read_state(connection), connection.scalar(sa.select(schema.features.c.encoder).limit(1))
+    stored = features.load(connection, encoder, (row["content"] for row in real))
+    models = [real[n] for n in random.integers(len(real), size=len(numbers))]
+    vectors = np.array([stored[model["content"]] for model in models])
+    vectors = unit(vectors + NOISE * unit(random.standard_normal(vectors.shape, np.float32)))
+    rows = [
+        model | _names(number, random) | {"revision": state.revision + n, "encoded": state.encoded + n}
+        for n, (number, model) in enumerate(zip(numbers, models, strict=True), start=1)
+    ]
+    owned = [{"content": row["content"], "picture": row["number"], "path": row["path"]} for row in rows]
+    settled = {
+        "size": 1,
+        "mtime_ns": 1,
+        "sidecars": [],
+        "sidecar_mtime_ns": 0,
+        "pending": False,
+        "missing": False,
+    }
+    connection.execute(sa.insert(schema.pictures), rows)
+    connection.execute(sa.insert(schema.identities), [each | {"ref": ""} for each in owned])
+    connection.execute(sa.insert(schema.files), [each | settled for each in owned])
+    features.save(connection, encoder, dict(zip((row["content"] for row in rows), vectors, strict=True)))
+    advance(connection, revision=len(rows), encoded=len(rows), done=len(rows))
+
+
+def _names(number: int, random: np.random.Generator) -> dict:
+    digits = random.bytes(32).hex()
+    taken = datetime(1990, 1, 1) + timedelta(days=number // 100 * 37 % 3650, minutes=number % 100)
+    path = f"/photos/{taken.year}/event {number // 100}/{number}.jpg"
+    return {
+        "number": number,
+        "id": digits[:20],
+        "key": digits[:20],
+        "content": digits,
+        "path": path,
+        "taken": taken,
+    }
