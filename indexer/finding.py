@@ -46,7 +46,7 @@ class Finder:
 
     def pages(self, query: str, limit: int | None = None) -> Iterator[list[Entry]]:
         if base := self._parts.base():
-            yield from map(self._searchable, batched(islice(self._search(base).ids(query), limit)))
+            yield from map(self._searchable, batched(self._search(base).ids(query, limit)))
 
     def related(self, entry: Entry, limit: int, query: str, theme: str | None) -> list[Picture]:
         if entry.error:

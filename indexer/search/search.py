@@ -1,5 +1,6 @@
 """Everything that a library is asked to find, over any back end."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import nsmallest
 from typing import TYPE_CHECKING
@@ -63,11 +64,12 @@ class Search:
             query = AllOf((query, self._looking_like(example)))
         return self._index.search(query, limit, after, facets)
 
-    def ids(self, text: str = "") -> Iterator[str]:
-        """Every hit, best first."""
-        query, after = self.parse(text), None
-        while hits := self._index.search(query, MAX_LIMIT, after).hits:
+    def ids(self, text: str = "", limit: int | None = None) -> Iterator[str]:
+        """Every hit, or as many as `limit`, best first."""
+        query, after, left = self.parse(text), None, sys.maxsize if limit is None else limit
+        while left > 0 and (hits := self._index.search(query, min(left, MAX_LIMIT), after).hits):
             yield from (hit.id for hit in hits)
+            left -= len(hits)
             after = hits[-1]
 
     def related(self, id: str, limit: int = 20, query: str = "", theme: str | None = None) -> list[Related]:

@@ -1,6 +1,7 @@
 """The index as one commit left it. Later writes do not change it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import nsmallest
 from pathlib import Path
 
 import numpy as np
@@ -80,8 +81,8 @@ class Snapshot:
 
     def _commonest(self, matches: Sequence[Selection], field: Field) -> tuple[Count, ...]:
         counts = self._count(matches, field, FACET_VALUES)
-        ranked = sorted(counts, key=lambda value: (-counts[value], value))
-        return tuple(Count(value, counts[value]) for value in ranked[:FACET_VALUES])
+        ranked = nsmallest(FACET_VALUES, counts, key=lambda value: (-counts[value], value))
+        return tuple(Count(value, counts[value]) for value in ranked)
 
     def _count(self, selections: Sequence[Selection], field: Field, top: int | None = None) -> dict[str, int]:
         """Count the selected pictures by value. With `top`, keep that many values and any that tie."""
