@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import psutil
@@ -21,6 +21,7 @@ import psycopg
 
 from benchmarks import ingest
 from benchmarks.datasets import data_folder, heading, row
+from indexer.intake.identity import content_hash
 from indexer.opensearch.connection import connect
 from scripts import servers
 from tests.servers import places
@@ -30,10 +31,13 @@ WARM_UP = 100
 
 
 def pictures(folder: Path, count: int, skip: int = 0) -> Path:
-    """Flickr8k's 7,000, and then Corel's 5,000. Only the pictures are copied, so none has keywords."""
+    """Flickr8k's 7,000, and then Corel's 5,000, without twins. None has keywords."""
     folder.mkdir()
-    paths = chain(*(sorted(data_folder().glob(f"{name}/**/*.jpg")) for name in ("flickr8k", "corel5k")))
-    for number, path in enumerate(islice(paths, skip, skip + count)):
+    paths = chain(*(sorted(data_folder().glob(f"{name}/**/*.jp*g")) for name in ("flickr8k", "corel5k")))
+    distinct = list({content_hash(path): path for path in paths}.values())[skip : skip + count]
+    if len(distinct) < count:
+        raise SystemExit(f"The data has only {len(distinct):,} different pictures for this part.")
+    for number, path in enumerate(distinct):
         shutil.copy2(path, folder / f"{number}.jpg")
     return folder
 
@@ -129,7 +133,7 @@ def memory(scratch: Path, count: int) -> None:
         worker, tenth = psutil.Process(site.start_worker().pid), count // 10
         site.library.add(pictures(scratch / "memory", count), wait=False)
         for done in range(tenth, count + 1, tenth):
-            while site.library.status().done < done:
+            while site.library.status().queued > count - done:
                 time.sleep(1)
             row(f"{done:,}", round(max(child.memory_info().rss for child in worker.children()) / 1e6))
         site.until(lambda: not site.library.status().jobs, 3600)
