@@ -21,6 +21,8 @@ ENCODERS = ("clip", "siglip2")
 LIST_SIZES = [2] * 30 + [5] * 20 + [30] * 12 + [200] * 4
 LIST_WEIGHT = 0.3
 PHRASES = 160
+COMMON_CLUES = ("word", "vote", "vote against", "contrast", "constant")
+"""Something in a family as large as that of "person" fits any picture: a running dog fits several sports."""
 
 
 def likely_words(random: np.random.Generator, truth: Flags, count: int) -> Ints:
@@ -52,7 +54,10 @@ def word_rows(encoder: Encoder, features: Floats, truth: Flags, kind: int) -> It
     built_in = ZeroShot.build(built_in_vocabulary(), encoder).meanings
     own = [(meanings, truth[:, columns], LIST_WEIGHT) for meanings, columns in own_lists(encoder, truth)]
     for meanings, shown, weight in [(built_in, truth, 1), *own]:
-        rows = table(meanings.clues(features), WEIGHTS, shown, weight)
+        clues = meanings.clues(features)
+        if kind == 2:
+            clues = {name: clue * (name in COMMON_CLUES) for name, clue in clues.items()}
+        rows = table(clues, WEIGHTS, shown, weight)
         yield rows[np.tile(meanings.kinds == kind, len(features))]
 
 
@@ -83,15 +88,15 @@ def fit(tables: list[Floats]) -> list[float]:
 
 def main() -> None:
     pictures, truth = labelled("training")
-    unfamiliar, familiar, of_voids, of_phrases = [], [], [], []
+    of_kinds, of_voids, of_phrases = ([], [], []), [], []
     for encoder in map(load_encoder, ENCODERS):
         features = encoder.encode(pictures)
-        unfamiliar += word_rows(encoder, features, truth, kind=0)
-        familiar += word_rows(encoder, features, truth, kind=1)
+        for kind, rows in enumerate(of_kinds):
+            rows += word_rows(encoder, features, truth, kind)
         of_voids += void_rows(encoder, features, encoder.encode(list(voids(pictures[::9], seed=0))))
         of_phrases += phrase_rows(encoder, features, truth)
-    pairs = zip(fit(unfamiliar), fit(familiar), strict=True)
-    print("WEIGHTS =", dict(zip(WEIGHTS, pairs, strict=True)))
+    by_clue = zip(*map(fit, of_kinds), strict=True)
+    print("WEIGHTS =", dict(zip(WEIGHTS, by_clue, strict=True)))
     print("VOID_WEIGHTS =", dict(zip(VOID_WEIGHTS, fit(of_voids), strict=True)))
     print("PHRASE_WEIGHTS =", dict(zip(PHRASE_WEIGHTS, fit(of_phrases), strict=True)))
 

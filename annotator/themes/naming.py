@@ -43,16 +43,26 @@ class Labeller:
         for group, size in enumerate(members.sum(axis=1)):
             part = slice(inside.indptr[group], inside.indptr[group + 1])
             found, shares = inside.indices[part], inside.data[part] / size
+            order = np.argsort(-shares * rarity[found] * np.sqrt(shares), kind="stable")[: 4 * LABEL_WORDS]
             chosen: list[str] = []
-            for at in np.argsort(-shares * rarity[found] * np.sqrt(shares), kind="stable")[: 4 * LABEL_WORDS]:
-                word = self.words[found[at]]
+            for word, share in self._specific({self.words[found[at]]: shares[at] for at in order}):
                 new = not any(word in self.broader(each) or each in self.broader(word) for each in chosen)
-                wanted = len(chosen) < LABEL_WORDS and shares[at] >= typical and new
+                wanted = len(chosen) < LABEL_WORDS and share >= typical and new
                 if wanted or not chosen or SEPARATOR.join(chosen) in labels:
                     chosen.append(word)
             label = SEPARATOR.join(chosen) or "other pictures"
             labels[f"{label}{SEPARATOR}{len(labels) + 1}" if label in labels else label] = None
         return list(labels)[len(taken) :]
+
+    def _specific(self, shares: dict[str, float]) -> list[tuple[str, float]]:
+        """Without the words for which a narrower one holds nearly as often: "dog" says more than "animal"."""
+        covered = {
+            above
+            for word, share in shares.items()
+            for above in self.broader(word)
+            if share > 0.7 * shares.get(above, 0)
+        }
+        return [(word, share) for word, share in shares.items() if word not in covered]
 
 
 def name_themes(

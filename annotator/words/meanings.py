@@ -14,6 +14,8 @@ SHARPNESS = 2.2
 
 CONTRAST_RIDGE = 2.0
 SMALL_VOTE = 0.01
+COMMON = 35
+"""A word that so many scenes show is common."""
 
 LEAST_SPREAD = 0.03
 """A smaller spread counts as this, so that an encoder whose cosines vary little does not see only blanks."""
@@ -87,6 +89,7 @@ class Meanings:
             "list size": np.log1p([len(self.words)], dtype=np.float32),
             # What the scenes that the picture resembles usually show.
             "vote": self._for_all_words(np.log1p(votes / SMALL_VOTE)),
+            "vote against": self._for_all_words(np.log(1 + SMALL_VOTE - votes)),
             "contrast": self._for_all_words(features @ self.contrasts.T / spread),
             "commonness": self._for_all_words(np.log1p(self.showing.sum(axis=0))),
             "constant": np.ones(1, np.float32),
@@ -105,8 +108,8 @@ class Meanings:
 
     @property
     def kinds(self) -> Ints:
-        """(words,): 1 for a familiar word, else 0."""
-        return np.bincount(self.familiar, minlength=len(self.words))
+        """(words,): 0 for a word that no scene shows, 1 for one that some do, and 2 for a common one."""
+        return self._for_all_words(1 + (self.showing.sum(axis=0) >= COMMON)).astype(int)
 
     def over_families(self, combine: np.ufunc, values: Floats) -> Floats:
         """(pictures, words): each word's value combined with those of its narrower words."""

@@ -21,18 +21,19 @@ from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary
 
 WEIGHTS = {
-    "word": (0.56, 0.75),
-    "family": (1.08, 0.4),
-    "family size": (-2.39, -0.42),
-    "rivals": (-1.96, -0.96),
-    "best scene": (1.07, 0.29),
-    "list size": (0.14, 0.38),
-    "vote": (0.0, 0.46),
-    "contrast": (0.0, 1.19),
-    "commonness": (0.0, 1.22),
-    "constant": (-1.35, -5.58),
+    "word": (0.56, 0.94, 1.02),
+    "family": (1.08, 0.38, 0.0),
+    "family size": (-2.39, -0.39, 0.0),
+    "rivals": (-1.96, -1.03, 0.0),
+    "best scene": (1.07, 0.28, 0.0),
+    "list size": (0.14, 0.38, 0.0),
+    "vote": (0.0, 0.42, 0.82),
+    "vote against": (0.0, 0.14, -0.19),
+    "contrast": (0.0, 1.12, 1.42),
+    "commonness": (0.0, 1.23, 0.0),
+    "constant": (-1.35, -4.99, -5.7),
 }
-"""Each clue's weight for a word that no scene shows, and for one that some scene does."""
+"""Each clue's weight for each of `Meanings.kinds`."""
 
 VOID_WEIGHTS = {"best scene": 0.95, "best void": -4.11, "spread": 9.76, "constant": 41.05}
 
