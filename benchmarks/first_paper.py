@@ -66,7 +66,6 @@ def layers() -> None:
         "Two layers, prefetch (default)": Coding(),
         "Two layers, `--exact`": Coding(exact=True),
         "`--single-layer`": Coding(single_layer=True),
-        "`--single-layer --exact`": Coding(single_layer=True, exact=True),
     }.items():
         _, quality, milliseconds = multisc(coding)
         row(title, *figures(quality), milliseconds)
