@@ -6,7 +6,6 @@ python -m benchmarks.doors --pictures 1000000
 
 import argparse
 import csv
-import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -33,9 +32,8 @@ SMALL = 200
 LABELLED = 100
 WORD, PHRASE = "dog", '"two friends fooling around"'
 START_UPS = 10
-REPEATS = 5
-"""After one run that warms up. A command is cold by nature, and gets fewer."""
-COMMAND_REPEATS = 2
+REPEATS, COMMAND_REPEATS = 5, 3
+"""Each after one run that warms up."""
 
 Features = dict[str, Callable[[], object]]
 Times = dict[str, float]
@@ -201,8 +199,6 @@ def main() -> None:
     size, data = parser.parse_args().pictures, data_folder()
     if size <= SMALL:
         parser.error(f"the large library needs more than the small one's {SMALL} pictures")
-    # An installed program has its bytecode.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     photos = sorted(data.glob("photos/*.jpg"))
     with TemporaryDirectory() as name:
         scratch = Path(name)

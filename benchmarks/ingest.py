@@ -40,7 +40,8 @@ class Run:
 
 def run(*command: str | Path, offline: bool = True) -> Run:
     """Offline, so that the recipe is not charged for asking Hugging Face whether its files are current."""
-    environment = {**os.environ, "HF_HUB_OFFLINE": "1"} if offline else None
+    # An installed program has its bytecode.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""} | ({"HF_HUB_OFFLINE": "1"} if offline else {})
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=messages, env=environment)
