@@ -10,7 +10,7 @@ from annotator.progress import silent
 
 @pytest.mark.parametrize("name", ["", "clop", "/no/such/folder", "./absent", "a/b/c"])
 def test_unknown_name_lists_the_choices(name):
-    with pytest.raises(ThemetagError, match="clip, siglip2, fc7, alexnet, a Hugging Face name"):
+    with pytest.raises(ThemetagError, match="clip, siglip2, fc7, alexnet, classic, a Hugging Face name"):
         find_source(name)
 
 
