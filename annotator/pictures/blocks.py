@@ -6,14 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
+from PIL import Image, JpegImagePlugin, PngImagePlugin, PsdImagePlugin, TiffImagePlugin
 
 from annotator.pictures.opening import open_image, signature
 from annotator.pictures.raw import TIFF_SIGNATURES, may_be_raw, tiff_tags
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_METADATA = (b"tEXt", b"zTXt", b"iTXt", b"eXIf")
-_IPTC_RESOURCE = 0x0404
+_IPTC_RESOURCE, _EXIF_RESOURCE, _XMP_RESOURCE = 0x0404, 0x0422, 0x0424
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _SCANNED_BYTES = 1_000_000
 _EXIF_DATE = re.compile(rb"([12]\d{3}:\d\d:\d\d \d\d:\d\d:\d\d)\0")
@@ -38,6 +38,10 @@ def read_blocks(file: BinaryIO) -> Blocks:
     if may_be_raw(file) or start.startswith(b"GIF"):
         return _by_scanning(file)
     image = open_image(file)
+    if isinstance(image, PsdImagePlugin.PsdImageFile):
+        held = {number: data for number, _, data in image.resources}
+        xmp = (held[_XMP_RESOURCE],) if _XMP_RESOURCE in held else ()
+        return Blocks(_exif(held.get(_EXIF_RESOURCE, b"")), xmp, held.get(_IPTC_RESOURCE, b""))
     packets = [image.info.get("xmp")]
     if isinstance(image, JpegImagePlugin.JpegImageFile):
         packets += _extended_xmp(image)
@@ -80,7 +84,8 @@ def _of_png(file: BinaryIO) -> Blocks:
         """ImageMagick and Exiv2 keep blocks as text: three lines of heading, then hexadecimal."""
         return bytes.fromhex("".join(info.get(f"Raw profile type {name}", "").split("\n")[3:]))
 
-    xmp = info.get("xmp") or profile("xmp")
+    # Pillow knows XMP only in an iTXt chunk, and reads the other kinds as Latin-1.
+    xmp = info.get("xmp") or info.get("XML:com.adobe.xmp", "").encode("latin-1") or profile("xmp")
     return Blocks(_exif(info.get("exif") or profile("exif")), (xmp,) if xmp else (), profile("iptc"))
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from io import BytesIO
 from itertools import chain, product
 
-from PIL import Image, ImageChops, ImageCms
+from PIL import ExifTags, Image, ImageChops, ImageCms
 
 PLAIN_MODES = ("RGB", "L", "CMYK")
 """Eight bits a channel and no transparency: these can be averaged and colour-managed as they are."""
@@ -18,7 +18,11 @@ def is_plain(image: Image.Image) -> bool:
 def flattener(image: Image.Image) -> Callable[[Image.Image], Image.Image]:
     """The function that brings any part of this picture to a plain mode."""
     if image.mode.startswith("I;16"):
-        return lambda part: _eight_bits(part, 0, 65535)
+        # Pillow neither scales a 12-bit TIFF nor inverts one whose white is zero.
+        tags = getattr(image, "tag_v2", {})
+        top = 2 ** tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 1
+        ends = (top, 0) if tags.get(ExifTags.Base.PhotometricInterpretation) == 0 else (0, top)
+        return lambda part: _eight_bits(part, *ends)
     if image.mode in ("I", "F"):
         # Wide integers and floats have no agreed white, so the picture's own range is used.
         low, high = image.getextrema()

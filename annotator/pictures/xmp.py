@@ -47,6 +47,8 @@ class Xmp:
         if b"\0" not in packet[:4]:
             # Some writers pad UTF-8 with zeros. In UTF-16 and UTF-32 they are parts of characters.
             packet = packet.rstrip(b"\0")
+        # ExifTool writes this namespace without its last slash.
+        packet = packet.replace(b"ns.microsoft.com/photo/1.0'", b"ns.microsoft.com/photo/1.0/'")
         try:
             root = etree.fromstring(packet, etree.XMLParser(resolve_entities=False, no_network=True))
         except etree.XMLSyntaxError as error:

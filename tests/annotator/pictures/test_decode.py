@@ -247,3 +247,8 @@ def test_a_heic_photo_is_turned_once(data):
     decoded = read_picture(data / "formats/heif/arrow.heic", 64)
     assert (decoded.width, decoded.height) == (3024, 4032)
     assert decoded.image.height > decoded.image.width
+
+
+def test_a_16_bit_tiff_whose_white_is_zero_is_white(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.zeros((8, 8), np.uint16), photometric="miniswhite")
+    assert read_picture(tmp_path / "a.tif", 8).image.getpixel((0, 0)) == (255, 255, 255)

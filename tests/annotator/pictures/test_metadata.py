@@ -38,6 +38,26 @@ def test_iptc_is_read_in_either_encoding(photo, exiftool, suffix, charset):
     assert (metadata.keywords, metadata.captions) == (("café",), ("På tur",))
 
 
+def test_a_photoshop_files_keywords_are_read(exiftool, tmp_path):
+    path = tmp_path / "a.psd"
+    path.write_bytes(b"8BPS" + struct.pack(">H6xHIIHH", 1, 3, 2, 2, 8, 3) + bytes(14 + 12))
+    exiftool(path, "-XMP:Subject=cat", "-IPTC:Keywords=dog")
+    assert set(read_metadata(path).keywords) == {"cat", "dog"}
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_xmp_is_read_from_a_pngs_older_text_chunks(tmp_path, compressed):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_text("XML:com.adobe.xmp", subject("båd").encode(), zip=compressed)
+    Image.new("RGB", (4, 4)).save(tmp_path / "a.png", pnginfo=chunks)
+    assert read_metadata(tmp_path / "a.png").keywords == ("båd",)
+
+
+def test_microsofts_keywords_are_read_as_exiftool_writes_them(photo, exiftool):
+    exiftool(path := photo(), "-XMP-microsoft:LastKeywordXMP=Places/Skagen")
+    assert read_metadata(path).keywords == ("Skagen",)
+
+
 def test_all_sources_are_united_without_their_cut_copies(photo, exiftool, tmp_path):
     path, long = photo(), "x" + "ø" * 40
     exiftool(
