@@ -137,7 +137,8 @@ def _read(path: Path) -> Iterator[Line]:
 
 
 def _owner(connection: sa.Connection, line: Line) -> int:
-    """By bytes, then by ID or path. One that is not here yet waits, out of search, to be added."""
+    """By bytes, then by ID, then by a path that still shows the photo. One that is not here yet waits,
+    out of search, to be added."""
     work = line.themetag
     if known := pictures.owners(connection, [work.content], work.ref):
         return known[work.content]
@@ -145,7 +146,9 @@ def _owner(connection: sa.Connection, line: Line) -> int:
         return same[0]
     for file in files.having(connection, "path", [line.path]):
         if file.picture and not file.missing:
-            return file.picture
+            seen = looks.load(connection, [file.content]).get(file.content)
+            if not (work.look and seen) or work.look.matches(seen):
+                return file.picture
     return pictures.create(connection, [Newcomer(work.content, line.path, line.taken, work.ref, id=line.id)])[
         0
     ]

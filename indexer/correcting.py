@@ -97,6 +97,10 @@ def to_forget(parts: Parts, names: Sequence[Name]) -> list[Entry]:
         except NotFound:
             if not (found := [file for page in files.under(parts.catalog, absolute(name)) for file in page]):
                 raise
+            if not any(file.picture for file in found):
+                raise NotFound(
+                    f"{name} never became a picture: delete or move it, and `add` its folder again"
+                ) from None
             beneath += found
     named = {file.number for file in beneath}
     with parts.catalog.reading() as connection:

@@ -33,7 +33,7 @@ def everything(parts: Parts, format: str) -> Pages:
     """A backup also holds the pictures whose files are away, and those that failed."""
     for page in pictures.pages(parts.catalog, ~pictures.table.c.forgotten):
         if format == "jsonl":
-            yield [e for e in page if e.listed or (e.said and e.base) or e.corrections != Corrections()]
+            yield [e for e in page if e.listed or e.said or e.corrections != Corrections()]
         else:
             yield [entry for entry in page if entry.searchable]
 

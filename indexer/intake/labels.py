@@ -6,9 +6,10 @@ and has its tags if it is added later.
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from operator import ne
 from pathlib import PureWindowsPath
 
 import sqlalchemy as sa
@@ -27,6 +28,9 @@ from indexer.parts import Parts
 from indexer.records import Failure
 
 _replaced = schema.replaced_labels
+
+Outcome = tuple[LabelledPicture, int | str]
+"""A row, with its picture's number or the reason why it has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +55,8 @@ def match(parts: Parts, labels: Labels) -> Matched:
     ]
     outcomes = [(row, known[path]) for row, path in zip(rows, paths, strict=True) if path in known]
     matched = Matched({}, [], labels.notes)
-    for row, outcome in (*outcomes, *_by_content(parts, elsewhere), *_by_name(parts, lost)):
+    sure = [*outcomes, *_by_content(parts, elsewhere)]
+    for row, outcome in (*sure, *_uncontested(_by_name(parts, lost), sure)):
         if isinstance(outcome, str):
             matched.skipped.append(Failure(row.named, f"row {row.row}: {outcome}"))
         else:
@@ -68,7 +73,7 @@ def _description(row: LabelledPicture) -> Description:
     ).with_caption_words()
 
 
-def _by_content(parts: Parts, rows: Sequence[LabelledPicture]) -> list[tuple[LabelledPicture, int | str]]:
+def _by_content(parts: Parts, rows: Sequence[LabelledPicture]) -> list[Outcome]:
     def hashed(row: LabelledPicture) -> Newcomer | str:
         try:
             return Newcomer(content_hash(row.path), str(absolute(row.path)), datetime.now())
@@ -83,7 +88,7 @@ def _by_content(parts: Parts, rows: Sequence[LabelledPicture]) -> list[tuple[Lab
     ]
 
 
-def _by_name(parts: Parts, rows: Sequence[LabelledPicture]) -> list[tuple[LabelledPicture, int | str]]:
+def _by_name(parts: Parts, rows: Sequence[LabelledPicture]) -> list[Outcome]:
     places = _places_named(parts, {_names(row.named)[-1] for row in rows}) if rows else {}
 
     def outcome(row: LabelledPicture) -> int | str:
@@ -99,6 +104,24 @@ def _by_name(parts: Parts, rows: Sequence[LabelledPicture]) -> list[tuple[Labell
         return "there is no such file (paths are relative to the label file), nor such a name in the library"
 
     return [(row, outcome(row)) for row in rows]
+
+
+def _uncontested(by_name: Sequence[Outcome], sure: Sequence[Outcome]) -> Iterator[Outcome]:
+    """A row for 2019/IMG_1.jpg, which is gone, must not land on the picture of the row 2021/IMG_1.jpg."""
+    claims = defaultdict(list)
+    for row, picture in (*sure, *by_name) if by_name else ():
+        claims[picture].append(row)
+    for row, picture in by_name:
+        names = _names(row.named)[::-1]
+        rivals = () if isinstance(picture, str) else claims[picture]
+        # One path may well be the end of another.
+        rival = next((r for r in rivals if any(map(ne, names, _names(r.named)[::-1]))), None)
+        yield (
+            row,
+            f"there is no such file, and the picture of this name fits row {rival.row} too"
+            if rival
+            else picture,
+        )
 
 
 def _places_named(parts: Parts, wanted: set[str]) -> dict[str, list[tuple[tuple[str, ...], int]]]:

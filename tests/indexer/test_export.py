@@ -113,7 +113,8 @@ def test_a_table_never_replaces_a_picture_a_sidecar_or_the_catalog(library, phot
     assert b"path,keywords" not in (tmp_path / name).read_bytes()[:20]
 
 
-def test_a_backup_finds_a_rewritten_file_before_it_is_added_but_no_other_photo(library, photos, tmp_path):
+@pytest.mark.parametrize("added_first", [False, True])
+def test_a_backup_finds_a_rewritten_file_but_no_other_photo(library, photos, tmp_path, added_first):
     rewritten, replaced = fill(photos, ["dog", "sea"], 1)
     library.add(photos)
     library.correct([rewritten, replaced], add=["Mine"])
@@ -121,9 +122,22 @@ def test_a_backup_finds_a_rewritten_file_before_it_is_added_but_no_other_photo(l
     save(rewritten, "dog", keywords=["pet"])
     save(replaced, "car")
     with Library(tmp_path / "other") as other:
+        if added_first:
+            other.add(photos)
         other.learn(tmp_path / "backup.jsonl")
         other.add(photos)
         assert (yours(other.show(rewritten)), yours(other.show(replaced))) == ({"Mine", "pet"}, set())
+
+
+def test_a_backup_holds_label_rows_of_pictures_that_were_never_added(library, photos, tmp_path):
+    path = save(photos / "a.jpg", "dog")
+    (tmp_path / "tags.csv").write_text(f"path,keywords\n{path},Rex\n")
+    library.learn(tmp_path / "tags.csv")
+    library.export("jsonl", tmp_path / "backup.jsonl")
+    with Library(tmp_path / "other") as other:
+        other.learn(tmp_path / "backup.jsonl")
+        other.add(photos)
+        assert yours(other.show(path)) == {"Rex"}
 
 
 def test_a_restore_names_the_forgotten_pictures_that_it_leaves_out(library, photos, tmp_path):

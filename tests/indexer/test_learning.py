@@ -119,6 +119,14 @@ def test_a_forgotten_picture_leaves_the_evidence_and_what_is_learned(library, ph
     assert library.learn().report.pictures == len(taught) - 1
 
 
+def test_the_row_of_a_deleted_file_does_not_land_on_its_namesake(library, photos, tmp_path):
+    library.add(path := save(photos / "2021" / "IMG_1.jpg", "tree"))
+    rows = ["photos/2019/IMG_1.jpg,elm,", "photos/2021/IMG_1.jpg,oak,"]
+    learned = library.learn(label_file(tmp_path / "tags.csv", rows))
+    assert yours(library.show(path)) == {"oak"}
+    assert [row.path for row in learned.skipped] == ["photos/2019/IMG_1.jpg"]
+
+
 def test_label_rows_are_matched_by_path_bytes_or_unique_name(library, photos, tmp_path):
     dog, sea, car = fill(photos, ["dog", "sea", "car"], 1)
     twins = [save(photos / year / "IMG_1.jpg", "tree", int(year)) for year in ("2019", "2021")]

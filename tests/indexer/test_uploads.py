@@ -7,7 +7,7 @@ from PIL import Image
 
 from annotator.errors import ThemetagError, UnreadablePicture
 from indexer.library import Library
-from indexer.pixels import Sights
+from indexer.pixels import Encodings
 from indexer.work import learning, tagging
 from indexer.work.job import run_batch
 from tests.indexer.tiny import fill, names, photo, yours
@@ -128,7 +128,7 @@ def test_uploads_and_search_go_on_while_the_library_trains(serving, monkeypatch)
 @pytest.mark.parametrize("step", ["read", "tag"])
 def test_a_delete_or_a_correction_that_races_a_job_wins(library, monkeypatch, step):
     kept, deleted = (library.upload(jpeg(subject), "a.jpg") for subject in ("dog", "sea"))
-    module, name = (Sights, "see") if step == "read" else (tagging, "_annotate")
+    module, name = (Encodings, "see") if step == "read" else (tagging, "_annotate")
     original, once = getattr(module, name), threading.Lock()
 
     def raced(*arguments):
