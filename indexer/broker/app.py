@@ -1,9 +1,11 @@
 """The Celery application. Its one message carries nothing: it sends a worker to the catalog's job table."""
 
 import ssl
+from urllib.parse import parse_qs
 
 from celery import Celery
 
+from annotator.errors import ThemetagError
 from indexer.servers import checked_url
 from indexer.settings import Settings
 
@@ -14,7 +16,10 @@ LOG_FORMAT = "%(asctime)s %(levelname)s process %(process)d: %(message)s"
 
 def celery_app(settings: Settings, queue: str) -> Celery:
     url = checked_url(settings.broker_url, "THEMETAG_BROKER_URL", ("redis", "rediss"))
-    app = Celery("themetag", set_as_current=False)
+    if any(not name.startswith("ssl_") for name in parse_qs(url.query)):
+        raise ThemetagError("THEMETAG_BROKER_URL takes only ssl_ options: write the database as /0")
+    # Naming the backend shuts out the CELERY_RESULT_BACKEND of the site's own workers.
+    app = Celery("themetag", set_as_current=False, backend="disabled")
     app.conf.update(
         # Unlike `broker_url`, these two win over the CELERY_BROKER_URL of the site's own workers.
         broker_read_url=url.geturl(),

@@ -45,8 +45,11 @@ class VectorFile:
         import faiss
 
         try:
-            return replace(self, index=faiss.read_index(str(self.path), faiss.IO_FLAG_MMAP_IFC))
-        except RuntimeError as error:
+            with suppress(RuntimeError, TypeError):  # FAISS cannot map on every system, nor open every name.
+                return replace(self, index=faiss.read_index(str(self.path), faiss.IO_FLAG_MMAP_IFC))
+            with self.path.open("rb") as file:
+                return replace(self, index=faiss.read_index(faiss.PyCallbackIOReader(file.read)))
+        except (RuntimeError, OSError) as error:
             raise ThemetagError(
                 f"{self.path} cannot be read. It is only a copy: `themetag reindex` makes it again"
             ) from error
