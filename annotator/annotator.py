@@ -58,8 +58,14 @@ class Annotator:
             model = Model.load(model)
         self.model = model
         self.encoder = load_encoder(encoder or (model.encoder if model else DEFAULT_ENCODER), progress)
+        if model and self.encoder.name != model.encoder:
+            raise ThemetagError(
+                f"The model was trained with the encoder {model.encoder}: leave out {encoder}"
+            )
         if model and self.encoder.dimensions != len(model.base.dictionary.space.centre):
-            raise ThemetagError(f"The model was trained with the encoder {model.encoder}, not {encoder}")
+            raise ThemetagError(
+                f"The encoder {model.encoder} has changed since the model was trained: train again"
+            )
         self.skipped: tuple[Skipped, ...] = ()
         """After `train`, the labelled pictures that could not be used."""
         self.notes: tuple[str, ...] = ()
@@ -181,7 +187,7 @@ class Annotator:
             self.encoder,
             method=method,
             vocabulary=self._vocabulary,
-            built_in=not examples,
+            for_library=not examples,
             previous=previous,
             coding=previous.base.dictionary.coding if previous else None,
             progress=self._progress,

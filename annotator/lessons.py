@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.arrays import Flags, Floats, Ints
-from annotator.likeness import Likeness, kernel, pull_of
+from annotator.likeness import Likeness, pull_of, similarity
 
 LATEST = 256
 """A word's lessons beyond this many of each kind wait unused."""
@@ -88,7 +88,7 @@ class Lessons:
         if not self._pictures:
             return probabilities
         table = self._tabulate()
-        pull = pull_of(table.coefficients @ kernel(table.pictures @ picture), table.scales)
+        pull = pull_of(table.coefficients @ similarity(table.pictures @ picture), table.scales)
         pull[table.silent | np.isin(table.words, self._words.get(key or "", ()))] = 0
         adjusted = probabilities.copy()
         raised, lowered = table.words[table.added], table.words[~table.added]
@@ -103,7 +103,7 @@ class Lessons:
     def teachers(self, word: int, picture: Floats) -> dict[str, float]:
         """The pictures where the word was added, with their likeness to this one."""
         added = (key for key, verdict in self._verdicts.get(word, {}).items() if verdict)
-        return {key: float(kernel(self._pictures[key] @ picture)) ** 4 for key in added}
+        return {key: float(similarity(self._pictures[key] @ picture)) ** 4 for key in added}
 
     def _tabulate(self) -> _Table:
         if self._table is None:

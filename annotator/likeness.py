@@ -27,18 +27,18 @@ class Likeness:
 
     @classmethod
     def fit(cls, pictures: Floats, wanted: Floats, ordinary: Floats) -> "Likeness":
-        own = kernel(pictures @ pictures.T)
+        own = similarity(pictures @ pictures.T)
         inverse = np.linalg.inv(own + PENALTY * np.eye(len(own)))
         coefficients = inverse @ wanted
         held_out = (wanted - coefficients / np.diag(inverse))[wanted > 0]
         scores, size = (
-            kernel(ordinary @ pictures.T) @ coefficients,
+            similarity(ordinary @ pictures.T) @ coefficients,
             np.sqrt(coefficients @ own @ coefficients),
         )
 
         # Pictures are centred, so an unrelated one is at a cosine of about 0. It stands in for ordinary ones
         # where there are none, or where most of them have the word but were not yet told so.
-        unrelated = kernel(np.zeros(len(own))) @ coefficients
+        unrelated = similarity(np.zeros(len(own))) @ coefficients
         # The lower half only: the upper one holds those that have the word.
         low, usual = np.quantile(scores, [0.16, 0.5]) if len(scores) else (unrelated, unrelated)
         usual = min(usual, 1.1 * unrelated, 0.9)
@@ -51,7 +51,7 @@ class Likeness:
         return cls(coefficients, scales, is_unseen(held_out, scores))
 
 
-def kernel(cosines: Floats) -> Floats:
+def similarity(cosines: Floats) -> Floats:
     return np.exp(SHARPNESS * (cosines - 1))
 
 

@@ -7,6 +7,7 @@ from annotator.errors import ThemetagError
 from annotator.fused.fitting import train_fused
 from annotator.hierarchy.mapping import train_hierarchy
 from annotator.method import Course, Trained
+from annotator.metrics import PAPER_WORDS
 from annotator.sparse.multisc import train_multisc
 
 
@@ -19,10 +20,10 @@ class Method:
     """Set if `tag` gives so many words by default, as the method's paper does, and not the likely ones."""
 
 
-METHODS = {
+METHODS: dict[str, Method] = {
     "fused": Method(train_fused, whitening=0.2),
-    "multisc": Method(train_multisc, whitening=0.0, words_a_picture=5),
-    "hierarchy": Method(train_hierarchy, whitening=0.2, words_a_picture=5),
+    "multisc": Method(train_multisc, whitening=0.0, words_a_picture=PAPER_WORDS),
+    "hierarchy": Method(train_hierarchy, whitening=0.2, words_a_picture=PAPER_WORDS),
 }
 
 

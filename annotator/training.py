@@ -47,19 +47,20 @@ def train(
     *,
     method: str = "fused",
     vocabulary: Vocabulary | None = None,
-    built_in: bool = False,
+    for_library: bool = False,
     untagged: Sequence[Example] = (),
     previous: Model | None = None,
     themes_issued: int = 0,
     coding: Coding | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """`vocabulary` closes the word list; if it is open, `built_in` adds the built-in words to people's.
+    """`vocabulary` closes the word list. `for_library` says that the examples are only the pictures that
+    people happened to tag; an open word list then has the built-in words too.
     `untagged` is a sample of a library's other pictures, which serves themes only. Themes keep the IDs that
     they had in `previous`; new ones are numbered above its own and above `themes_issued`."""
-    chosen, coding, in_library = find_method(method), coding or Coding(), bool(untagged) or built_in
+    chosen, coding, in_library = find_method(method), coding or Coding(), for_library or bool(untagged)
     pictures = TrainingSet.of(examples, encoder.dimensions)
-    words = ModelWords.of(pictures, vocabulary, built_in, encoder)
+    words = ModelWords.of(pictures, vocabulary, for_library, encoder)
     keys, features = _with_sample(pictures, untagged)
     said = pictures.labels(words.speller, len(words.all))
     labels = csr_array(said[: pictures.keyworded, : len(words.own.words)])

@@ -21,6 +21,7 @@ from joblib import cpu_count
 from PIL import Image, ImageOps
 
 from benchmarks.datasets import data_folder, heading, row
+from indexer.intake.identity import content_hash
 
 THEMETAG = (sys.executable, "-m", "themetag")
 TILE = (500, 375)
@@ -65,7 +66,8 @@ def add(folder: Path, scratch: Path, offline: bool = True) -> Run:
     with tempfile.TemporaryDirectory(dir=scratch) as library:
         result = run(*THEMETAG, "add", folder, "--library", library, offline=offline)
         status = json.loads(run(*THEMETAG, "status", "--library", library, "--json").output)
-    if status["done"] != len(list(folder.iterdir())):
+    # Copies are one picture, and Flickr8k has a pair.
+    if status["done"] != len({content_hash(path) for path in folder.iterdir()}):
         sys.exit(f"Not every picture in {folder} was tagged: {status}")
     return result
 

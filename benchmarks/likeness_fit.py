@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from annotator.arrays import Flags, Floats
-from annotator.likeness import Likeness, kernel, signals
+from annotator.likeness import Likeness, signals, similarity
 from annotator.methods import METHODS
 from annotator.sparse.space import Space
 from benchmarks.datasets import examples, heading, row
@@ -45,7 +45,7 @@ def trials(size: int, share: float, taught: int) -> Iterator[tuple[Floats, Flags
             given, rest = np.split(Space.fit(library, METHODS["fused"].whitening).place(library), [taught])
             likeness = Likeness.fit(given, np.ones(taught), rest)
             yield (
-                signals(kernel(rest @ given.T) @ likeness.coefficients, likeness.scales).T,
+                signals(similarity(rest @ given.T) @ likeness.coefficients, likeness.scales).T,
                 np.arange(size) < size * share,
             )
 

@@ -21,7 +21,7 @@ from indexer.enrich.task import Change, Enriched, Task
 from indexer.finding import Finder
 from indexer.lookup import Name, as_pictures, one_or_many
 from indexer.parts import Parts
-from indexer.records import Added, Exported, Failure, Learned, Picture, Results, Status, Surroundings
+from indexer.records import Added, Exported, Failure, Picture, Results, Retrained, Status, Surroundings
 from indexer.search.results import Count
 from indexer.servers import needing_extra
 from indexer.settings import read_settings
@@ -228,7 +228,7 @@ class Library:
         undo: bool = False,
         open_words: bool = False,
         progress: Progress = silent,
-    ) -> Learned:
+    ) -> Retrained:
         """Train on people's tags, with those of a label file or a backup, and retag from stored features.
 
         The method, the encoder and a closed vocabulary stay as they are unless given; `open_words` opens it.

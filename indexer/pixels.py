@@ -23,7 +23,7 @@ from indexer.store import is_borrowed, thumbnail_key
 Source = AbstractContextManager[Path | BinaryIO]
 
 
-class Sights:
+class Encodings:
     """What is known of a batch's bytes, and what its threads find out, until `save` commits it."""
 
     def __init__(self, parts: Parts, encoder: Encoder, contents: Iterable[str]) -> None:

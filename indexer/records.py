@@ -118,7 +118,7 @@ class Added:
 
 
 @dataclass(frozen=True, slots=True)
-class Learned:
+class Retrained:
     method: str
     encoder: str
     report: Report

@@ -19,10 +19,10 @@ from indexer.catalog.jobs import Kind, Priority
 from indexer.descriptions import Description
 from indexer.intake import labels, trained
 from indexer.parts import Parts
-from indexer.records import Failure, Learned
+from indexer.records import Failure, Retrained
 from indexer.sync import sync
+from indexer.work.gathering import copy_in
 from indexer.work.learning import Request, chosen_encoder, source_key
-from indexer.work.lessons import copy_in
 from indexer.work.tagging import queue_retagging
 from indexer.work.worker import Worker
 
@@ -34,7 +34,7 @@ _NO_TEXT = (
 
 def learn(
     parts: Parts, worker: Worker, label_file: Path | None, request: Request, progress: Progress
-) -> Learned:
+) -> Retrained:
     if request.method:
         find_method(request.method)
     encoder = chosen_encoder(parts, request, progress)
@@ -121,7 +121,7 @@ def _outcome(parts: Parts, worker: Worker, number: int, progress: Progress) -> B
     raise ThemetagError(refusals[0].error if refusals else "the training was cancelled")
 
 
-def undo(parts: Parts) -> Learned:
+def undo(parts: Parts) -> Retrained:
     """Go back to the model, the choices and the labels from before a person's last `learn`."""
     with parts.catalog.writing() as connection:
         last = bases.last_requested(connection)
@@ -140,6 +140,6 @@ def undo(parts: Parts) -> Learned:
     return _learned(parts, restored)
 
 
-def _learned(parts: Parts, base: Base) -> Learned:
+def _learned(parts: Parts, base: Base) -> Retrained:
     before, after = (Quality(**quality) if quality else None for quality in (base.before, base.after))
-    return Learned(base.method, base.encoder, parts.report(base), before, after)
+    return Retrained(base.method, base.encoder, parts.report(base), before, after)

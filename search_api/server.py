@@ -1,8 +1,10 @@
 """One process that serves a library: HTTP, a watcher for each folder, and a worker if there is no broker."""
 
+import os
 import socket
+import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from search_api.app import create_app
 from search_api.tokens import tokens_for
 from search_api.watching import Watcher
 
+BACKGROUND_NICENESS = 10
 GRACE_SECONDS = 3
 """How long requests and jobs get to end. A job that is cut off runs again at the next start."""
 
@@ -62,7 +65,9 @@ class Server:
         if not self._library.settings.broker_url:
             tasks.append(self._library.work)
         stop = threading.Event()
-        threads = [threading.Thread(target=task, args=[stop], daemon=True) for task in tasks]
+        threads = [
+            threading.Thread(target=_behind_requests, args=[task, stop], daemon=True) for task in tasks
+        ]
         for thread in threads:
             thread.start()
         try:
@@ -71,6 +76,15 @@ class Server:
             stop.set()
             for thread in threads:
                 thread.join(GRACE_SECONDS)
+
+
+def _behind_requests(task: Callable[[threading.Event], None], stop: threading.Event) -> None:
+    """Let a search have a core at once, though an import keeps them all busy."""
+    if (
+        sys.platform == "linux"
+    ):  # Only there is niceness a thread's own. The threads that it starts inherit it.
+        os.nice(BACKGROUND_NICENESS)
+    task(stop)
 
 
 def _existing(folder: Path) -> Path:

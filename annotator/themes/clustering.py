@@ -69,8 +69,8 @@ def cluster(descriptions: csr_array, cut: float, clusters: Ints) -> Ints:
     return clusters
 
 
-def drop_small(clusters: Ints, coverage: float = COVERAGE) -> Ints:
-    """Drop the clusters under that size which leaves the share of rows nearest to `coverage`.
+def drop_small(clusters: Ints) -> Ints:
+    """Drop the clusters under that size which leaves the share of rows nearest to COVERAGE.
 
     The others are numbered again, largest first, and dropped rows get -1.
     """
@@ -78,7 +78,7 @@ def drop_small(clusters: Ints, coverage: float = COVERAGE) -> Ints:
     by_size = np.argsort(-sizes, kind="stable")
     ends = np.flatnonzero(np.diff(sizes[by_size], append=0))  # clusters of one size stay or go together
     covered = np.cumsum(sizes[by_size])[ends] / len(clusters)
-    kept = by_size[: max(ends[np.abs(covered - coverage).argmin()] + 1, np.sum(sizes >= NEVER_SMALL))]
+    kept = by_size[: max(ends[np.abs(covered - COVERAGE).argmin()] + 1, np.sum(sizes >= NEVER_SMALL))]
     numbers = np.full(len(sizes), -1)
     numbers[kept] = np.arange(len(kept))
     return numbers[clusters]

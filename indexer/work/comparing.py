@@ -16,7 +16,7 @@ from indexer.catalog.pictures import Entry
 from indexer.intake.folders import scan
 from indexer.intake.identity import newcomer
 from indexer.parts import Parts
-from indexer.pixels import Sights
+from indexer.pixels import Encodings
 from indexer.store import thumbnail_key
 
 _SAME_FEATURES = 0.95
@@ -28,20 +28,20 @@ def compare(parts: Parts, numbers: Sequence[int]) -> None:
         rewritten = [file for file in files.having(connection, "number", numbers) if file.content]
         entries = pictures.load(connection, (file.picture or 0 for file in rewritten))
     contents = [str(file.content) for file in rewritten] + [entry.content for entry in entries.values()]
-    sights = Sights(parts, parts.encoder_in_use(), contents)
-    list(in_parallel(lambda file: _see(sights, file), rewritten))
+    encodings = Encodings(parts, parts.encoder_in_use(), contents)
+    list(in_parallel(lambda file: _see(encodings, file), rewritten))
 
     with parts.catalog.writing() as connection:
         # A file that has changed again gets another job from the scan below.
         settled = [
             f for f in files.having(connection, "number", numbers) if f in rewritten and f.is_unchanged()
         ]
-        owners = [_settle(connection, file, entries[file.picture or 0], sights) for file in settled]
+        owners = [_settle(connection, file, entries[file.picture or 0], encodings) for file in settled]
         after = {entry.number: entry for entry in pictures.edit(connection, [*entries, *owners])}
         unwanted = {
             str(f.content) for f, owner in zip(settled, owners, strict=True) if after[owner].forgotten
         }
-        sights.save(connection, {str(file.content) for file in settled} - unwanted)
+        encodings.save(connection, {str(file.content) for file in settled} - unwanted)
         jobs.enqueue(connection, Kind.READ, (n for n, e in after.items() if e.listed), Priority.BACKFILL)
         # In this transaction, or a READ job could still take the files for doubtful.
         jobs.drop(connection, Kind.COMPARE, (file.number for file in settled))
@@ -50,18 +50,18 @@ def compare(parts: Parts, numbers: Sequence[int]) -> None:
         parts.store.remove(thumbnail_key(content))
 
 
-def _see(sights: Sights, file: File) -> None:
+def _see(encodings: Encodings, file: File) -> None:
     # The READ job that follows meets the same fault, and reports it.
     with suppress(UnreadablePicture):
-        if not sights.knows(str(file.content)) and file.is_unchanged():
-            sights.see(str(file.content), Path(file.path))
+        if not encodings.knows(str(file.content)) and file.is_unchanged():
+            encodings.see(str(file.content), Path(file.path))
 
 
-def _settle(connection: sa.Connection, file: File, entry: Entry, sights: Sights) -> int:
+def _settle(connection: sa.Connection, file: File, entry: Entry, encodings: Encodings) -> int:
     """Returns the picture that the file now belongs to."""
     old, new = entry.content, str(file.content)
-    if old in sights.looks and new in sights.looks:
-        keeps = _same_photo(old, new, sights)
+    if old in encodings.looks and new in encodings.looks:
+        keeps = _same_photo(old, new, encodings)
     else:
         # Bytes never seen cannot be compared. The path decides, unless a copy still has the old ones.
         present = files.of_pictures(connection, [entry.number]).get(entry.number, [])
@@ -70,14 +70,14 @@ def _settle(connection: sa.Connection, file: File, entry: Entry, sights: Sights)
         owner = pictures.find_or_create(connection, [newcomer(file)])[new]
         files.update(connection, [replace(file, picture=owner)])
         return owner
-    if old not in sights.looks:
+    if old not in encodings.looks:
         pictures.disown_content(connection, old, entry.number)
-    if new in sights.looks:
+    if new in encodings.looks:
         pictures.claim_content(connection, new, entry.number)
     return entry.number
 
 
-def _same_photo(old: str, new: str, sights: Sights) -> bool:
-    comparable = old in sights.features and new in sights.features
-    alike = comparable and sights.features[old] @ sights.features[new] >= _SAME_FEATURES
-    return bool(alike) or sights.looks[old].matches(sights.looks[new])
+def _same_photo(old: str, new: str, encodings: Encodings) -> bool:
+    comparable = old in encodings.features and new in encodings.features
+    alike = comparable and encodings.features[old] @ encodings.features[new] >= _SAME_FEATURES
+    return bool(alike) or encodings.looks[old].matches(encodings.looks[new])

@@ -20,7 +20,7 @@ from indexer.catalog.pictures import HAS_WORDS, IS_READ, Entry
 from indexer.catalog.rows import batched
 from indexer.live_model import example_of
 from indexer.parts import Parts
-from indexer.pixels import Sights, best_source
+from indexer.pixels import Encodings, best_source
 
 SAMPLE = 5000
 """Untagged pictures among which themes are found."""
@@ -29,12 +29,12 @@ _STAGE = "Reading training pictures"
 
 
 @dataclass(frozen=True, slots=True)
-class Lessons:
+class Gathered:
     examples: list[Example]
     untagged: list[Example]
 
 
-def gather(parts: Parts, encoder: Encoder, progress: Progress) -> Lessons:
+def gather(parts: Parts, encoder: Encoder, progress: Progress) -> Gathered:
     """Both lists go by content hash: a random order that is the same in every library and every training."""
     with parts.catalog.reading() as connection:
         total = pictures.count(connection, HAS_WORDS)
@@ -56,7 +56,7 @@ def gather(parts: Parts, encoder: Encoder, progress: Progress) -> Lessons:
                 (described if entry.said else untagged).append((entry.content, example))
         done += len(page)
         progress(_STAGE, done, total)
-    return Lessons(
+    return Gathered(
         *([example for _, example in sorted(pairs, key=itemgetter(0))] for pairs in (described, untagged))
     )
 
@@ -92,19 +92,19 @@ def copy_in(parts: Parts, encoder: Encoder, entries: Sequence[Entry], progress: 
     errors: dict[int, str] = {}
     done = 0
     for batch in batched(entries, 64):
-        sights = Sights(parts, encoder, (entry.content for entry in batch))
+        encodings = Encodings(parts, encoder, (entry.content for entry in batch))
 
-        def see(entry: Entry, sights: Sights = sights) -> None:
+        def see(entry: Entry, encodings: Encodings = encodings) -> None:
             try:
-                if not sights.knows(entry.content):
+                if not encodings.knows(entry.content):
                     with best_source(parts, entry) as source:
-                        sights.see(entry.content, source)
+                        encodings.see(entry.content, source)
             except UnreadablePicture as error:
                 errors[entry.number] = str(error)
 
         list(in_parallel(see, batch))
         with parts.catalog.writing() as connection:
-            sights.save(connection, (entry.content for entry in batch))
+            encodings.save(connection, (entry.content for entry in batch))
         done += len(batch)
         progress(_STAGE, done, len(entries))
     return errors

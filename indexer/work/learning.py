@@ -24,7 +24,7 @@ from indexer.live_model import load_model
 from indexer.parts import Parts
 from indexer.servers import Outage
 from indexer.store import model_key
-from indexer.work.lessons import Lessons, gather
+from indexer.work.gathering import Gathered, gather
 from indexer.work.tagging import queue_retagging
 
 logger = logging.getLogger(__name__)
@@ -53,17 +53,17 @@ def learn(parts: Parts, number: int, request: Request, progress: Progress) -> No
         log, read = read_state(connection).log, pictures.count(connection, pictures.IS_READ)
     encoder = chosen_encoder(parts, request, progress)
     if base or number:
-        lessons = gather(parts, encoder, progress)
+        gathered = gather(parts, encoder, progress)
     else:
         # Pictures are being read meanwhile. With none of them, a first model is the same every time.
-        lessons, log, read = Lessons([], []), 0, 0
-    model = _train(parts, base, request, lessons, progress)
+        gathered, log, read = Gathered([], []), 0, 0
+    model = _train(parts, base, request, gathered, progress)
     source = request.source or (base.source if base else None)
     name = _stored(parts, model)
-    new = Base(name, model.method, encoder.name, source, number, log, log, read, len(lessons.examples))
+    new = Base(name, model.method, encoder.name, source, number, log, log, read, len(gathered.examples))
     if number and not request.source:
-        before = _quality_before(parts, base, model, lessons.examples) if base else None
-        after = model.held_out(lessons.examples)
+        before = _quality_before(parts, base, model, gathered.examples) if base else None
+        after = model.held_out(gathered.examples)
         new = replace(new, before=asdict(before) if before else None, after=asdict(after) if after else None)
     with parts.catalog.writing() as connection:
         # An undo has come in between, and this training holds what it took back.
@@ -79,24 +79,26 @@ def learn(parts: Parts, number: int, request: Request, progress: Progress) -> No
         parts.store.remove(source_key(request.source))
 
 
-def _train(parts: Parts, base: Base | None, request: Request, lessons: Lessons, progress: Progress) -> Model:
+def _train(
+    parts: Parts, base: Base | None, request: Request, gathered: Gathered, progress: Progress
+) -> Model:
     with parts.catalog.reading() as connection:
         newest = bases.last_trained(connection)
-    # Theme IDs carry on from the newest model even if it was undone, so that none is ever used again.
-    last = _loaded(parts, newest) if newest else None
+    last = _loaded(parts, base) if base else None
     given = Model.load(parts.store.local_copy(source_key(request.source))) if request.source else None
     like = given or (last if base and last and last.method == (request.method or base.method) else None)
     vocabulary = parts.vocabulary(base) if base else None
     if request.vocabulary is not None:
         vocabulary = Vocabulary.parse(request.vocabulary, "the vocabulary") if request.vocabulary else None
     return training.train(
-        lessons.examples,
+        gathered.examples,
         chosen_encoder(parts, request, progress),
         method=request.method or (base.method if base else "fused"),
         vocabulary=vocabulary,
-        built_in=vocabulary is None,
-        untagged=lessons.untagged,
+        for_library=True,
+        untagged=gathered.untagged,
         previous=last if last and (last.themes or not given) else given,
+        # Those of a model that was undone, or is damaged, are not used again either.
         themes_issued=max((int(id[1:]) for id in parts.themes(newest)), default=0) if newest else 0,
         coding=like.base.dictionary.coding if like else None,
         progress=progress,

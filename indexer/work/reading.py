@@ -20,7 +20,7 @@ from indexer.descriptions import Description
 from indexer.intake.folders import scan
 from indexer.intake.identity import file_time, mark_missing
 from indexer.parts import Parts
-from indexer.pixels import Sights, open_upload
+from indexer.pixels import Encodings, open_upload
 from indexer.store import is_borrowed, thumbnail_key
 
 logger = logging.getLogger(__name__)
@@ -53,17 +53,17 @@ def read(parts: Parts, numbers: Sequence[int], priority: int) -> list[int]:
         entries = _within_reach(parts, entries, present)
     readings = [_plan(entry, present.get(entry.number, [])) for entry in entries]
     readable = [reading for reading in readings if reading.present or reading.entry.upload]
-    sights = Sights(parts, parts.encoder_in_use(), (reading.content for reading in readable))
-    list(in_parallel(lambda reading: _read_one(parts, sights, reading), readable))
+    encodings = Encodings(parts, parts.encoder_in_use(), (reading.content for reading in readable))
+    list(in_parallel(lambda reading: _read_one(parts, encodings, reading), readable))
     done = {reading.entry.number: reading for reading in readable if not reading.outdated}
 
     with parts.catalog.writing() as connection:
         mark_missing(connection, [file for reading in readings for file in reading.gone])
-        after = pictures.edit(connection, done, lambda entry: _applied(entry, done[entry.number], sights))
+        after = pictures.edit(connection, done, lambda entry: _applied(entry, done[entry.number], encodings))
         # `forget` may have removed a thumbnail before this job drew it.
         erased = pictures.unshared(connection, {done[e.number].content for e in after if e.forgotten})
         after = [entry for entry in after if not entry.forgotten and not entry.error]
-        sights.save(connection, (entry.content for entry in after))
+        encodings.save(connection, (entry.content for entry in after))
         taught = [e.number for e in after if _says_more(done[e.number].entry, e)]
         spread = Priority.NEIGHBOURS if priority <= Priority.FRESH else Priority.RETAG
         jobs.enqueue(connection, Kind.SPREAD, taught, spread)
@@ -107,7 +107,7 @@ def _has_newer_name(file: File, others: list[File]) -> bool:
     return any(not twin.is_gone() and Path(file.path).samefile(twin.path) for twin in twins)
 
 
-def _read_one(parts: Parts, sights: Sights, reading: Reading) -> None:
+def _read_one(parts: Parts, encodings: Encodings, reading: Reading) -> None:
     entry = reading.entry
     holder = next((file for file in reading.present if file.content == reading.content), None)
     found = [read_metadata(Path(file.path), tuple(map(Path, file.sidecars))) for file in reading.present]
@@ -117,10 +117,10 @@ def _read_one(parts: Parts, sights: Sights, reading: Reading) -> None:
             found.append(read_metadata(upload))
         source = Path(holder.path) if holder else upload
         try:
-            if not sights.knows(reading.content):
+            if not encodings.knows(reading.content):
                 if source is None:
                     raise UnreadablePicture("its bytes are no longer there; add or upload it again")
-                sights.see(reading.content, source)
+                encodings.see(reading.content, source)
         except UnreadablePicture as error:
             reading.error = str(error)
     reading.keywords = _description(found)
@@ -143,13 +143,15 @@ def _description(found: list[Metadata]) -> Description:
     return union.with_caption_words()
 
 
-def _applied(entry: Entry, reading: Reading, sights: Sights) -> Entry:
+def _applied(entry: Entry, reading: Reading, encodings: Encodings) -> Entry:
     if entry.forgotten:
         return entry
     if reading.error:
         return replace(entry, status="failed", error=reading.error)
-    look = sights.looks[reading.content]
-    is_new = reading.content in sights.encoded or reading.content != entry.content or entry.status != "done"
+    look = encodings.looks[reading.content]
+    is_new = (
+        reading.content in encodings.encoded or reading.content != entry.content or entry.status != "done"
+    )
     earliest = min([entry.taken, *map(file_time, reading.present)])
     return replace(
         entry,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from annotator.annotation import Annotation, Tag, ThemeWeight
+from annotator.annotation import Annotation
 from annotator.arrays import Floats
 from indexer import features
 from indexer.catalog import bases, jobs, pace, pictures
@@ -53,11 +53,7 @@ def _is_read(entry: Entry) -> bool:
 
 def _annotate(replayed: Replayed, entry: Entry, vector: Floats) -> Annotation:
     said = entry.said
-    found = replayed.model.annotate(vector, key=entry.key, given=said.words, rejected=said.removed)
-    return Annotation(
-        tuple(Tag(tag.word, round(float(tag.score), 4)) for tag in found.tags),
-        tuple(ThemeWeight(theme.id, theme.label, round(float(theme.weight), 4)) for theme in found.themes),
-    )
+    return replayed.model.annotate(vector, key=entry.key, given=said.words, rejected=said.removed)
 
 
 def queue_retagging(connection: sa.Connection) -> None:

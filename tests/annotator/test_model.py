@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from annotator.errors import ThemetagError
 from annotator.evaluation import evaluate
 from annotator.examples import Example
+from annotator.method_names import MethodName
 from annotator.methods import METHODS
 from annotator.sparse.coding import Coding
 from annotator.training import train
@@ -45,6 +47,10 @@ def test_a_handful_of_pictures_makes_a_model(method, count):
     model = train(PICTURES[:count], Mute, method=method)
     assert all(0 <= score <= 1 for score in scores(model, shot("dog")).values())
     assert set(model.words) == {word for picture in PICTURES[:count] for word in picture.words}
+
+
+def test_the_commands_offer_every_method():
+    assert get_args(MethodName) == tuple(METHODS)
 
 
 def test_an_unknown_method_is_refused_with_the_choices():
@@ -99,7 +105,7 @@ def test_a_word_that_cannot_be_seen_is_reported_and_not_spread():
 @pytest.mark.parametrize("method", METHODS)
 def test_in_a_library_no_method_spreads_it(method):
     dated = [replace(p, words=(*p.words, "2019")) if i % 3 else p for i, p in enumerate(PICTURES)]
-    model = train(dated, Mute, method=method, built_in=True)
+    model = train(dated, Mute, method=method, for_library=True)
     assert model.report.unseen_words == ("2019",)
     assert "2019" not in {tag.word for p in collection(30, seed=1) for tag in model.annotate(p.features).tags}
 

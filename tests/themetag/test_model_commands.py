@@ -85,6 +85,11 @@ def test_a_word_list_holds_tags_to_it_with_or_without_a_model(corel, tmp_path):
         assert [tag.word for tag in tagged.tags] == ["big cat"]
 
 
+def test_a_model_is_never_fed_another_encoders_features(corel):
+    with pytest.raises(ThemetagError, match="trained with the encoder clip"):
+        Annotator(corel[0] / "model", encoder="clip:float32")
+
+
 def test_with_no_model_the_built_in_words_are_used(corel):
     (picture,) = records("tag", corel[1])
     assert {"tiger", "animal"} <= {*words(picture)} and picture["themes"] == []
@@ -112,5 +117,6 @@ def test_labels_with_no_usable_row_make_no_model(tmp_path):
 
 def test_wrong_usage_exits_with_2_and_help_loads_no_numerical_library():
     run("tag", status=2)
+    assert "hierarchy" in run("train", "labels.csv", "--out", "model", "--method", "magic", status=2).stderr
     check = "import sys, themetag.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

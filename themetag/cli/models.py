@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from annotator.method_names import MethodName
 from annotator.report import Skipped
 from annotator.sparse.coding import Coding
 from themetag.cli.output import JsonOption, emit, picture_text, progress_bars, say
@@ -28,7 +29,7 @@ def train(
     labels: Labels,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model's folder. A model there is replaced.")],
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="fused, multisc (the first paper) or hierarchy (the second).")
+        MethodName, typer.Option(help="multisc is the first paper's, hierarchy the second's.")
     ] = "fused",
     encoder: Annotated[str, typer.Option(metavar="NAME", help=ENCODER_HELP)] = "clip",
     words: WordsOption = None,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from annotator.method_names import MethodName
 from themetag.cli.library import (
     LibraryOption,
     PicturesArgument,
@@ -19,7 +20,7 @@ from themetag.cli.output import JsonOption, emit, progress_bars, say
 from themetag.cli.quality import quality_text, report_text
 
 if TYPE_CHECKING:
-    from indexer.records import Added, Learned
+    from indexer.records import Added, Retrained
 
 _ENOUGH_TO_MEASURE = 30
 
@@ -98,7 +99,7 @@ def learn(
         Path | None,
         typer.Argument(metavar="[LABELS]", help="A label file, a keyworded folder, or a jsonl export."),
     ] = None,
-    method: Annotated[str | None, typer.Option(metavar="M", help="As for `train`.")] = None,
+    method: Annotated[MethodName | None, typer.Option(help="As for `train`.")] = None,
     encoder: Annotated[
         str | None, typer.Option(metavar="E", help="Encode every picture again with this.")
     ] = None,
@@ -127,7 +128,7 @@ def learn(
         raise typer.Exit(1)
 
 
-def _learned_text(learned: "Learned") -> str:
+def _learned_text(learned: "Retrained") -> str:
     # The report's own figures would stand beside `after`, which is measured in the same way as `before`.
     lines = [f"{learned.method} on {learned.encoder}: {report_text(replace(learned.report, quality=None))}"]
     if learned.labelled:

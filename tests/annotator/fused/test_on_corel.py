@@ -68,7 +68,7 @@ def test_a_few_keywords_and_corrections_take_no_built_in_tag_away(corel, clip):
         *(replace(picture, words=("Skagen", "Water")) for picture in corel[0][300:303]),
         *(Example(p.key, p.features, ("Rex",), keyworded=False) for p in corel[0][303:306]),
     ]
-    before, after = (train(each, clip, built_in=True, untagged=sample) for each in ([], said))
+    before, after = (train(each, clip, for_library=True, untagged=sample) for each in ([], said))
     for picture in corel[1][:60]:
         assert shown(before, picture.features) <= {
             word.lower() for word in shown(after, picture.features)
