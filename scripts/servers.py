@@ -119,7 +119,9 @@ class OpenSearch(Server):
         # Without the lines that log into the program's own folder, or choose a heap and a collector.
         lines = (config / "jvm.options").read_text().splitlines()
         options = [line for line in lines if not any(cut in line for cut in ("logs/", "-Xm", "G1"))]
-        (config / "jvm.options").write_text("\n".join([*options, "-Xms512m", "-Xmx512m", "-XX:+UseSerialGC"]))
+        heap = os.environ.get("TEST_OPENSEARCH_HEAP", "512m")
+        options += [f"-Xms{heap}", f"-Xmx{heap}", "-XX:+UseSerialGC"]
+        (config / "jvm.options").write_text("\n".join(options))
         settings = {
             "discovery.type": "single-node",
             "network.host": "127.0.0.1",
