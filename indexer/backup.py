@@ -145,7 +145,7 @@ def _owner(connection: sa.Connection, line: Line) -> int:
     if same := pictures.numbers_of(connection, [line.id]):
         return same[0]
     for file in files.having(connection, "path", [line.path]):
-        if file.picture and not file.missing:
+        if file.picture and file.content and not file.missing:
             seen = looks.load(connection, [file.content]).get(file.content)
             if not (work.look and seen) or work.look.matches(seen):
                 return file.picture
