@@ -126,6 +126,7 @@ class Annotator:
         `given` words are known to be true: they inform the others, and are not given back. So does the ID
         of a `given_theme`. With `diverse`, near-synonyms make way for other aspects of the picture.
         """
+        self._hold_to_words()
         if top is None and self.model:
             top = self.model.words_a_picture
         unlistable: list[Unlistable] = []
@@ -151,7 +152,8 @@ class Annotator:
         from annotator.evaluation import evaluate
         from annotator.labelled import read_examples
 
-        model = self._held_to_words(self.model) if self.model else self._trained_anew([], "fused")
+        self._hold_to_words()
+        model = self.model or self._trained_anew([], "fused")
         known = model.vocabulary or Vocabulary.of(model.words)
         labelled = read_examples(Path(labels), self.encoder, known, self._progress)
         return replace(evaluate(model, labelled.examples), skipped=labelled.skipped, notes=labelled.notes)
@@ -164,7 +166,7 @@ class Annotator:
 
     def _score(self, features: Floats, given: Collection[str], given_theme: str | None) -> Scores:
         if self.model:
-            return self._held_to_words(self.model).score(features, given=given, given_theme=given_theme)
+            return self.model.score(features, given=given, given_theme=given_theme)
         if given_theme:
             raise ThemetagError("Themes belong to a model: name one with --model")
         vocabulary, zero_shot = self._meanings
@@ -173,11 +175,10 @@ class Annotator:
         offered = np.flatnonzero([word not in known for word in zero_shot.words])
         return Scores(zero_shot.words, probabilities, probabilities, offered)
 
-    def _held_to_words(self, model: "Model") -> "Model":
+    def _hold_to_words(self) -> None:
         """A model that is asked for other words than its own learns them from its pictures, in memory."""
-        if self._vocabulary not in (None, model.vocabulary):
-            model = self.model = self._trained_anew(list(model.examples()), model.method, model)
-        return model
+        if (model := self.model) and self._vocabulary not in (None, model.vocabulary):
+            self.model = self._trained_anew(list(model.examples()), model.method, model)
 
     def _trained_anew(self, examples: list[Example], method: str, previous: "Model | None" = None) -> "Model":
         from annotator.training import train
