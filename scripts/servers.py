@@ -70,7 +70,8 @@ class Server:
     def stop(self) -> None:
         if self.is_running():
             os.kill(int((self.folder / "pid").read_text()), self.stop_signal)
-            _until(lambda: not self.is_running(), f"{self.folder.name} to stop")
+            # A dying process loses its command line before it gives up its port.
+            _until(lambda: not self.is_running() and not self._listens(), f"{self.folder.name} to stop")
 
     def is_running(self) -> bool:
         """The ID alone will not do: after a reboot it may be another program's."""
@@ -83,9 +84,7 @@ class Server:
         raise NotImplementedError
 
     def answers(self) -> bool:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
-        return False
+        return self._listens()
 
     def run(self, program: str, *arguments: object, **variables: object) -> subprocess.Popen:
         environment = {"PATH": os.defpath, "HOME": self.folder, **variables}
@@ -100,6 +99,11 @@ class Server:
                 start_new_session=True,
                 **({"user": _USER.pw_uid, "group": _USER.pw_gid, "extra_groups": []} if _USER else {}),
             )
+
+    def _listens(self) -> bool:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+        return False
 
     def _serves(self, path: str) -> bool:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -118,7 +118,11 @@ def site(tmp_path_factory, opensearch_url):
 
 @pytest.fixture(autouse=True)
 def mended(site):
+    """A test that fails halfway must not leave its fault to the next."""
     yield
+    for server in (site.postgresql, site.valkey):
+        server.start()
+        server.wait()
     site.search.fault = site.s3.fault = lambda request: None
     assert [secret for secret in site.secrets if secret in site.log()] == []
 
