@@ -7,8 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from annotator.arrays import unit
-from indexer import features
-from indexer.catalog import pictures, schema
+from indexer.catalog import features, pictures, schema
 from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.rows import batched
 from indexer.library import Library

@@ -16,9 +16,9 @@ from annotator.progress import Progress, silent
 from annotator.report import Report
 from annotator.words.vocabulary import read_vocabulary
 from indexer import lookup, upkeep
+from indexer.answers.finding import Finder
 from indexer.catalog.jobs import Priority
 from indexer.enrich.task import Change, Enriched, Task
-from indexer.finding import Finder
 from indexer.lookup import Name, as_pictures, one_or_many
 from indexer.parts import Parts
 from indexer.records import Added, Exported, Failure, Picture, Results, Retrained, Status, Surroundings
@@ -64,7 +64,7 @@ class Library:
         if absent and len(absent) == len(roots):
             raise ThemetagError(f"{absent[0].path} does not exist: check the name, or plug in its drive")
         if model is not None:
-            from indexer.training import adopt
+            from indexer.teaching.training import adopt
 
             adopt(self._parts, self._worker, absolute(model), wait, progress)
         roots = [root for root in roots if root.exists()]
@@ -113,7 +113,7 @@ class Library:
 
     def tag(self, picture: Path | BinaryIO) -> Annotation:
         """What the library's model says of a picture, weak tags included. Nothing is stored."""
-        from indexer.unstored import tag
+        from indexer.answers.unstored import tag
 
         return tag(self._parts, self._worker, picture)
 
@@ -156,19 +156,19 @@ class Library:
 
     def show(self, picture: Name, evidence: bool = True) -> Picture:
         """With its copies and suggestions, and with the evidence for its tags, which loads the model."""
-        from indexer.showing import show
+        from indexer.answers.showing import show
 
         return show(self._parts, self._worker.live, lookup.find(self._parts, picture), evidence)
 
     def thumbnail(self, picture: Name) -> bytes:
         """A JPEG with no metadata, also of a training picture in evidence."""
-        from indexer.pixels import stored_thumbnail
+        from indexer.work.pixels import stored_thumbnail
 
         return stored_thumbnail(self._parts, lookup.find(self._parts, picture))
 
     def preview(self, picture: Name, side: int = PREVIEW_SIDE) -> bytes:
         """A JPEG with no metadata that fits `side`: from the thumbnail if the original is away."""
-        from indexer.pixels import preview
+        from indexer.work.pixels import preview
 
         return preview(self._parts, lookup.find(self._parts, picture), side)
 
@@ -203,7 +203,7 @@ class Library:
         wait: bool = True,
     ) -> list[Picture]:
         """Holds at once for these pictures; `wait` is for their neighbours. `withdraw` undoes a decision."""
-        from indexer.correcting import correct
+        from indexer.teaching.correcting import correct
 
         entries = [lookup.find(self._parts, name) for name in one_or_many(pictures)]
         correct(self._parts, entries, add, remove, withdraw)
@@ -212,7 +212,7 @@ class Library:
 
     def forget(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
         """Take pictures or folders out of search and of what the model knows. No user's file is touched."""
-        from indexer.correcting import forget, to_forget
+        from indexer.teaching.correcting import forget, to_forget
 
         entries = to_forget(self._parts, one_or_many(pictures))
         forget(self._parts, entries)
@@ -233,7 +233,7 @@ class Library:
 
         The method, the encoder and a closed vocabulary stay as they are unless given; `open_words` opens it.
         """
-        from indexer import training
+        from indexer.teaching import training
         from indexer.work.learning import Request
 
         if undo and any((labels, method, encoder, words, open_words)):
@@ -260,7 +260,7 @@ class Library:
         progress: Progress = silent,
     ) -> Exported:
         """With no `out`, sidecars go beside the pictures, and csv and jsonl to standard output."""
-        from indexer import export
+        from indexer.transfer import export
 
         pages = export.everything(self._parts, format) if query is None else self._finder.pages(query)
         place = absolute(out) if isinstance(out, str | os.PathLike) else out

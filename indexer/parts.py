@@ -15,7 +15,8 @@ from indexer.catalog.bases import Base
 from indexer.catalog.database import Catalog
 from indexer.servers import needing_extra
 from indexer.settings import Settings
-from indexer.store import Store, open_store
+from indexer.store import open_store
+from indexer.store.local import Store
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
@@ -137,9 +138,9 @@ class Parts:
         return OpenSearchIndex(connect(self.settings), self.index_name, self.name)
 
     def _open_vectors(self, encoder: str) -> "Vectors":
-        from indexer.features import StoredFeatures
+        from indexer.catalog.features import StoredFeatures
         from indexer.search.vectors import Vectors
-        from indexer.shared_vectors import SharedVectors
+        from indexer.store.shared_vectors import SharedVectors
 
         source = StoredFeatures(self.catalog, encoder)
         if type(self.store) is Store:

@@ -27,7 +27,7 @@ from indexer.enrich.task import Task
 from indexer.intake.identity import content_hash
 from indexer.intake.uploads import base_name
 from indexer.parts import Parts
-from indexer.store import borrowed_key, is_borrowed
+from indexer.store.keys import borrowed_key, is_borrowed
 
 MAX_LINKS = 200
 MAX_LINK_LENGTH = 8192

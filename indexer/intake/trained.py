@@ -9,8 +9,7 @@ from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.examples import Example
 from annotator.model import Model
-from indexer import features
-from indexer.catalog import pictures
+from indexer.catalog import features, pictures
 from indexer.catalog.pictures import Newcomer
 from indexer.catalog.rows import batched
 from indexer.descriptions import Description

@@ -12,7 +12,7 @@ from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry, Newcomer
 from indexer.intake.identity import content_hash
 from indexer.parts import Parts
-from indexer.store import new_upload_key
+from indexer.store.keys import new_upload_key
 
 MAX_ATTRIBUTES = 50
 MAX_TEXT = 500

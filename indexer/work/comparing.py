@@ -16,8 +16,8 @@ from indexer.catalog.pictures import Entry
 from indexer.intake.folders import scan
 from indexer.intake.identity import newcomer
 from indexer.parts import Parts
-from indexer.pixels import Encodings
-from indexer.store import thumbnail_key
+from indexer.store.keys import thumbnail_key
+from indexer.work.pixels import Encodings
 
 _SAME_FEATURES = 0.95
 """A crop moves every edge of the sketch, but hardly the features."""

@@ -14,13 +14,12 @@ from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.examples import Example
 from annotator.progress import Progress
-from indexer import features
-from indexer.catalog import pictures
+from indexer.catalog import features, pictures
 from indexer.catalog.pictures import HAS_WORDS, IS_READ, Entry
 from indexer.catalog.rows import batched
-from indexer.live_model import example_of
 from indexer.parts import Parts
-from indexer.pixels import Encodings, best_source
+from indexer.work.live_model import example_of
+from indexer.work.pixels import Encodings, best_source
 
 SAMPLE = 5000
 """Untagged pictures among which themes are found."""

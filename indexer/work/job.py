@@ -10,7 +10,6 @@ from annotator.progress import Progress, silent
 from indexer.catalog import files, jobs, pictures
 from indexer.catalog.database import CatalogUnavailable
 from indexer.catalog.jobs import LONG, Job, Kind, Priority
-from indexer.live_model import LiveModel
 from indexer.parts import Parts
 from indexer.servers import Outage
 from indexer.sync import sync
@@ -18,6 +17,7 @@ from indexer.work import tagging
 from indexer.work.comparing import compare
 from indexer.work.due import queue_due
 from indexer.work.leases import Lease, reclaim
+from indexer.work.live_model import LiveModel
 from indexer.work.reading import read
 
 logger = logging.getLogger(__name__)

@@ -20,11 +20,11 @@ from annotator.words.vocabulary import Vocabulary
 from indexer.catalog import bases, pictures
 from indexer.catalog.bases import Base, Summary
 from indexer.catalog.database import read_state
-from indexer.live_model import load_model
 from indexer.parts import Parts
 from indexer.servers import Outage
-from indexer.store import model_key
+from indexer.store.keys import model_key
 from indexer.work.gathering import Gathered, gather
+from indexer.work.live_model import load_model
 from indexer.work.tagging import queue_retagging
 
 logger = logging.getLogger(__name__)

@@ -20,8 +20,8 @@ from indexer.descriptions import Description
 from indexer.intake.folders import scan
 from indexer.intake.identity import file_time, mark_missing
 from indexer.parts import Parts
-from indexer.pixels import Encodings, open_upload
-from indexer.store import is_borrowed, thumbnail_key
+from indexer.store.keys import is_borrowed, thumbnail_key
+from indexer.work.pixels import Encodings, open_upload
 
 logger = logging.getLogger(__name__)
 

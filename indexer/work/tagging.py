@@ -7,13 +7,12 @@ import sqlalchemy as sa
 
 from annotator.annotation import Annotation
 from annotator.arrays import Floats
-from indexer import features
-from indexer.catalog import bases, jobs, pace, pictures
+from indexer.catalog import bases, features, jobs, pace, pictures
 from indexer.catalog.bases import Base
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
-from indexer.live_model import LiveModel, Replayed
 from indexer.parts import Parts
+from indexer.work.live_model import LiveModel, Replayed
 
 BLOCK = 128
 """Pictures in a RETAG job: the longest that a fresh upload waits for one."""

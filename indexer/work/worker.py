@@ -12,10 +12,10 @@ from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
 from indexer.catalog import jobs
 from indexer.catalog.jobs import LONG, Job, Kind, Priority
-from indexer.live_model import LiveModel
 from indexer.parts import Parts
 from indexer.sync import sync
 from indexer.work.due import queue_due
+from indexer.work.live_model import LiveModel
 
 logger = logging.getLogger(__name__)
 

@@ -256,7 +256,7 @@ def test_a_result_from_a_replaced_base_is_refused(library, photos, monkeypatch):
     def overtaken(*arguments):
         monkeypatch.setattr(tagging, "_annotate", annotate)
         with Library(library.folder) as other:
-            from indexer.training import undo
+            from indexer.teaching.training import undo
 
             undo(other._parts)
         return tagging.Annotation((tagging.Tag("stale", 0.9),), ())

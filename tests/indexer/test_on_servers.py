@@ -13,9 +13,9 @@ from indexer.catalog import schema
 from indexer.catalog.database import Catalog
 from indexer.library import Library
 from indexer.lookup import NotFound
-from indexer.moving import move
 from indexer.search import vectors
 from indexer.settings import read_settings
+from indexer.transfer.moving import move
 from scripts.servers import free_port
 from tests.indexer.tiny import fill, names, save, yours
 

@@ -7,9 +7,9 @@ from PIL import Image
 
 from annotator.errors import ThemetagError, UnreadablePicture
 from indexer.library import Library
-from indexer.pixels import Encodings
 from indexer.work import learning, tagging
 from indexer.work.job import run_batch
+from indexer.work.pixels import Encodings
 from tests.indexer.tiny import fill, names, photo, yours
 
 

@@ -46,8 +46,8 @@ def move(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 
     Those are THEMETAG_DATABASE_URL, THEMETAG_STORE_URL and THEMETAG_OPENSEARCH_URL. Stop `serve` first.
     """
-    from indexer import moving
     from indexer.settings import read_settings
+    from indexer.transfer import moving
 
     with progress_bars() as progress:
         count = moving.move(read_settings(library=library), progress)

@@ -23,7 +23,7 @@ from indexer.catalog import jobs
 from indexer.catalog.database import CatalogUnavailable
 from indexer.intake.identity import content_hash
 from indexer.servers import Outage
-from indexer.store import thumbnail_key
+from indexer.store.keys import thumbnail_key
 from scripts.servers import PROGRAMS, PostgreSQL, Valkey
 from tests.indexer import tiny
 from tests.servers import places

@@ -12,7 +12,7 @@ import fsspec
 
 from annotator.errors import ThemetagError
 from indexer.servers import Outage, needing_extra
-from indexer.store import Store
+from indexer.store.local import Store
 
 
 class RemoteStore(Store):

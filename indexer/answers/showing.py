@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotator.annotation import SHOWN, Evidence
-from indexer import features
-from indexer.catalog import bases, files, pictures
+from indexer.catalog import bases, features, files, pictures
 from indexer.catalog.pictures import Entry
-from indexer.live_model import LiveModel
 from indexer.lookup import as_pictures, named
 from indexer.parts import Parts
 from indexer.records import Explanation, Picture, TrainingPicture
+from indexer.work.live_model import LiveModel
 
 
 def show(parts: Parts, live: LiveModel, entry: Entry, evidence: bool) -> Picture:

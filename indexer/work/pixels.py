@@ -12,13 +12,12 @@ from annotator.encoders import Encoder
 from annotator.errors import UnreadablePicture
 from annotator.pictures.decode import read_picture
 from annotator.pictures.thumbnail import THUMBNAIL_SIDE, thumbnail
-from indexer import features, looks
-from indexer.catalog import files
+from indexer.catalog import features, files, looks
+from indexer.catalog.looks import Look
 from indexer.catalog.pictures import Entry
 from indexer.intake.identity import content_hash
-from indexer.looks import Look
 from indexer.parts import Parts
-from indexer.store import is_borrowed, thumbnail_key
+from indexer.store.keys import is_borrowed, thumbnail_key
 
 Source = AbstractContextManager[Path | BinaryIO]
 

@@ -13,14 +13,14 @@ from annotator.annotation import SHOWN
 from annotator.errors import ThemetagError
 from annotator.pictures.names import is_picture_name, is_sidecar_name, suffix_of
 from annotator.progress import Progress
-from indexer import backup
 from indexer.catalog import files, pictures
 from indexer.catalog.pictures import Entry
 from indexer.descriptions import Corrections
 from indexer.lookup import as_pictures
 from indexer.parts import Parts
 from indexer.records import Exported, Failure, Picture
-from indexer.store import replacing
+from indexer.store.local import replacing
+from indexer.transfer import backup
 
 # `keywords` holds people's words alone, so that the model never learns its own from this file.
 _COLUMNS = ("path", "keywords", "caption", "ref", "model_tags", "model_scores", "themes", "taken", "id")

@@ -9,14 +9,13 @@ from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
 from annotator.words.matching import Matcher, composed
 from annotator.words.vocabulary import MAX_WORD_LENGTH, Vocabulary
-from indexer import features
-from indexer.catalog import files, jobs, pictures
+from indexer.catalog import features, files, jobs, pictures
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NO_ANNOTATION, Entry
 from indexer.descriptions import Corrections, Description, once_each, without
 from indexer.lookup import Name, NotFound, find
 from indexer.parts import Parts
-from indexer.store import thumbnail_key
+from indexer.store.keys import thumbnail_key
 from indexer.work.tagging import neighbours
 
 MAX_WORDS = 1000

@@ -16,13 +16,12 @@ import sqlalchemy as sa
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import ThemetagError, UnreadablePicture
 from annotator.pictures.decode import read_picture
-from indexer import looks
-from indexer.catalog import bases, files, pictures
+from indexer.catalog import bases, files, looks, pictures
+from indexer.catalog.looks import Look
 from indexer.catalog.pictures import Entry, Newcomer
 from indexer.catalog.rows import batched
 from indexer.descriptions import Corrections, Description
 from indexer.intake.identity import content_hash
-from indexer.looks import Look
 from indexer.lookup import as_pictures
 from indexer.parts import Parts
 from indexer.records import Failure

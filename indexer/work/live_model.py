@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 from annotator.arrays import Floats
 from annotator.errors import ThemetagError
 from annotator.examples import Example
-from indexer import features
-from indexer.catalog import pictures
+from indexer.catalog import features, pictures
 from indexer.catalog.bases import Base
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
 from indexer.parts import Parts
-from indexer.store import model_key
+from indexer.store.keys import model_key
 
 if TYPE_CHECKING:
     from annotator.model import Model

@@ -62,7 +62,7 @@ class Finder:
         return list(map(linked, as_pictures(self._parts, self._searchable(list(found)))))
 
     def unsure(self, word: str, limit: int, query: str) -> list[Picture]:
-        from indexer.questions import unsure
+        from indexer.answers.questions import unsure
 
         base = self._parts.base()
         return unsure(self._parts, self._search(base), word, limit, query) if base else []

@@ -4,7 +4,7 @@ from annotator.arrays import Floats
 from annotator.progress import Progress, silent
 from indexer.search.results import Neighbour
 from indexer.search.vectors import FeatureSource, Vectors
-from indexer.store import Store
+from indexer.store.local import Store
 
 
 class SharedVectors(Vectors):

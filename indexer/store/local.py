@@ -1,4 +1,4 @@
-"""Uploads, thumbnails and models, in the library folder or at any fsspec URL."""
+"""A store in a folder, and writing a file so that it is never seen half-written."""
 
 import os
 import shutil
@@ -7,30 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
-
-_BORROWED = "uploads/borrowed/"
-
-
-def thumbnail_key(content: str) -> str:
-    return f"thumbnails/{content[:2]}/{content}.jpg"
-
-
-def model_key(name: str) -> str:
-    return f"models/{name}"
-
-
-def new_upload_key() -> str:
-    name = uuid4().hex
-    return f"uploads/{name[:2]}/{name}"
-
-
-def borrowed_key(name: str) -> str:
-    """For a picture that somebody else keeps. Its bytes are deleted once they have been read."""
-    return f"{_BORROWED}{name}"
-
-
-def is_borrowed(key: str | None) -> bool:
-    return key is not None and key.startswith(_BORROWED)
 
 
 class Store:
@@ -71,16 +47,6 @@ class Store:
     def local_copy(self, key: str) -> Path:
         """Where this machine can read a file or a folder that is written once and never changes."""
         return self.folder / key
-
-
-def open_store(library: Path, url: str | None) -> Store:
-    if url is None:
-        return Store(library)
-    if "://" not in (place := url.removeprefix("file://")):
-        return Store(Path(place).expanduser().absolute())
-    from indexer.remote_store import RemoteStore
-
-    return RemoteStore(url, library / "fetched")
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from annotator.methods import find_method
 from annotator.model import Model
 from annotator.progress import Progress
 from annotator.report import Quality
-from indexer import backup
 from indexer.catalog import bases, jobs, pictures
 from indexer.catalog.bases import RESTORED, Base
 from indexer.catalog.database import advance, read_state
@@ -21,6 +20,7 @@ from indexer.intake import labels, trained
 from indexer.parts import Parts
 from indexer.records import Failure, Retrained
 from indexer.sync import sync
+from indexer.transfer import backup
 from indexer.work.gathering import copy_in
 from indexer.work.learning import Request, chosen_encoder, source_key
 from indexer.work.tagging import queue_retagging

@@ -1,0 +1,1 @@
+"""What a person tells a library: corrections, pictures to forget, and requests for a new model."""
