@@ -33,6 +33,7 @@ OPENSEARCH = {"3.5": ["opensearch=3.5"], "2.19": ["opensearch=2.19", "openjdk=21
 
 # OpenSearch and PostgreSQL refuse to run as root.
 _USER = pwd.getpwnam("nobody") if os.getuid() == 0 else None
+_given_ports: set[int] = set()
 
 
 class Server:
@@ -64,7 +65,7 @@ class Server:
             return self._process is not None and self._process.poll() is not None
 
         _until(lambda: self.answers() or has_exited(), f"{self.folder.name} to start")
-        if not self.answers():
+        if has_exited():
             raise SystemExit(f"{self.folder.name} stopped:\n{(self.folder / 'log').read_text()[-3000:]}")
 
     def stop(self) -> None:
@@ -197,8 +198,13 @@ class S3(Server):
 
 
 def free_port() -> int:
+    """Never the same twice: the system would offer one again until its server has started."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        port = listener.getsockname()[1]
+    if port in _given_ports:
+        return free_port()
+    _given_ports.add(port)
+    return port
 
 
 def start(version: str) -> None:

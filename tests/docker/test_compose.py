@@ -10,10 +10,10 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx2
 import pytest
 
 from scripts.servers import PROGRAMS, free_port
+from tests.search_api.serving import client_of
 from tests.servers.deployment import PROJECT, Deployment
 
 SECRETS = {"THEMETAG_TOKEN": "a-long-token-for-the-test", "POSTGRES_PASSWORD": "p@ss/word"}
@@ -83,11 +83,11 @@ def test_the_commands_serve_tag_report_health_and_stop(services, servers, data, 
         site.workers = api, worker = list(map(start, ours))
         site.until(lambda: all(map(is_healthy, ours)))
         token = {"Authorization": f"Bearer {SECRETS['THEMETAG_TOKEN']}"}
-        client = stack.enter_context(httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False))
+        client = stack.enter_context(client_of(f"http://127.0.0.1:{port}"))
         assert client.get("/api/search").status_code == 401
         photo = min(data.glob("photos/*.jpg")).read_bytes()
         (picture,) = client.post("/api/images", files={"file": photo}, headers=token).json()["images"]
-        (hit,) = site.until(lambda: client.get("/api/search", headers=token, timeout=60).json()["hits"], 900)
+        (hit,) = site.until(lambda: client.get("/api/search", headers=token).json()["hits"], 500)
         assert hit["id"] == picture["id"] and hit["tags"]
         api.terminate()
         worker.terminate()

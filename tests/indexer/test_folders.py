@@ -1,5 +1,6 @@
 import os
 import shutil
+from unittest.mock import Mock
 
 import pytest
 
@@ -154,7 +155,9 @@ def test_a_file_that_is_being_copied_is_waited_for(library, photos, tiny_encoder
     whole = path.read_bytes()
     path.write_bytes(whole[:100])
     monkeypatch.setattr(identity, "STILL_SECONDS", 3600)
-    monkeypatch.setattr(identity.time, "sleep", lambda _: (path.write_bytes(whole), settled(path)))
+    # Its own clock, so that no other thread's sleep rewrites the file.
+    clock = Mock(wraps=identity.time, sleep=lambda _: (path.write_bytes(whole), settled(path)))
+    monkeypatch.setattr(identity, "time", clock)
     assert library.add(photos).failures == ()
     assert (library.search().total, tiny_encoder.encoded) == (1, 1)
 

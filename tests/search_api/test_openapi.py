@@ -23,6 +23,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_document(c
     """)
     options = (
         f"--checks {CHECKS} --phases coverage,fuzzing --max-examples 20 --seed 1 --generation-database none"
+        " --request-timeout 120 --suppress-health-check too_slow"
     )
     run = subprocess.run(
         [

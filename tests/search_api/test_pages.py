@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import ExitStack
 from itertools import product
 
 import pytest
@@ -33,11 +34,18 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-smooth-scrolling"])
 
 
 @pytest.fixture
-def visit(browser):
+def kept():
+    """Keeps a server up until its pages are closed: a request that fails is an error in a script."""
+    with ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def visit(browser, kept):
     contexts, errors = [], []
 
     def visit(client, path, **options):
@@ -77,20 +85,18 @@ def with_person_tag(client, word):
     return [hit for hit in hits(client) if word in words(hit, "person")]
 
 
-def test_empty_library_invites_a_folder_whose_tags_then_arrive(library, photos, visit):
+def test_empty_library_invites_a_folder_whose_tags_then_arrive(library, photos, kept, visit):
     tiny.save(photos / "a.jpg", "beach", keywords=["Skagen"])
     tiny.save(photos / "deeper" / "b.jpg", "city")
     (photos / "broken.jpg").write_text("no picture")
     (photos / "film.mp4").write_text("no picture")
-    with serving(library) as client:
-        page = visit(client, "/")
-        choose(page, "Choose a folder", photos)
-        expect(
-            page.get_by_text("2 of 3 pictures tagged · 1 failed · 1 other file passed over")
-        ).to_be_visible()
-        expect(page.get_by_text("Not a picture in a known format")).to_be_visible()
-        page.locator(".uploads .chip", has_text="Skagen").first.click()
-        expect(heading(page)).to_have_text("Skagen")
+    client = kept(serving(library))
+    page = visit(client, "/")
+    choose(page, "Choose a folder", photos)
+    expect(page.get_by_text("2 of 3 pictures tagged · 1 failed · 1 other file passed over")).to_be_visible()
+    expect(page.get_by_text("Not a picture in a known format")).to_be_visible()
+    page.locator(".uploads .chip", has_text="Skagen").first.click()
+    expect(heading(page)).to_have_text("Skagen")
 
 
 def test_folder_that_is_dropped_on_any_view_is_uploaded(client, photos, visit):
@@ -106,14 +112,14 @@ def test_folder_that_is_dropped_on_any_view_is_uploaded(client, photos, visit):
     expect(page.get_by_role("link", name="snow", exact=True).last).to_be_visible()
 
 
-def test_pictures_appear_while_an_import_runs(library, photos, visit):
-    with serving(library, [photos]) as client:
-        page = visit(client, "/")
-        expect(page.get_by_text("Drop pictures here")).to_be_visible()
-        tiny.fill(photos, ["beach"], 3)
-        expect(tiles(page)).to_have_count(3)
-        tiny.fill(photos, ["city"], 2)
-        expect(tiles(page)).to_have_count(5)
+def test_pictures_appear_while_an_import_runs(library, photos, kept, visit):
+    client = kept(serving(library, [photos]))
+    page = visit(client, "/")
+    expect(page.get_by_text("Drop pictures here")).to_be_visible()
+    tiny.fill(photos, ["beach"], 3)
+    expect(tiles(page)).to_have_count(3)
+    tiny.fill(photos, ["city"], 2)
+    expect(tiles(page)).to_have_count(5)
 
 
 def test_search_completes_narrows_and_helps_when_nothing_matches(client, visit):
@@ -123,6 +129,7 @@ def test_search_completes_narrows_and_helps_when_nothing_matches(client, visit):
     page.keyboard.type("trip")
     page.get_by_role("option", name="forest trip").click()
     expect(page).to_have_url(re.compile(r"/search\?q=%22forest\+trip%22$"))
+    expect(heading(page)).to_contain_text("forest trip")
     page.get_by_label("Filters").get_by_title("/photos/forest").click()
     expect(page.get_by_title("Remove this filter")).to_have_text("forest")
     expect(tiles(page)).to_have_count(SHOTS)
@@ -175,6 +182,7 @@ def test_tags_show_their_evidence_and_are_corrected_with_undo(client, visit):
     page.keyboard.press("t")
     page.keyboard.type("Skagen\n")
     expect(page.get_by_title("Set by a person")).to_have_text("Skagen")
+    expect(page.get_by_text("Added “Skagen”")).to_be_visible()
     page.keyboard.press("Control+z")
     expect(page.get_by_title("Set by a person")).to_have_count(0)
     assert named(client, "beach10")["removed"] == []
@@ -203,7 +211,8 @@ def test_selection_is_made_by_keyboard_tagged_undone_and_deleted(client, visit):
     button(page, "Undo").click()
     eventually(lambda: not with_person_tag(client, "Finse"))
 
-    button(page, "Delete the selection").click()
+    # By a key, since the answer to the undoing may move the button under the mouse.
+    button(page, "Delete the selection").press("Enter")
     button(page, "Delete").click()
     expect(tiles(page)).to_have_count(SHOTS - 3)
     assert len(hits(client)) == ALL - 3
@@ -226,28 +235,24 @@ def test_library_is_walked_theme_by_theme_and_a_theme_renamed(client, visit):
     expect(page.locator(".card img")).to_have_count(3)
 
 
-def test_tree_of_themes_is_walked_down_and_up_again(library, photos, visit):
+def test_tree_of_themes_is_walked_down_and_up_again(library, photos, kept, visit):
     for group, kind, shot in product(range(4), range(5), range(4)):
         subject = f"group{group} kind{kind}"
         tiny.save(
             photos / f"{subject} {shot}.jpg", subject, shot, [f"group{group}", subject, f"{subject}s own"]
         )
     library.add(photos)
-    with serving(library) as client:
-        themes = client.get("/api/themes").json()["themes"]
-        branch = next(
-            top for top in themes if not top["parent"] and top["id"] in {t["parent"] for t in themes}
-        )
-        children = [theme["label"] for theme in themes if theme["parent"] == branch["id"]]
-        page = visit(client, "/themes")
-        expect(page.locator(".card")).to_have_count(sum(not theme["parent"] for theme in themes))
-        page.locator(f".card[href$='/{branch['id']}']").click()
-        expect(page.locator(".card strong")).to_have_text(children)
-        expect(tiles(page)).to_have_count(branch["size"])
-        page.locator(".card").first.click()
-        expect(page.get_by_label("Broader themes").get_by_role("link")).to_have_text(
-            ["Themes", branch["label"]]
-        )
+    client = kept(serving(library))
+    themes = client.get("/api/themes").json()["themes"]
+    branch = next(top for top in themes if not top["parent"] and top["id"] in {t["parent"] for t in themes})
+    children = [theme["label"] for theme in themes if theme["parent"] == branch["id"]]
+    page = visit(client, "/themes")
+    expect(page.locator(".card")).to_have_count(sum(not theme["parent"] for theme in themes))
+    page.locator(f".card[href$='/{branch['id']}']").click()
+    expect(page.locator(".card strong")).to_have_text(children)
+    expect(tiles(page)).to_have_count(branch["size"])
+    page.locator(".card").first.click()
+    expect(page.get_by_label("Broader themes").get_by_role("link")).to_have_text(["Themes", branch["label"]])
 
 
 def test_made_up_word_is_taught_by_keyboard_and_the_model_finds_more(client, visit):
@@ -269,12 +274,15 @@ def test_status_tells_of_failures_and_of_quality_by_word(client, filled, photos,
     filled.add(tiny.settled(photos / "bad.jpg"))
     page = visit(client, "/status")
     expect(page.get_by_label("Failures").get_by_role("listitem")).to_contain_text("Not a picture")
-    button(page, "Retry all").click()
-    expect(page.get_by_text("Trying 1 again")).to_be_visible()
     button(page, "Word").click()
     expect(page.locator("tbody td:first-child").first).to_have_text("beach")
     page.get_by_role("link", name="Teach “snow”").click()
     expect(heading(page)).to_have_text("Is this “snow”?")
+
+    # Last, since its job makes the page shift.
+    page.go_back()
+    button(page, "Retry all").click()
+    expect(page.get_by_text("Trying 1 again")).to_be_visible()
 
 
 def test_markup_stays_text_and_every_view_fits_a_phone(client, filled, photos, visit):
@@ -294,12 +302,13 @@ def test_markup_stays_text_and_every_view_fits_a_phone(client, filled, photos, v
         assert not page.locator("img[src=x], img:not([alt])").count()
 
 
-def test_read_only_visitor_signs_in_and_is_offered_no_change(folder, visit):
-    with Library(folder, token="full", read_token="reader") as library, serving(library) as client:
-        page = visit(client, "/")
-        page.get_by_label("Token").fill("reader")
-        page.keyboard.press("Enter")
-        tiles(page).first.click()
-        expect(page.locator(".stage img").last).to_have_js_property("naturalWidth", 64)
-        expect(page.get_by_label("Add a tag")).to_be_hidden()
-        expect(page.get_by_role("link", name="Upload")).to_be_hidden()
+def test_read_only_visitor_signs_in_and_is_offered_no_change(folder, kept, visit):
+    library = kept(Library(folder, token="full", read_token="reader"))
+    client = kept(serving(library))
+    page = visit(client, "/")
+    page.get_by_label("Token").fill("reader")
+    page.keyboard.press("Enter")
+    tiles(page).first.click()
+    expect(page.locator(".stage img").last).to_have_js_property("naturalWidth", 64)
+    expect(page.get_by_label("Add a tag")).to_be_hidden()
+    expect(page.get_by_role("link", name="Upload")).to_be_hidden()

@@ -109,12 +109,16 @@ def test_thumbnails_and_previews_carry_no_metadata(client):
 
 
 def test_tagging_stores_nothing(client):
-    before = client.get("/api/status").json()
+    def status():
+        # The rate falls as the template's last minute passes.
+        return client.get("/api/status").json() | {"rate": 0}
+
+    before = status()
     tagged = client.post("/api/tag", files={"file": ("a.jpg", jpeg("snow", 50))}).json()
     assert "snow" in words(tagged, "model")
     assert set(tagged["themetag"]["words"]) == words(tagged, "model")
     assert tagged["themes"]
-    assert client.get("/api/status").json() == before
+    assert status() == before
     assert client.post("/api/tag", files={"file": ("a.jpg", b"text")}).status_code == 422
     assert client.post("/api/tag", files=[("file", jpeg("snow", 50))] * 2).status_code == 400
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from indexer.library import Library
 from indexer.opensearch.connection import connect
+from indexer.work.due import queue_due
 
 PROJECT = Path(__file__).parents[2]
 TINY = "tests.servers.tiny_themetag"
@@ -73,7 +74,12 @@ class Deployment:
         return result
 
     def settle(self):
-        self.until(lambda: not (status := self.library.status()).jobs and not status.unsynced)
+        """A training may fall due with the last batch, and a worker queues it only at its next turn."""
+
+        def is_idle():
+            return not (status := self.library.status()).jobs and not status.unsynced
+
+        self.until(lambda: is_idle() and not queue_due(self.library._parts) and is_idle())
 
     @contextmanager
     def holding(self, gate):

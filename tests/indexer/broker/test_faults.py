@@ -137,8 +137,10 @@ def test_fresh_upload_goes_ahead_of_a_backfill(site):
             backfill = site.add(70, size=(71, 40))
             upload = site.upload((64, 64))
         site.until(lambda: site.library.picture(upload).status == "done")
+        # A job ends a moment after its picture is done.
+        site.until(lambda: site.library.status().jobs["read"] == 70)
         status = site.library.status()
-        assert status.jobs["read"] == 70 and status.queued >= 70 and status.rate > 0
+        assert status.queued >= 70 and status.rate > 0
     site.check([*first, *backfill, upload])
 
 
@@ -237,7 +239,7 @@ def test_job_delivered_twice_and_run_twice_at_once_is_indexed_once(site):
             app.send_task(TASK)
         # Without the lock file, the other process takes the first for one that died on another machine.
         for lock in site.folder.glob("*/leases/*"):
-            lock.unlink()
+            lock.unlink(missing_ok=True)
         site.until(lambda: site.run_leases_out() or len(held()) == 2)
     site.check(ids)
 

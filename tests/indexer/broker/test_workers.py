@@ -36,8 +36,8 @@ def test_workers_do_all_the_tagging_follow_a_new_model_and_stop_when_told(tiny_e
     library.correct(paths[:4], add=["Rex"])
     library.correct(paths[8:12], add=["sea"])
     assert library.learn(method="multisc").method == "multisc"
-    for worker in workers:
-        library.add(path := save(photos / f"{worker.pid}.jpg", "dog", worker.pid))
+    for shot, worker in enumerate(workers, 50):
+        library.add(path := save(photos / f"new{shot}.jpg", "dog", shot))
         assert guessed(library.show(path, evidence=False)) == {"Rex"}
         assert path.name in names(library.search("Rex"))
         worker.terminate()
