@@ -38,8 +38,9 @@ class Ragged:
         offsets, places = self._places(lists)
         return Ragged(offsets, self.values.take(places), self.points.take(places))
 
-    def values_of(self, lists: Ints) -> Ints:
-        return self.values.take(self._places(lists)[1])
+    def tally(self, lists: Ints, end: int) -> Ints:
+        """How many of these lists hold each value below `end`."""
+        return np.bincount(self.values.take(self._places(lists)[1]), minlength=end)
 
     def one(self, index: int) -> tuple[Ints, Ints]:
         span = slice(self.offsets[index], self.offsets[index + 1])

@@ -1,15 +1,16 @@
-"""Some of a segment's rows, and the quickest way to count their values."""
+"""Some of a segment's rows, and the counts of their values."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from annotator.arrays import Flags, Ints
 from indexer.search.documents import Field
+from indexer.search.embedded.ragged import Ragged
 from indexer.search.embedded.segment import Segment
 
-GATHER_COST = 10
-"""Fetching the values of scattered rows costs this many times more, a value, than one pass over them all."""
+Tally = Callable[[Ragged, Ints, int], Ints]
 
 
 class Selection:
@@ -17,29 +18,18 @@ class Selection:
         self.segment = segment
         self.flags = flags
         self._size = int(np.count_nonzero(flags))
+        self._is_most = 2 * self._size > segment.size
 
     def __len__(self) -> int:
         return self._size
 
-    def counts(self, field: Field) -> Ints:
+    def counts(self, field: Field, tally: Tally) -> Ints:
         """How many of the rows have each key of the field's postings."""
-        lists = self.segment.postings[field].lists
-        few = self.segment.size / GATHER_COST
-        if len(self) < few:
-            return self._tally(field, self._inside)
-        if self.segment.size - len(self) < few:
-            return np.diff(lists.offsets) - self._tally(field, self._outside)
-        return np.add.reduceat(self.flags.take(lists.values), lists.offsets[:-1], dtype=np.int32)
-
-    def _tally(self, field: Field, rows: Ints) -> Ints:
         postings = self.segment.postings[field]
-        values = self.segment.rows.columns[field].values_of(rows)
-        return np.bincount(values, minlength=postings.end)[postings.keys]
+        counts = tally(self.segment.rows.columns[field], self._minority, postings.end)[postings.keys]
+        return np.diff(postings.lists.offsets) - counts if self._is_most else counts
 
     @cached_property
-    def _inside(self) -> Ints:
-        return np.flatnonzero(self.flags)
-
-    @cached_property
-    def _outside(self) -> Ints:
-        return np.flatnonzero(~self.flags)
+    def _minority(self) -> Ints:
+        """The selected rows or the others, whichever are fewer to go through."""
+        return np.flatnonzero(self.flags != self._is_most)

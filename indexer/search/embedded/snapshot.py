@@ -10,12 +10,16 @@ from numpy.typing import NDArray
 from annotator.arrays import Ints
 from indexer.search.documents import Field, points_score
 from indexer.search.embedded.ledger import Ledger
+from indexer.search.embedded.ragged import Ragged
 from indexer.search.embedded.scoring import scorer
 from indexer.search.embedded.segment import PICTURE, Segment
-from indexer.search.embedded.selection import Selection
+from indexer.search.embedded.selection import Selection, Tally
 from indexer.search.index import Profile
 from indexer.search.query import Query
 from indexer.search.results import FACET_VALUES, Count, Facets, Hit, Page
+
+MANY_HITS = 10_000
+"""The facets of fewer take about a millisecond in NumPy, which does not repay loading Numba."""
 
 _Best = tuple[Ints, Ints, NDArray[np.bytes_]]
 
@@ -51,7 +55,7 @@ class Snapshot:
 
     def counts(self, field: Field) -> Mapping[str, int]:
         if field not in self._counts:
-            self._counts[field] = self._count(self.live, field)
+            self._counts[field] = self._count(self.live, field, Ragged.tally)
         return self._counts[field]
 
     def profiles(self, ids: Sequence[str]) -> dict[str, Profile]:
@@ -73,25 +77,37 @@ class Snapshot:
             yield {names[v]: points_score(p) for v, p in zip(values.tolist(), points.tolist(), strict=True)}
 
     def _facets(self, matches: Sequence[Selection]) -> Facets:
+        tally = _tally_for(sum(map(len, matches)))
         words, themes, folders = (
-            self._commonest(matches, f) for f in (Field.WORD, Field.THEME, Field.FOLDER)
+            _commonest(self._count(matches, field, tally, FACET_VALUES))
+            for field in (Field.WORD, Field.THEME, Field.FOLDER)
         )
-        months = sorted(self._count(matches, Field.MONTH).items(), reverse=True)
+        months = sorted(self._count(matches, Field.MONTH, tally).items(), reverse=True)
         return Facets(words, themes, folders, tuple(Count(*month) for month in months))
 
-    def _commonest(self, matches: Sequence[Selection], field: Field) -> tuple[Count, ...]:
-        counts = self._count(matches, field, FACET_VALUES)
-        ranked = nsmallest(FACET_VALUES, counts, key=lambda value: (-counts[value], value))
-        return tuple(Count(value, counts[value]) for value in ranked)
-
-    def _count(self, selections: Sequence[Selection], field: Field, top: int | None = None) -> dict[str, int]:
+    def _count(
+        self, selections: Sequence[Selection], field: Field, tally: Tally, top: int | None = None
+    ) -> dict[str, int]:
         """Count the selected pictures by value. With `top`, keep that many values and any that tie."""
         counts = np.zeros(max((s.segment.postings[field].end for s in selections), default=0), np.int64)
         for selection in selections:
-            counts[selection.segment.postings[field].keys] += selection.counts(field)
+            counts[selection.segment.postings[field].keys] += selection.counts(field, tally)
         least = np.partition(counts, -top)[-top] if top and top < len(counts) else 1
         names = self._ledger.values(field, np.flatnonzero(counts >= max(least, 1)).tolist())
         return dict(zip(names.values(), counts[list(names)].tolist(), strict=True))
+
+
+def _tally_for(hits: int) -> Tally:
+    if hits < MANY_HITS:
+        return Ragged.tally
+    from indexer.search.embedded.tally import compiled_tally
+
+    return compiled_tally
+
+
+def _commonest(counts: Mapping[str, int]) -> tuple[Count, ...]:
+    ranked = nsmallest(FACET_VALUES, counts, key=lambda value: (-counts[value], value))
+    return tuple(Count(value, counts[value]) for value in ranked)
 
 
 def _best_rows(segment: Segment, points: Ints, count: int, after: Hit | None) -> _Best:

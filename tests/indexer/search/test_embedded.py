@@ -3,16 +3,19 @@
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
 
 import pytest
 
+from annotator.annotation import Tag
 from annotator.errors import ThemetagError
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.embedded import EmbeddedIndex
-from indexer.search.query import EVERYTHING
+from indexer.search.embedded.snapshot import MANY_HITS
+from indexer.search.query import EVERYTHING, Has, Not
 
 # Each write moves the same 300 pictures to a new folder, so a whole commit has exactly one.
 WRITER = """
@@ -133,3 +136,18 @@ def test_damaged_index_names_the_way_out_and_a_rebuild_mends_it(embedded, tmp_pa
         embedded.search(EVERYTHING, 1)
     embedded.rebuild(pictures(range(3)))
     assert embedded.search(EVERYTHING, 1).total == 3
+
+
+def test_facets_of_very_many_hits_are_exact(embedded):
+    def document(n):
+        tags = tuple(Tag(f"by {k}", 0.9) for k in range(2, 8) if n % k == 0)
+        return Document(f"p{n}", 1, datetime(2024, 1 + n % 12, 1), tags)
+
+    size = 4 * MANY_HITS
+    embedded.write(map(document, range(size)))
+    thirds = Has(Field.WORD, "by 3")
+    for query, hits in [(thirds, range(0, size, 3)), (Not(thirds), [n for n in range(size) if n % 3])]:
+        facets = embedded.search(query, 0, facets=True).facets
+        words = Counter(tag.word for n in hits for tag in document(n).tags)
+        assert {count.value: count.pictures for count in facets.words} == words
+        assert sum(count.pictures for count in facets.dates) == len(hits)
