@@ -59,7 +59,7 @@ class RelatedPictures:
             # Copies of a few shots may have filled the pool.
             if len(chosen) == limit or not more or pool >= MOST_CANDIDATES:
                 break
-            pool *= 4
+            pool = min(4 * pool, MOST_CANDIDATES)
         return [Related(other.id, score, theme or _link(picture, other)) for score, other in chosen]
 
     def _candidates(

@@ -21,9 +21,6 @@ class Hit:
     taken: int
     """Seconds since 1970 on the picture's own clock."""
 
-    def order(self) -> tuple[int, int, str]:
-        return -self.points, -self.taken, self.id
-
     def cursor(self) -> str:
         """Names a place in the order rather than a count of hits, so writes do not shift the next page."""
         return base64.urlsafe_b64encode(json.dumps(astuple(self)).encode()).decode()

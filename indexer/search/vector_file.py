@@ -1,8 +1,7 @@
 """The FAISS file of a library's features: inverted lists of 8-bit codes, labelled by position."""
 
 import math
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from annotator.arrays import Floats, Ints
-from annotator.errors import ThemetagError
 from annotator.progress import Progress
+from indexer.servers import Refusal
+from indexer.store.local import replacing
 
 SCANNED_A_RESULT = 256
 """Codes compared for each result asked for. A phrase lies far from every list's centre, and needs many."""
@@ -50,7 +50,7 @@ class VectorFile:
             with self.path.open("rb") as file:
                 return replace(self, index=faiss.read_index(faiss.PyCallbackIOReader(file.read)))
         except (RuntimeError, OSError) as error:
-            raise ThemetagError(
+            raise Refusal(
                 f"{self.path} cannot be read. It is only a copy: `themetag reindex` makes it again"
             ) from error
 
@@ -94,15 +94,15 @@ def _save(index: Any, path: Path) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name("lock")):
-        unfinished = path.with_name("unfinished")
-        with unfinished.open("wb") as file:
+        for left_by_a_kill in path.parent.glob("*.partial"):
+            left_by_a_kill.unlink()
+        with replacing(path, durable=True) as file:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
-            file.flush()
-            os.fsync(file.fileno())
-        # The file before this one stays, for a reader that has just chosen it.
-        files = set(path.parent.glob("*.faiss"))
-        kept = {path, max((file for file in files if file < path), default=path)}
-        unfinished.replace(path)
-        for old in files - kept:
+        for name in superseded([file.name for file in path.parent.glob("*.faiss")], path.name):
             with suppress(PermissionError):
-                old.unlink()
+                path.with_name(name).unlink()
+
+
+def superseded(names: Collection[str], newest: str) -> set[str]:
+    """The files that may go. The one before the newest stays, for a reader that has just chosen it."""
+    return set(names) - {newest, max((name for name in names if name < newest), default=newest)}

@@ -4,7 +4,6 @@ import hashlib
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from annotator.arrays import Floats, Ints
 from annotator.progress import Progress, silent
+from indexer.catalog.rows import batched
 from indexer.search.results import Neighbour
 from indexer.search.vector_file import Chunk, VectorFile, newest_file, write_vector_file
 
@@ -104,8 +104,8 @@ class Vectors:
             return self._file, list(self._newer)
 
     def _rows_at(self, positions: Ints) -> Iterator[FeatureRow]:
-        for start in range(0, len(positions), _ROWS_A_READ):
-            yield from self.source.features_at(positions[start : start + _ROWS_A_READ].tolist())
+        for some in batched(positions.tolist(), _ROWS_A_READ):
+            yield from self.source.features_at(some)
 
     def _mean_features(self, shape: tuple[int, ...]) -> Floats:
         last = self.source.position()
@@ -127,8 +127,7 @@ def _best_positions(features: Floats, count: int, file: VectorFile | None, newer
 
 
 def _chunks(rows: Iterable[FeatureRow]) -> Iterator[Chunk]:
-    rows = iter(rows)
-    while some := list(islice(rows, _ROWS_A_READ)):
+    for some in batched(rows, _ROWS_A_READ):
         yield Chunk(
             np.array([row.position for row in some]), np.array([row.features for row in some], np.float32)
         )

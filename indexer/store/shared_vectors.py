@@ -3,6 +3,7 @@
 from annotator.arrays import Floats
 from annotator.progress import Progress, silent
 from indexer.search.results import Neighbour
+from indexer.search.vector_file import superseded
 from indexer.search.vectors import FeatureSource, Vectors
 from indexer.store.local import Store
 
@@ -30,10 +31,7 @@ class SharedVectors(Vectors):
         super().rebuild(progress)
         if newest := max(self._folder.glob("*.faiss"), default=None):
             self._store.write_file(f"{self._key}/{newest.name}", newest)
-            # The file before this one stays, for a machine that is fetching it.
-            names = set(self._store.names(self._key))
-            kept = {newest.name, max((name for name in names if name < newest.name), default="")}
-            for name in names - kept:
+            for name in superseded(self._store.names(self._key), newest.name):
                 self._store.remove(f"{self._key}/{name}")
 
     def _fetch(self) -> None:

@@ -4,11 +4,10 @@ import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from annotator.errors import ThemetagError
+from indexer.catalog.rows import batched
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.segment import Rows
@@ -17,12 +16,13 @@ from indexer.search.embedded.writing import Batch, replace_rows
 from indexer.search.index import Profile
 from indexer.search.query import Query
 from indexer.search.results import Hit, Page
+from indexer.servers import Outage, Refusal
 
 LEDGER = "ledger.sqlite"
 CHANGES_A_COMMIT = 4096
 
 
-class DamagedIndex(ThemetagError):
+class DamagedIndex(Refusal):
     def __init__(self, folder: Path, cause: Exception) -> None:
         super().__init__(
             f"the search index in {folder} cannot be read ({cause}). "
@@ -78,8 +78,7 @@ class EmbeddedIndex:
             self._latest.clear()
 
     def _write(self, changes: Iterable[Document | Deletion], before_epoch: int) -> None:
-        changes = iter(changes)
-        while (batch := Batch(islice(changes, CHANGES_A_COMMIT))).revisions:
+        for batch in map(Batch, batched(changes, CHANGES_A_COMMIT)):
             with self._writing() as ledger:
                 if pictures := ledger.accept(batch.revisions, before_epoch):
                     self._replace(ledger, pictures.values(), batch.rows(pictures, ledger))
@@ -125,7 +124,7 @@ class EmbeddedIndex:
                 ledger = self._ledgers[purpose]
             yield ledger
         except (sqlite3.OperationalError, OSError) as error:
-            raise ThemetagError(
+            raise Outage(
                 f"the search index in {self._folder} cannot be used ({error}): "
                 "check that the disk has room and that the folder may be written to"
             ) from error

@@ -5,11 +5,12 @@ Its transactions are what makes the index safe against crashes and against other
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from indexer.catalog.rows import batched
 from indexer.search.documents import Field
 from indexer.search.query import folder_key
 
@@ -40,6 +41,13 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self._lock = threading.RLock()
         self._database = sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            self._prepare(path)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, path: Path) -> None:
         [(version,)] = self._run("PRAGMA user_version")
         if version == 0:
             self._create(path)
@@ -113,17 +121,16 @@ class Ledger:
         return numbers
 
     def numbers(self, column: str, values: Iterable[str]) -> dict[str, int]:
-        return dict(self._among(f"SELECT value, number FROM {column} WHERE value", list(values)))
+        return dict(self._among(f"SELECT value, number FROM {column} WHERE value", values))
 
     def values(self, column: str, numbers: Iterable[int]) -> dict[int, str]:
-        return dict(self._among(f"SELECT number, value FROM {column} WHERE number", list(numbers)))
+        return dict(self._among(f"SELECT number, value FROM {column} WHERE number", numbers))
 
     def folders_under(self, key: str) -> list[int]:
         return [number for (number,) in self._run("SELECT number FROM folder_key WHERE instr(key, ?)", key)]
 
-    def _among(self, select: str, wanted: Sequence[object]) -> Iterator[Any]:
-        for start in range(0, len(wanted), _VALUES_A_STATEMENT):
-            some = wanted[start : start + _VALUES_A_STATEMENT]
+    def _among(self, select: str, wanted: Iterable[object]) -> Iterator[Any]:
+        for some in batched(wanted, _VALUES_A_STATEMENT):
             yield from self._run(f"{select} IN ({','.join('?' * len(some))})", *some)
 
     def _run(self, statement: str, *parameters: object) -> list[Any]:

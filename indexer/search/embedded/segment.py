@@ -2,7 +2,6 @@
 
 import json
 import mmap
-import os
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from annotator.arrays import Ints
 from indexer.search.documents import Field
 from indexer.search.embedded.ragged import Ragged
+from indexer.store.local import replacing
 
 PICTURE = "picture"
 """The column that holds each picture's own number, through which pictures are found by ID."""
@@ -101,10 +101,8 @@ def write_segment(path: Path, rows: Rows) -> None:
         arrays[f"{name}.keys"], lists = column.inverted()
         arrays |= {f"{name}.{part}": getattr(column, part) for part in _PARTS}
         arrays |= {f"{name}.by.{part}": getattr(lists, part) for part in _PARTS}
-    with path.open("wb") as file:
+    with replacing(path, durable=True) as file:
         file.write(safetensors.numpy.save(arrays))
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _ragged(arrays: Mapping[str, NDArray], name: str) -> Ragged:

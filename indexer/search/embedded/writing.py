@@ -1,6 +1,5 @@
 """One write: retire the pictures' old rows, and merge their new rows with the smallest segments."""
 
-import os
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -64,7 +63,6 @@ def replace_rows(
     if len(rows.ids):
         name = uuid.uuid4().hex + SUFFIX
         write_segment(folder / name, rows)
-        _sync(folder)
         ledger.put_segment(name, np.packbits(np.ones(len(rows.ids), bool)).tobytes())
 
 
@@ -85,17 +83,8 @@ def _worth_merging(segments: Sequence[Selection], size: int) -> list[Selection]:
 
 def _sweep(folder: Path, keep: Collection[str]) -> None:
     """Delete the segments that an earlier write merged, or left behind when it was killed."""
-    for path in folder.glob(f"*{SUFFIX}"):
+    for path in [*folder.glob(f"*{SUFFIX}"), *folder.glob("*.partial")]:
         if path.name not in keep:
             # Windows refuses while a reader has the file mapped. A later write will get it.
             with suppress(PermissionError):
                 path.unlink()
-
-
-def _sync(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
