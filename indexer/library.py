@@ -74,7 +74,7 @@ class Library:
             added = folders.scan(self._parts, roots, progress, keep_up)
         folders.lift_tombstones(self._parts, roots)
         self._settle(wait, progress=progress)
-        return replace(added, failures=(*absent, *added.failures, *upkeep.failures_under(self._parts, roots)))
+        return replace(added, failures=(*absent, *upkeep.failures_under(self._parts, roots)))
 
     def rescan(self, paths: Iterable[Name]) -> Added:
         """For a watcher: `add` without waiting, where a missing path was deleted and tombstones hold."""

@@ -160,3 +160,5 @@ class Status:
     """People's pictures that the model was trained on."""
     changes: int = 0
     """Corrections and other changes to people's tags since then, which it also follows."""
+    held_up: str | None = None
+    """Why the backlog is not moving, such as an encoder that cannot be downloaded. It is tried again."""

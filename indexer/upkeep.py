@@ -4,10 +4,13 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from indexer.catalog import bases, files, jobs, pace, pictures
+import sqlalchemy as sa
+
+from indexer.catalog import bases, files, jobs, pace, pictures, troubles
 from indexer.catalog.database import read_state
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
+from indexer.catalog.troubles import Trouble
 from indexer.parts import Parts
 from indexer.records import Failure, Status
 from indexer.sync import unsynced
@@ -19,11 +22,20 @@ def status(parts: Parts) -> Status:
     with parts.catalog.reading() as connection:
         state, base, backlog = read_state(connection), bases.current(connection), jobs.backlog(connection)
         failed = state.failed + len(files.failed(connection))
+        paths, work = (troubles.causes(connection, kind) for kind in (Trouble.PATH, Trouble.WORK))
         rate = pace.last_minute(connection)
     counts = Status(
-        str(parts.folder), state.done + state.queued + failed, state.done, state.queued, failed, backlog
+        library=str(parts.folder),
+        pictures=state.done + state.queued + failed,
+        done=state.done,
+        queued=state.queued,
+        failed=failed + len(paths),
+        jobs=backlog,
+        rate=rate,
+        index=parts.index_name,
+        unsynced=unsynced(parts),
+        held_up=next((work[kind] for kind in work if kind in backlog), None),
     )
-    counts = replace(counts, rate=rate, index=parts.index_name, unsynced=unsynced(parts))
     if base is None:
         return counts
     changes = state.log - base.log_seen
@@ -39,7 +51,7 @@ def failures(parts: Parts) -> list[Failure]:
     entries = _failed_pictures(parts)
     with parts.catalog.reading() as connection:
         present = files.of_pictures(connection, (entry.number for entry in entries))
-        unread = [Failure(file.path, str(file.error)) for file in files.failed(connection)]
+        unread = _unread(connection)
         set_aside = [Failure(f"the {job.kind} job", str(job.error)) for job in jobs.failed(connection)]
     unreadable = [
         Failure(path, str(entry.error), entry.id)
@@ -63,9 +75,14 @@ def retry(parts: Parts) -> int:
         pictures.edit(connection, numbers, lambda entry: replace(entry, status="queued", error=None))
         jobs.enqueue(connection, Kind.READ, numbers, Priority.BACKFILL)
         revived = jobs.revive(connection)
-        unread = [Path(file.path) for file in files.failed(connection)]
+        unread = [Path(failure.path) for failure in _unread(connection)]
     scan(parts, unread)
     return len(numbers) + revived + len(unread)
+
+
+def _unread(connection: sa.Connection) -> list[Failure]:
+    unseen = [Failure(path, cause) for path, cause in troubles.causes(connection, Trouble.PATH).items()]
+    return unseen + [Failure(file.path, str(file.error)) for file in files.failed(connection)]
 
 
 def _failed_pictures(parts: Parts) -> list[Entry]:

@@ -199,6 +199,14 @@ jobs = sa.Table(
     _partial_index("ix_jobs_failed", "number", where="error IS NOT NULL"),
 )
 
+troubles = sa.Table(
+    "troubles",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("subject", RawText, primary_key=True),
+    sa.Column("cause", RawText, nullable=False),
+)
+
 documents = sa.Table(
     "documents",
     metadata,

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from annotator.progress import Progress, silent
-from indexer.catalog import files, jobs, pictures
+from indexer.catalog import files, jobs, pictures, troubles
 from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.troubles import Trouble
 from indexer.intake.identity import identify, mark_missing
 from indexer.intake.survey import looks_unplugged, survey, vanished
 from indexer.parts import Parts
-from indexer.records import Added
+from indexer.records import Added, Failure
 
 
 def scan(
@@ -19,6 +20,7 @@ def scan(
 ) -> Added:
     """Bring the catalog in line with `roots`, and queue the jobs. A root that is gone was deleted."""
     found = survey(parts, [root for root in roots if os.path.lexists(root)], progress)
+    _note_unlistable(parts, roots, found.failures)
     done = 0
     for count in identify(parts, found.pending):
         after_batch()
@@ -31,6 +33,16 @@ def scan(
     return Added(
         found.found, len(found.pending), gone, found.passed_over, failures, tuple(map(str, unplugged))
     )
+
+
+def _note_unlistable(parts: Parts, roots: Sequence[Path], failures: Iterable[Failure]) -> None:
+    with parts.catalog.reading() as connection:
+        known = troubles.causes(connection, Trouble.PATH)
+    before = {path: known[path] for path in known if any(map(Path(path).is_relative_to, roots))}
+    if (now := {failure.path: failure.error for failure in failures}) != before:
+        with parts.catalog.writing() as connection:
+            troubles.clear(connection, Trouble.PATH, before)
+            troubles.note(connection, Trouble.PATH, now)
 
 
 def _drop_vanished(parts: Parts, root: Path, seen: set[int]) -> int:

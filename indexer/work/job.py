@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
-from indexer.catalog import files, jobs, pictures
+from indexer.catalog import files, jobs, pictures, troubles
 from indexer.catalog.database import CatalogUnavailable
 from indexer.catalog.jobs import LONG, Job, Kind, Priority
+from indexer.catalog.troubles import Trouble
 from indexer.parts import Parts
 from indexer.servers import Outage
 from indexer.sync import sync
@@ -77,15 +78,18 @@ def _attempt(parts: Parts, live: LiveModel, batch: list[Job], lease: str, progre
         if _is_refused_training(parts, first, error):
             _set_aside(parts, first, lease, str(error))
             return
-        is_outage = isinstance(error, ThemetagError | OSError) or not isinstance(error, Exception)
+        is_outage = isinstance(error, ThemetagError | OSError)
+        is_blameless = is_outage or not isinstance(error, Exception)
         with parts.catalog.writing() as connection:
-            jobs.release(connection, lease, blameless=is_outage)
-        if is_outage or first.kind in LONG:
+            jobs.release(connection, lease, is_blameless)
+            troubles.note(connection, Trouble.WORK, {first.kind: str(error)} if is_outage else {})
+        if is_blameless or first.kind in LONG:
             raise
         logger.exception("a %s job failed, and will be tried again", first.kind)
     else:
         with parts.catalog.writing(durable=False) as connection:
             jobs.finish(connection, lease)
+            troubles.clear(connection, Trouble.WORK, [first.kind])
 
 
 def _run(parts: Parts, live: LiveModel, batch: list[Job], progress: Progress) -> None:

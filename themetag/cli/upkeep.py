@@ -66,6 +66,8 @@ def _status_text(now: "Status", failures: list["Failure"]) -> str:
     if now.jobs:
         backlog = ", ".join(f"{count:,} {kind}" for kind, count in now.jobs.items())
         lines.append(f"Jobs:     {backlog} (a worker, or the next `add`, runs them)")
+    if now.held_up:
+        lines.append(f"Held up:  {now.held_up}")
     if now.rate or now.jobs:
         lines.append(f"Rate:     {counted(now.rate, 'picture')} tagged in the last minute")
     if now.index != "embedded" or now.unsynced:

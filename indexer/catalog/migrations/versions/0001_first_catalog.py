@@ -120,6 +120,13 @@ def upgrade() -> None:
         sa.Column("failed", sa.BigInteger(), server_default="0", nullable=False),
     )
     op.create_table(
+        "troubles",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.LargeBinary(), nullable=False),
+        sa.Column("cause", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "subject"),
+    )
+    op.create_table(
         "theme_names",
         sa.Column("theme", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
