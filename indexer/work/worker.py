@@ -88,11 +88,17 @@ class Worker:
 
     def drain(self, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
         def none_left() -> bool:
-            queue_due(self._parts)
             with self._parts.catalog.reading() as connection:
                 return not jobs.any_left(connection, up_to)
 
-        self.work_until(none_left, up_to, progress=progress)
+        def none_to_come() -> bool:
+            # In this order: another worker's last batch may be what makes a training due.
+            if not none_left():
+                return False
+            queue_due(self._parts)
+            return none_left()
+
+        self.work_until(none_to_come, up_to, progress=progress)
 
     def serve(self, stop: threading.Event) -> None:
         """Work until `stop` is set. Training has a thread of its own, so that uploads never wait for it."""
