@@ -53,6 +53,9 @@ class Companion:
                 items[id] = {"index" if body else "delete": {"_index": self._name, "_id": id}}, body
         return items
 
+    def objections(self, documents: Sequence[Document]) -> dict[str, str]:
+        return {}
+
     def removals(self, ids: Sequence[str]) -> list[Item]:
         return [({"delete": {"_index": self._name, "_id": id}}, None) for id in ids]
 

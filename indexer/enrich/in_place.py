@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from opensearchpy import OpenSearch
 
 from annotator.errors import ThemetagError
+from indexer.enrich.numbers import damaged_numbers
 from indexer.enrich.paths import Json
-from indexer.enrich.source import Document, address_of, missing
+from indexer.enrich.source import Document, address_of, get, missing
 from indexer.enrich.tag_object import NAMESPACE, PROPERTIES, TagObject
 from indexer.opensearch.bulk import Item
 
@@ -43,6 +44,20 @@ class InPlace:
             document.id: _update(document, tags)
             for document, tags in objects
             if document.fields.get(NAMESPACE) != tags
+        }
+
+    def objections(self, documents: Sequence[Document]) -> dict[str, str]:
+        """By ID, why some of these documents must be left as they are."""
+        if not (whole := get(self._client, documents, ())):
+            return {}
+        index = documents[0].index
+        mapping = self._client.indices.get_mapping(index=index)[index]["mappings"]
+        numbers = {id: next(damaged_numbers(whole[id].fields, mapping), None) for id in whole}
+        return {
+            id: f"it was left alone, since an update would alter its number {number:.200}: "
+            "write that as a string, or leave out --in-place"
+            for id, number in numbers.items()
+            if number
         }
 
     def removals(self, ids: Sequence[str]) -> list[Item]:

@@ -21,6 +21,7 @@ from indexer.catalog.documents import Stage
 from indexer.enrich import pruning, reading
 from indexer.enrich.feeds import Feeds
 from indexer.enrich.intake import Intake, Page
+from indexer.enrich.numbers import SpellingSerializer
 from indexer.enrich.paths import Json
 from indexer.enrich.roots import Roots
 from indexer.enrich.source import NOT_FOUND, Shard, Source
@@ -55,7 +56,7 @@ def enrich(
     if task.follow and task.recheck is None:
         task = replace(task, recheck=FOLLOW_RECHECK_SECONDS)
     with ExitStack() as stack:
-        client = stack.enter_context(closing(connect(parts.settings)))
+        client = stack.enter_context(closing(connect(parts.settings, serializer=SpellingSerializer())))
         roots = stack.enter_context(closing(Roots(task.roots)))
         stack.enter_context(_alone(parts, task.index))
         if not parts.settings.broker_url:
@@ -101,13 +102,8 @@ class _Run:
         stop: threading.Event,
         progress: Progress,
     ) -> None:
-        self._parts, self._worker, self._task, self._stop, self._progress = (
-            parts,
-            worker,
-            task,
-            stop,
-            progress,
-        )
+        self._parts, self._worker, self._task = parts, worker, task
+        self._stop, self._progress = stop, progress
         self._source = Source(client, task)
         self._intake = Intake(parts, task, roots)
         self._writer = Writer(parts.catalog, client, task, each)

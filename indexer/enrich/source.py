@@ -142,10 +142,12 @@ def missing(index: str) -> OpenSearchError:
 
 
 def get(client: OpenSearch, addresses: Iterable[Address], fields: Sequence[str]) -> dict[str, Document]:
-    """Those that exist, by ID, as they are this moment, refreshed or not."""
+    """Those that exist, by ID, as they are this moment, refreshed or not. With no `fields`, as written."""
     if not (wanted := list(map(address_of, addresses))):
         return {}
-    answers = client.mget(body={"docs": [address | {"_source": fields} for address in wanted]})["docs"]
+    answers = client.mget(body={"docs": [address | {"_source": fields or True} for address in wanted]})[
+        "docs"
+    ]
     for error in (answer["error"] for answer in answers if "error" in answer):
         if error["type"] == "routing_missing_exception":
             raise OpenSearchError(f"OpenSearch refused to read a document: {reason(error)}")

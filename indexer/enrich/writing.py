@@ -50,16 +50,17 @@ class Writer:
         ready = [r for r in records if r.id in current and self._has_same_links(r, current[r.id])]
         objects = {record.id: _object(record, entries) for record in ready}
         items = self.target.writes([(current[id], tags) for id, tags in objects.items()])
-        outcomes = self._send(items, records[0].index)
+        objections = self.target.objections([current[id] for id in items])
+        outcomes = self._send({id: items[id] for id in items if id not in objections}, records[0].index)
         self.tally.overtaken += len(records) - len(ready)
         after = []
         for record in records:
             outcome = outcomes.get(record.id, Outcome(0))
-            if record.id in items and not outcome.kind:
+            if record.id in items and record.id not in objections and not outcome.kind:
                 self.tally.written += 1
                 self._each(Change(record.index, record.id, record.routing, objects[record.id]))
                 record = self._knowing_our_write(record, current[record.id], outcome)
-            after.append(self._ended(record, entries, outcome))
+            after.append(self._ended(record, entries, outcome, objections.get(record.id)))
         with self._catalog.writing() as connection:
             documents.save(connection, after)
 
@@ -82,12 +83,15 @@ class Writer:
         is_ours = self._task.in_place and outcome.seq_no is not None and document.seq_no == record.seq_no
         return replace(record, seq_no=outcome.seq_no or 0) if is_ours else record
 
-    def _ended(self, record: Record, entries: Mapping[int, Entry], outcome: Outcome) -> Record:
+    def _ended(
+        self, record: Record, entries: Mapping[int, Entry], outcome: Outcome, objection: str | None
+    ) -> Record:
         failures = _failures(record, entries)
         if outcome.kind in _OVERTAKEN:
             self.tally.overtaken += 1
-        elif outcome.kind:
-            failures.append(Failure(self._task.target, f"the write was refused: {outcome.reason}", record.id))
+        elif objection or outcome.kind:
+            cause = objection or f"the write was refused: {outcome.reason}"
+            failures.append(Failure(self._task.target, cause, record.id))
         told = self.tally.failures.pop(record.id, [])
         for failure in failures:
             self.tally.failures.setdefault(record.id, []).append(failure)

@@ -30,7 +30,7 @@ class OpenSearchError(Refusal):
         """The error's `type`, such as `index_not_found_exception`."""
 
 
-def connect(settings: Settings) -> OpenSearch:
+def connect(settings: Settings, **options: Any) -> OpenSearch:
     """Sends nothing yet. The client is thread-safe, and raises `Outage` or `OpenSearchError`."""
     url = checked_url(settings.opensearch_url, "THEMETAG_OPENSEARCH_URL", ("https", "http"))
     secure = url.scheme == "https"
@@ -43,6 +43,7 @@ def connect(settings: Settings) -> OpenSearch:
         ssl_context=_trusting(settings.opensearch_ca_certs) if settings.opensearch_ca_certs else None,
         timeout=TIMEOUT_SECONDS,
         pool_maxsize=32,
+        **options,
     )
 
 

@@ -215,3 +215,35 @@ def test_a_data_stream_is_refused_but_can_have_a_companion(shop):
     finally:
         shop.client.indices.delete_data_stream(name=shop.name)
         shop.client.indices.delete_index_template(name=shop.name)
+
+
+def test_a_document_whose_numbers_an_update_would_alter_is_left_alone(shop):
+    code = {"properties": {"code": {"type": "keyword"}}}
+    also_text = {"type": "double", "fields": {"raw": {"type": "keyword"}}}
+    shop.create(dynamic=False, properties={"part": code, "size": also_text, "price": {"type": "double"}})
+    altered = {
+        "long": '"sums": [[1, 0.1234567890123456789012]]',
+        "huge": '"x": 1e400',
+        "tiny": '"x": 1e-99999999999999999999',
+        "keyword": '"part.code": 1.10',
+        "exponent": '"part": [{"code": 10000000.5}]',
+        "sub-field": '"size": 2.50',
+    }
+    kept = {"respelt": '"price": 1.10, "x": 1e2', "plain": f'"part": {{"code": 1.5}}, "x": {10**30 + 1}'}
+    for id, fields in (altered | kept).items():
+        shop.client.index(
+            index=shop.name, id=id, body=f'{{"image": "{shop.site.photo("dog", 0)}", {fields}}}'
+        )
+
+    enriched = shop.enrich(in_place=True)
+
+    errors = {failure.id: failure.error for failure in enriched.failures}
+    assert (errors.keys(), enriched.written) == (altered.keys(), len(kept))
+    assert "part.code = 1.10" in errors["keyword"]
+    assert {shop.get(id)["_version"] for id in altered} == {1}
+    assert shop.ids({"terms": {"part.code": ["1.10", "1.5", "10000000.5"]}}) == {
+        "keyword",
+        "plain",
+        "exponent",
+    }
+    assert shop.get("plain")["_source"]["x"] == 10**30 + 1
