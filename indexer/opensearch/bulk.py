@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from opensearchpy import OpenSearch
+from opensearchpy.helpers import streaming_bulk
 
 from indexer.opensearch.connection import is_passing, reason
 from indexer.servers import Outage
 
 BACK_OFF_SECONDS = (0.0, 0.25, 1.0)
+BYTES_A_REQUEST = 5_000_000
+"""`http.max_content_length` is 100 MB by default, but 10 MB on Amazon's smaller machines."""
 
 _WANTED = "items.*.status,items.*.error,items.*._seq_no"
 
@@ -37,11 +40,26 @@ def send_bulk(client: OpenSearch, items: Sequence[Item], **parameters: Any) -> l
         if (pause := next(pauses, None)) is None:
             raise Outage(f"OpenSearch cannot take writes now: {outcomes[waiting[0]].reason}")
         time.sleep(pause)
-        lines = [line for place in waiting for line in items[place] if line is not None]
-        answers = client.bulk(body=lines, filter_path=_WANTED, **parameters)["items"]
-        outcomes.update(zip(waiting, map(_outcome, answers), strict=True))
+        outcomes.update(
+            zip(waiting, _send_once(client, [items[p] for p in waiting], parameters), strict=True)
+        )
         waiting = [place for place in waiting if is_passing(outcomes[place].status)]
     return list(outcomes.values())
+
+
+def _send_once(client: OpenSearch, items: Sequence[Item], parameters: Mapping[str, Any]) -> list[Outcome]:
+    # The helper's own retries would put the answers out of order.
+    answers = streaming_bulk(
+        client,
+        items,
+        chunk_size=len(items),
+        max_chunk_bytes=BYTES_A_REQUEST,
+        raise_on_error=False,
+        expand_action_callback=lambda item: item,
+        filter_path=_WANTED,
+        **parameters,
+    )
+    return [_outcome(answer) for _, answer in answers]
 
 
 def _outcome(answer: Mapping[str, Any]) -> Outcome:
