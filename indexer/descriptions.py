@@ -27,10 +27,10 @@ class Description:
         return replace(self, caption_words=caption_words([self.captions])[0])
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any] | None) -> Self:
-        values: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in (stored or {}).items()
-        }
+    def from_json(cls, stored: Mapping[str, Any] | None) -> "Description":
+        if not stored:
+            return NO_DESCRIPTION
+        values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
         return cls(**values)
 
     def to_json(self) -> dict[str, Any] | None:
@@ -38,6 +38,8 @@ class Description:
         return {name: value for name, value in values.items() if value} or None
 
     def __or__(self, other: "Description") -> "Description":
+        if self is other is NO_DESCRIPTION:
+            return self
         return Description(
             once_each(self.keywords + other.keywords),
             once_each(self.ancestors + other.ancestors),
@@ -56,8 +58,8 @@ class Corrections:
     removed: tuple[str, ...] = ()
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any] | None) -> Self:
-        return cls(tuple(stored["added"]), tuple(stored["removed"])) if stored else cls()
+    def from_json(cls, stored: Mapping[str, Any] | None) -> "Corrections":
+        return cls(tuple(stored["added"]), tuple(stored["removed"])) if stored else NO_CORRECTIONS
 
     def to_json(self) -> dict[str, Any] | None:
         return {"added": self.added, "removed": self.removed} if self.added or self.removed else None
@@ -83,7 +85,9 @@ class Said:
     """Whether somebody described the picture as a whole, and did not only correct it."""
 
     @classmethod
-    def of(cls, description: Description, corrections: Corrections) -> Self:
+    def of(cls, description: Description, corrections: Corrections) -> "Said":
+        if description is NO_DESCRIPTION and corrections is NO_CORRECTIONS:
+            return NOTHING_SAID
         removed = corrections.removed
         keywords = without(once_each(corrections.added + description.keywords), removed)
         return cls(
@@ -105,6 +109,8 @@ class Said:
 
     def over(self, model_tags: Iterable[Tag]) -> tuple[Tag, ...]:
         """People's tags, and then those of the model's that nobody has decided on."""
+        if not self:
+            return tuple(model_tags)
         decided = set(map(spelling, self.words + self.removed))
         people = (Tag(word, 1.0, "person") for word in self.words)
         return (*people, *(tag for tag in model_tags if spelling(tag.word) not in decided))
@@ -126,3 +132,9 @@ def once_each(words: Iterable[str]) -> tuple[str, ...]:
 def without(words: Iterable[str], unwanted: Iterable[str]) -> tuple[str, ...]:
     spellings = set(map(spelling, unwanted))
     return tuple(word for word in words if spelling(word) not in spellings)
+
+
+# Of most pictures nobody has said anything. They share these, which makes a page of them quicker to load.
+NO_DESCRIPTION = Description()
+NO_CORRECTIONS = Corrections()
+NOTHING_SAID = Said((), (), (), (), (), keyworded=False)

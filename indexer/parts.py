@@ -10,7 +10,7 @@ from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
 from annotator.report import Quality, Report, WordQuality
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
-from indexer.catalog import bases
+from indexer.catalog import bases, synced
 from indexer.catalog.bases import Base
 from indexer.catalog.database import Catalog
 from indexer.servers import needing_extra
@@ -61,6 +61,11 @@ class Parts:
     def index(self) -> "Index":
         return self._keep("index", None, self._open_index)
 
+    def synced(self) -> int:
+        """The index holds every revision up to this one."""
+        with self.catalog.reading() as connection:
+            return synced.position(connection, self.index_name)
+
     def encoder(self, name: str, progress: Progress = silent) -> "Encoder":
         from annotator.encoders import load_encoder
 
@@ -86,6 +91,7 @@ class Parts:
                 words=self.words(base),
                 vocabulary=self.vocabulary(base) or built_in_vocabulary(),
                 encoder=lambda: self.encoder(base.encoder),
+                synced=self.synced,
             )
 
         return self._keep("search", base.name, opened)

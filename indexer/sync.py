@@ -36,7 +36,7 @@ def reindex(parts: Parts, progress: Progress = silent) -> int:
 
 def unsynced(parts: Parts) -> int:
     """The number of pictures that have changed since search last heard of them."""
-    position, _ = _positions(parts)
+    position = parts.synced()
     with parts.catalog.reading() as connection:
         return pictures.count(connection, _EVER_TAGGED, schema.pictures.c.revision > position)
 

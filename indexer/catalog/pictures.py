@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
+from itertools import starmap
 from secrets import token_hex
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ from indexer.descriptions import Corrections, Description, Said
 table = schema.pictures
 
 _ALL = sa.select(table)
+_COLUMNS = table.c.keys()
 
 Status = Literal["queued", "done", "failed"]
 NO_ANNOTATION = Annotation((), ())
@@ -256,10 +258,9 @@ def _row(entry: Entry) -> dict[str, Any]:
 
 def _entry(row: sa.Row[Any]) -> Entry:
     tags, themes = row.annotation
-    decoded: dict[str, Any] = {
-        "keywords": Description.from_json(row.keywords),
-        "labels": Description.from_json(row.labels),
-        "corrections": Corrections.from_json(row.corrections),
-        "annotation": Annotation(tuple(Tag(*tag) for tag in tags), tuple(ThemeWeight(*t) for t in themes)),
-    }
-    return Entry(**row._asdict() | decoded)
+    values = dict(zip(_COLUMNS, row, strict=True))
+    values["keywords"] = Description.from_json(values["keywords"])
+    values["labels"] = Description.from_json(values["labels"])
+    values["corrections"] = Corrections.from_json(values["corrections"])
+    values["annotation"] = Annotation(tuple(starmap(Tag, tags)), tuple(starmap(ThemeWeight, themes)))
+    return Entry(**values)

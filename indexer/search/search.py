@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import nsmallest
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,7 +32,10 @@ LEAST_CLOSENESS = 0.4
 
 
 class Search:
-    """`words` are the model's. `encoder` is called only for a phrase that no word covers."""
+    """`words` are the model's. `encoder` is called only for a phrase that no word covers.
+
+    While `synced` gives the same number, the index has no new word, and need not be asked before a query.
+    """
 
     def __init__(
         self,
@@ -40,13 +44,15 @@ class Search:
         words: Sequence[str],
         vocabulary: Vocabulary | None,
         encoder: Callable[[], "Encoder"],
+        synced: Callable[[], int] | None = None,
     ) -> None:
         self._index = index
         self._vectors = vectors
         self._words = words
         self._vocabulary = vocabulary
         self._encoder = encoder
-        self._latest_lexicon: Lexicon | None = None
+        self._synced = synced or count().__next__
+        self._latest: tuple[int, Lexicon | None] = 0, None
 
     def find(
         self,
@@ -80,8 +86,8 @@ class Search:
     def complete(self, prefix: str, limit: int = 10) -> list[Count]:
         """Words that find something and that a prefix may lead to, the commonest first."""
         _check(limit)
-        counts = self._index.counts(Field.WORD)
-        distances = self._lexicon(counts).completions(prefix)
+        synced, counts = self._synced(), self._index.counts(Field.WORD)
+        distances = self._lexicon(synced, counts).completions(prefix)
         words = nsmallest(limit, distances, key=lambda word: (distances[word], -counts[word], word))
         return [Count(word, counts[word]) for word in words]
 
@@ -90,12 +96,16 @@ class Search:
         return {**self._index.counts(Field.THEME), **self._index.counts(Field.BRANCH)}
 
     def parse(self, text: str) -> Query:
-        return parse(text, self._lexicon(self._index.counts(Field.WORD)), self._showing, self._like)
+        synced, (seen, lexicon) = self._synced(), self._latest
+        if lexicon is None or synced != seen:
+            lexicon = self._lexicon(synced, self._index.counts(Field.WORD))
+        return parse(text, lexicon, self._showing, self._like)
 
-    def _lexicon(self, counts: Mapping[str, int]) -> Lexicon:
-        lexicon = self._latest_lexicon
+    def _lexicon(self, synced: int, counts: Mapping[str, int]) -> Lexicon:
+        _, lexicon = self._latest
         if lexicon is None or lexicon.tagged != counts.keys():
-            lexicon = self._latest_lexicon = Lexicon(counts, self._words, self._vocabulary)
+            lexicon = Lexicon(counts, self._words, self._vocabulary)
+        self._latest = synced, lexicon
         return lexicon
 
     def _showing(self, phrase: str) -> Query:

@@ -38,6 +38,14 @@ _FACETS = {
 }
 
 
+def search_body(query: Query, limit: int, after: Hit | None, facets: bool) -> dict[str, Any]:
+    """One more hit than `limit` tells whether there is another page."""
+    body = {"query": live_pictures(query), "sort": _ORDER, "size": limit + 1, "track_total_hits": True}
+    if after:
+        body["search_after"] = [after.points, after.taken, after.id]
+    return body | {"stored_fields": "_none_", "aggs": _FACETS if facets else {}}
+
+
 @dataclass(frozen=True, slots=True)
 class _Kept:
     counts: dict[str, int]
@@ -83,10 +91,7 @@ class OpenSearchIndex:
         return int(self._ask({"size": 0, "aggs": _LAST})["aggregations"]["last"]["value"] or 0)
 
     def search(self, query: Query, limit: int, after: Hit | None = None, facets: bool = False) -> Page:
-        body = {"query": live_pictures(query), "sort": _ORDER, "size": limit + 1, "track_total_hits": True}
-        if after:
-            body["search_after"] = [after.points, after.taken, after.id]
-        answer = self._ask(body | {"stored_fields": "_none_", "aggs": _FACETS if facets else {}})
+        answer = self._ask(search_body(query, limit, after, facets))
         found = [hit["sort"] for hit in answer["hits"]["hits"]]
         hits = tuple(Hit(id, round(points), taken) for points, taken, id in found[:limit])
         counted = {

@@ -1,0 +1,85 @@
+"""Times a search through the HTTP API on OpenSearch, beside the same query sent straight to OpenSearch.
+
+python -m benchmarks.api --opensearch "$TEST_OPENSEARCH_URL" --pictures 1000000
+"""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from urllib.parse import urlencode, urlsplit
+
+from benchmarks.datasets import data_folder, heading, row
+from benchmarks.growing import grow
+from benchmarks.ingest import THEMETAG, run, small_pictures
+from benchmarks.web import milliseconds, server
+from indexer.opensearch.connection import connect
+from indexer.parts import Parts
+from indexer.search.opensearch.index import search_body
+from indexer.settings import read_settings
+
+REAL = 1_000
+PAGE = 50
+REPEATS = 100
+"""After as many that warm up both servers."""
+
+
+def client_of(url: str) -> Callable[..., dict]:
+    """The standard library's client adds the least time of its own to either side."""
+    connection = HTTPConnection(urlsplit(url).netloc)
+
+    def ask(path: str, body: dict | None = None) -> dict:
+        connection.request("GET", path, body and json.dumps(body), {"Content-Type": "application/json"})
+        return json.load(connection.getresponse())
+
+    return ask
+
+
+def compare(parts: Parts, url: str) -> None:
+    api, opensearch = client_of(url), client_of(parts.settings.opensearch_url)
+    search = parts.search(parts.base())
+    words = [word.value for word in search.complete("", 100)]
+    texts = ["", words[0], words[10], words[99], " ".join(words[:3]), f"{words[1]} OR {words[2]}"]
+    texts += [f"{words[0]} -{words[1]}", "folder:1994", "taken:1992..1994-06"]
+    heading("Query", "Hits", "Bare, ms", "API, ms", "Ratio", "Bare with facets, ms", "API, ms", "Ratio")
+    for text in texts:
+        cells = []
+        for facets in (False, True):
+            body = search_body(search.parse(text), PAGE, None, facets)
+            del body["stored_fields"]  # It has no catalog to get the pictures from.
+            bare = partial(opensearch, f"/{parts.index_name}/_search", body)
+            ours = partial(api, "/api/search?" + urlencode({"q": text, "limit": PAGE, "facets": facets}))
+            if [hit["id"] for hit in ours()["hits"]] != [hit["_id"] for hit in bare()["hits"]["hits"][:PAGE]]:
+                raise SystemExit(f"The API and OpenSearch answer {text!r} differently.")
+            rounds = [(milliseconds(bare), milliseconds(ours)) for _ in range(2 * REPEATS)][REPEATS:]
+            theirs, own = map(median, zip(*rounds, strict=True))
+            cells += [f"{theirs:.1f}", f"{own:.1f}", f"{own / theirs:.2f}"]
+        row(f"`{text}`" if text else "(empty)", f"{ours()['total']:,}", *cells)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--opensearch", metavar="URL", required=True, help="plain HTTP, with no login")
+    parser.add_argument("--pictures", type=int, default=100_000)
+    options = parser.parse_args()
+    os.environ["THEMETAG_OPENSEARCH_URL"] = options.opensearch
+    with TemporaryDirectory() as scratch:
+        album, library = small_pictures(data_folder(), REAL, Path(scratch, "album")), Path(scratch, "library")
+        with closing(Parts(read_settings(library=library))) as parts, closing(connect(parts.settings)) as client:
+            try:
+                run(*THEMETAG, "add", album, "--library", library, offline=False)
+                grow(library, options.pictures)
+                with server(library, album) as served:
+                    compare(parts, str(served.base_url))
+            finally:
+                client.indices.delete(index=f"{parts.index_name}-*")
+
+
+if __name__ == "__main__":
+    main()
