@@ -3,18 +3,23 @@
 import re
 import struct
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from PIL import Image, JpegImagePlugin, PngImagePlugin, PsdImagePlugin, TiffImagePlugin
 
+from annotator.pictures.limits import PastLimit
 from annotator.pictures.opening import open_image, signature
 from annotator.pictures.raw import TIFF_SIGNATURES, may_be_raw, tiff_tags
+
+MAX_IPTC_BYTES = 5_000_000
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_METADATA = (b"tEXt", b"zTXt", b"iTXt", b"eXIf")
 _IPTC_RESOURCE, _EXIF_RESOURCE, _XMP_RESOURCE = 0x0404, 0x0422, 0x0424
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
+_EXTENSION_DIGEST = re.compile(rb"HasExtendedXMP\W+(\w{32})")
 _SCANNED_BYTES = 1_000_000
 _EXIF_DATE = re.compile(rb"([12]\d{3}:\d\d:\d\d \d\d:\d\d:\d\d)\0")
 
@@ -44,7 +49,7 @@ def read_blocks(file: BinaryIO) -> Blocks:
         return Blocks(_exif(held.get(_EXIF_RESOURCE, b"")), xmp, held.get(_IPTC_RESOURCE, b""))
     packets = [image.info.get("xmp")]
     if isinstance(image, JpegImagePlugin.JpegImageFile):
-        packets += _extended_xmp(image)
+        packets.append(_extended_xmp(image))
     iptc = image.info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
     return Blocks(_exif(image.info.get("exif", b"")), tuple(filter(None, packets)), iptc)
 
@@ -53,7 +58,7 @@ def _exif(block: bytes) -> Image.Exif:
     exif = Image.Exif()
     try:
         exif.load(block)
-    except (SyntaxError, struct.error):
+    except (SyntaxError, TypeError, ValueError, struct.error):
         return Image.Exif()
     return exif
 
@@ -72,31 +77,38 @@ def _of_png(file: BinaryIO) -> Blocks:
     """Pillow would decode the pixels to reach the chunks that follow them."""
     file.seek(len(_PNG_SIGNATURE))
     chunks = PngImagePlugin.PngStream(file)
-    while len(header := file.read(8)) == 8 and header[4:] != b"IEND":
-        length, kind = struct.unpack(">I4s", header)
-        start = file.tell()
-        if kind in _PNG_METADATA:
-            chunks.call(kind, start, length)
-        file.seek(start + length + len(b"CRC_"))
+    # What came before a damaged chunk still counts.
+    with suppress(OSError, SyntaxError, ValueError):
+        while len(header := file.read(8)) == 8 and header[4:] != b"IEND":
+            length, kind = struct.unpack(">I4s", header)
+            start = file.tell()
+            if kind in _PNG_METADATA:
+                chunks.call(kind, start, length)
+            file.seek(start + length + len(b"CRC_"))
     info = chunks.im_info
 
     def profile(name: str) -> bytes:
         """ImageMagick and Exiv2 keep blocks as text: three lines of heading, then hexadecimal."""
-        return bytes.fromhex("".join(info.get(f"Raw profile type {name}", "").split("\n")[3:]))
+        with suppress(ValueError):
+            return bytes.fromhex("".join(info.get(f"Raw profile type {name}", "").split("\n")[3:]))
+        return b""
 
     # Pillow knows XMP only in an iTXt chunk, and reads the other kinds as Latin-1.
     xmp = info.get("xmp") or info.get("XML:com.adobe.xmp", "").encode("latin-1") or profile("xmp")
     return Blocks(_exif(info.get("exif") or profile("exif")), (xmp,) if xmp else (), profile("iptc"))
 
 
-def _extended_xmp(image: JpegImagePlugin.JpegImageFile) -> list[bytes]:
-    """XMP past 64 kB continues in segments, each with a digest, the full length and its own offset."""
-    pieces = defaultdict(list)
-    for _, segment in image.applist:
-        if segment.startswith(_EXTENDED_XMP):
-            body = segment.removeprefix(_EXTENDED_XMP)
-            pieces[body[:32]].append((body[36:40], body[40:]))
-    return [b"".join(piece for _, piece in sorted(packet)) for packet in pieces.values()]
+def _extended_xmp(image: JpegImagePlugin.JpegImageFile) -> bytes:
+    """XMP past 64 kB continues in segments, each with a digest, the full length and its own offset.
+
+    Only those count whose digest the main packet names: an editor may have left older ones behind.
+    """
+    digest = _EXTENSION_DIGEST.search(image.info.get("xmp", b""))
+    if digest is None:
+        return b""
+    start = _EXTENDED_XMP + digest[1]
+    bodies = (segment.removeprefix(start) for _, segment in image.applist if segment.startswith(start))
+    return b"".join(body[8:] for body in sorted(bodies))
 
 
 def _by_scanning(file: BinaryIO) -> Blocks:
@@ -112,6 +124,8 @@ def _by_scanning(file: BinaryIO) -> Blocks:
 
 def iptc_fields(block: bytes) -> dict[int, list[bytes]]:
     """The values of IPTC's application record by number, as far as the block is sound."""
+    if len(block) > MAX_IPTC_BYTES:
+        raise PastLimit(f"past the limit of {MAX_IPTC_BYTES // 10**6} MB for IPTC")
     fields = defaultdict(list)
     # In a PNG the block may still be wrapped as a Photoshop resource.
     wrapper = re.search(rb"8BIM\x04\x04\0\0....", block, re.DOTALL)
@@ -119,6 +133,6 @@ def iptc_fields(block: bytes) -> dict[int, list[bytes]]:
     while block[at : at + 1] == b"\x1c" and at + 5 <= len(block):
         record, number, length = struct.unpack_from(">xBBH", block, at)
         at += 5 + length
-        if record == 2:
+        if record == 2 and at <= len(block):
             fields[number].append(block[at - length : at])
     return fields

@@ -12,6 +12,8 @@ a branch is visible to people, and other programs carry it along when they copy 
 Branch = tuple[str, ...]
 """A keyword after its ancestors: ("Places", "Denmark", "Skagen")."""
 
+# Some programs write a whole branch as one flat keyword.
+_MODELS_PATH = re.compile(rf"{MODEL_ROOT}[|/.](.+)")
 # White space, and what XML or UTF-8 cannot hold.
 _GAPS = re.compile(r"[\s\x00-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]+")
 
@@ -46,11 +48,17 @@ class Keywords:
         words = set(self.words)
         return distinct(word for branch in self.branches for word in branch if word not in words)
 
-    def of_people(self) -> "Keywords":
+    @property
+    def guesses(self) -> set[str]:
+        """The words that are marked as the model's, and the marks themselves."""
+        filed = (word for branch in self.branches if branch[0] == MODEL_ROOT for word in branch)
+        paths = filter(None, map(_MODELS_PATH.fullmatch, self.words))
+        return {*filed, *(word for path in paths for word in (MODEL_ROOT, path[0], path[1]))}
+
+    def of_people(self, marked_elsewhere: Iterable[str] = ()) -> "Keywords":
         """Without the model's tags. A word that a person also filed outside MODEL_ROOT is theirs."""
-        theirs = tuple(branch for branch in self.branches if branch[0] != MODEL_ROOT)
-        models = {word for branch in self.branches if branch[0] == MODEL_ROOT for word in branch}
-        models -= {word for branch in theirs for word in branch}
+        theirs = tuple(b for b in self.branches if b[0] != MODEL_ROOT and not _MODELS_PATH.fullmatch(b[0]))
+        models = self.guesses.union(marked_elsewhere) - {word for branch in theirs for word in branch}
         return Keywords(tuple(word for word in self.flat if word not in models), theirs)
 
     def without(self, words: Iterable[str]) -> "Keywords":

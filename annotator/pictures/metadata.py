@@ -2,8 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +15,9 @@ from annotator.errors import UnreadablePicture
 from annotator.pictures.blocks import Blocks, iptc_fields, read_blocks
 from annotator.pictures.boilerplate import is_boilerplate
 from annotator.pictures.keywords import Branch, Keywords, distinct
+from annotator.pictures.limits import PastLimit, check_captions, check_keywords
 from annotator.pictures.opening import opened
+from annotator.pictures.sidecar_paths import is_anothers
 from annotator.pictures.xmp import DamagedXmp, Xmp
 
 _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_CAPTION = 25, 55, 120
@@ -36,24 +38,36 @@ class Metadata:
     """By the clock of the place where the picture was taken, without a time zone."""
     branches: tuple[Branch, ...] = ()
     problems: tuple[str, ...] = ()
-    """Sidecars and XMP blocks that could not be read, so that keywords may be missing."""
+    """Sidecars and blocks that could not be read, so that keywords may be missing."""
+    guesses: frozenset[str] = frozenset()
+    """What the picture's own sidecars mark as the model's."""
+    unmarked: tuple[str, ...] = ()
+    """The model's tags in the picture itself that only a sidecar shows to be the model's."""
 
 
 @dataclass(slots=True)
 class _Findings:
     """Gathered source by source, the most trusted first."""
 
-    keywords: Keywords = field(default_factory=Keywords)
+    in_sidecars: list[Keywords] = field(default_factory=list)
+    in_picture: Keywords = field(default_factory=Keywords)
+    guesses: set[str] = field(default_factory=set)
+    leftovers: set[str] = field(default_factory=set)
     descriptions: list[str] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
     camera: str = ""
     problems: list[str] = field(default_factory=list)
 
-    def add_sidecar(self, sidecar: Path) -> None:
-        try:
-            self.keywords |= self._add_xmp(Xmp.read(sidecar)).of_people()
-        except (DamagedXmp, OSError) as error:
-            self.problems.append(f"{sidecar}: its keywords cannot be read ({error})")
+    def add_sidecar(self, sidecar: Path, picture: Path | BinaryIO) -> None:
+        with self._noting(f"{sidecar}: its keywords"):
+            xmp = Xmp.read(sidecar)
+            keywords, leftovers = xmp.keywords(), xmp.leftovers()
+            self.in_sidecars.append(keywords)
+            has_marks = keywords.guesses or leftovers
+            if has_marks and not (isinstance(picture, Path) and is_anothers(sidecar, picture)):
+                self.guesses |= keywords.guesses
+                self.leftovers.update(leftovers)
+            self._add_details(xmp)
 
     def add_blocks(self, blocks: Blocks) -> None:
         shot = {}
@@ -61,60 +75,94 @@ class _Findings:
         with suppress(Exception):
             shot = blocks.exif.get_ifd(IFD.Exif)
         self.dates += [_text(shot.get(Base.DateTimeOriginal)), blocks.taken]
-
-        keywords = Keywords()
         for packet in blocks.xmp:
-            try:
-                keywords |= self._add_xmp(Xmp(packet))
-            except DamagedXmp as error:
-                self.problems.append(f"the picture's own XMP cannot be read ({error})")
-        keywords |= self._add_iptc(blocks.iptc, keywords.words)
-        with suppress(Exception):
-            keywords |= self._add_exif(blocks)
-        # IPTC and Windows keywords are copies of the XMP ones, so the model's mark holds for them too.
-        self.keywords |= keywords.of_people()
+            with self._noting("the picture's own XMP"):
+                xmp = Xmp(packet)
+                self.in_picture |= xmp.keywords()
+                self._add_details(xmp)
+        with self._noting("the picture's IPTC"):
+            self._add_iptc(iptc_fields(blocks.iptc))
+        with suppress(Exception), self._noting("the picture's EXIF"):
+            self._add_exif(blocks)
         self.dates.append(_text(shot.get(Base.DateTimeDigitized)))
 
-    def _add_xmp(self, xmp: Xmp) -> Keywords:
-        # The first of a description's languages is its default one.
-        self.descriptions += xmp.values("dc:description")[:1]
-        self.dates += [date for name in _XMP_DATES for date in xmp.values(name)]
-        return xmp.keywords()
+    def metadata(self) -> Metadata:
+        """Programs copy keywords without their marks, so a sidecar's marks hold for the picture too."""
+        keywords = Keywords()
+        for in_sidecar in self.in_sidecars:
+            keywords |= in_sidecar.of_people(self.guesses)
+        marked = self.guesses | self.leftovers
+        keywords |= self.in_picture.of_people(marked)
+        unmarked = marked.difference(self.in_picture.guesses, keywords.words)
+        return Metadata(
+            keywords=keywords.words,
+            ancestors=keywords.ancestors,
+            captions=_captions(self.descriptions, self.camera),
+            taken=next(filter(None, map(_date, self.dates)), None),
+            branches=keywords.branches,
+            problems=tuple(self.problems),
+            guesses=frozenset(self.guesses),
+            unmarked=tuple(word for word in self.in_picture.flat if word in unmarked),
+        )
 
-    def _add_iptc(self, block: bytes, in_xmp: Sequence[str]) -> Keywords:
-        fields = iptc_fields(block)
-        self.descriptions += map(_text, fields[_IPTC_CAPTION])
-        self.dates += map(_text, fields[_IPTC_DATE])
-        words = []
-        for value in fields[_IPTC_KEYWORDS]:
-            was_cut = len(value) == _IPTC_KEYWORD_BYTES
-            word = _text(value, whole=not was_cut)
-            if not (was_cut and any(full.startswith(word) for full in in_xmp)):
-                words.append(word)
-        return Keywords(distinct(words))
+    @contextmanager
+    def _noting(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (DamagedXmp, PastLimit, OSError) as error:
+            self.problems.append(f"{what} cannot be read ({error})")
 
-    def _add_exif(self, blocks: Blocks) -> Keywords:
-        self.descriptions.append(_text(blocks.exif.get(Base.ImageDescription)))
+    def _add_details(self, xmp: Xmp) -> None:
+        self.dates += [date.strip() for name in _XMP_DATES for date in xmp.values(name)]
+        self._add_descriptions(xmp.values("dc:description")[:1])
+
+    def _add_descriptions(self, texts: list[str]) -> None:
+        check_captions(texts)
+        self.descriptions += texts
+
+    def _add_flat(self, words: list[str]) -> None:
+        check_keywords(words)
+        self.in_picture |= Keywords(distinct(words))
+
+    def _add_iptc(self, fields: dict[int, list[bytes]]) -> None:
+        # Of these, only the keywords may be repeated.
+        self.dates += map(_text, fields[_IPTC_DATE][:1])
+        self._add_descriptions([_text(caption) for caption in fields[_IPTC_CAPTION][:1]])
+        if values := fields[_IPTC_KEYWORDS]:
+            originals = self._by_iptc_copy()
+            self._add_flat(
+                [
+                    originals.get(v) or _text(v, whole=len(v) != _IPTC_KEYWORD_BYTES)
+                    for v in dict.fromkeys(values)
+                ]
+            )
+
+    def _by_iptc_copy(self) -> dict[bytes, str]:
+        """A keyword copied from XMP is cut short, and ExifTool writes "?" for what Windows-1252 lacks."""
+        in_xmp = (word for keywords in (*self.in_sidecars, self.in_picture) for word in keywords.words)
+        return {
+            word.encode(encoding, "replace")[:_IPTC_KEYWORD_BYTES]: word
+            for word in (*sorted(self.leftovers), *in_xmp)
+            for encoding in ("cp1252", "utf-8")
+        }
+
+    def _add_exif(self, blocks: Blocks) -> None:
         self.camera = " ".join(_text(blocks.exif.get(tag)) for tag in (Base.Make, Base.Model))
-        windows = blocks.exif.get(Base.XPKeywords, b"").decode("utf-16-le", "ignore")
-        return Keywords(distinct(windows.partition("\0")[0].split(";")))
+        self._add_descriptions([_text(blocks.exif.get(Base.ImageDescription))])
+        windows = blocks.exif.get(Base.XPKeywords, b"").decode("utf-16-le", "ignore").partition("\0")[0]
+        # Windows separates with ";", but ExifTool joins a list that it copies here with ", ".
+        is_copy = ";" not in windows and not (self.guesses | self.leftovers).isdisjoint(windows.split(", "))
+        self._add_flat(windows.split(", " if is_copy else ";"))
 
 
 def read_metadata(source: Path | BinaryIO, sidecars: Iterable[Path] = ()) -> Metadata:
     """The union of XMP, IPTC and EXIF in a picture and of its sidecars. What is damaged is left out."""
     findings = _Findings()
     for sidecar in sidecars:
-        findings.add_sidecar(sidecar)
+        findings.add_sidecar(sidecar, source)
     with suppress(UnreadablePicture), opened(source) as file:
         findings.add_blocks(read_blocks(file))
-    return Metadata(
-        keywords=findings.keywords.words,
-        ancestors=findings.keywords.ancestors,
-        captions=_captions(findings.descriptions, findings.camera),
-        taken=next(filter(None, map(_date, findings.dates)), None),
-        branches=findings.keywords.branches,
-        problems=tuple(findings.problems),
-    )
+    return findings.metadata()
 
 
 def _text(value: object, whole: bool = True) -> str:

@@ -11,8 +11,9 @@ from uuid import uuid4
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
 from annotator.pictures.keywords import MODEL_ROOT, Keywords, distinct
-from annotator.pictures.metadata import read_metadata
-from annotator.pictures.names import PICTURE_SUFFIXES, RAW_SUFFIXES, sidecar_names, suffix_of
+from annotator.pictures.limits import PastLimit
+from annotator.pictures.metadata import Metadata, read_metadata
+from annotator.pictures.sidecar_paths import existing_sidecars, own_sidecars
 from annotator.pictures.xmp import DamagedXmp, Xmp
 
 
@@ -28,38 +29,12 @@ def write_sidecar(
     People's keywords stay, but for the `removed` ones. Under `out`, sidecars lie in the same folders as
     their pictures do under `root` (by default the top of the file system), so that names cannot clash.
     """
-    sidecars = [path for stem in (picture.name, picture.stem) if (path := _existing(picture.parent, stem))]
+    targets = {beside: _place(beside, out, root) for beside in own_sidecars(picture)}
+    sidecars = dict.fromkeys([*existing_sidecars(picture), *filter(os.path.isfile, targets.values())])
     in_files = read_metadata(picture, sidecars)
-    people = Keywords(in_files.keywords, in_files.branches)
-    own = _own_sidecars(picture)
-    for beside in own:
-        _merge(beside, _place(beside, out, root), people, tags, removed)
-    return _place(own[0], out, root)
-
-
-def _existing(folder: Path, stem: str) -> Path | None:
-    return next((folder / name for name in sidecar_names(stem) if os.path.isfile(folder / name)), None)  # noqa: PTH113
-
-
-def _own_sidecars(picture: Path) -> list[Path]:
-    """Those that exist, or else the one to make: Lightroom's a.xmp for RAW, and a.jpg.xmp for the rest."""
-    long, short = (_existing(picture.parent, stem) for stem in (picture.name, picture.stem))
-    is_raw = suffix_of(picture.name) in RAW_SUFFIXES
-    # Of a RAW+JPEG pair, a.xmp is the RAW's. Between equals it is nobody's.
-    owns_short = (short or is_raw) and not _has_namesake(
-        picture, RAW_SUFFIXES if is_raw else PICTURE_SUFFIXES
-    )
-    existing = [path for path in (long, short if owns_short else None) if path]
-    return existing or [picture.with_name(sidecar_names(picture.stem if owns_short else picture.name)[0])]
-
-
-def _has_namesake(picture: Path, suffixes: frozenset[str]) -> bool:
-    # Asking for each name costs less than listing a large folder once for each picture in it.
-    return any(
-        picture.with_suffix(f".{spelling}").exists()
-        for suffix in suffixes - {suffix_of(picture.name)}
-        for spelling in (suffix, suffix.upper())
-    )
+    for beside, target in targets.items():
+        _merge(beside, target, in_files, tags, removed)
+    return next(iter(targets.values()))
 
 
 def _place(beside: Path, out: Path | None, root: Path | None) -> Path:
@@ -69,7 +44,9 @@ def _place(beside: Path, out: Path | None, root: Path | None) -> Path:
     return out / beside.relative_to(root if root and beside.is_relative_to(root) else beside.anchor)
 
 
-def _merge(beside: Path, target: Path, people: Keywords, tags: Sequence[Tag], removed: Sequence[str]) -> None:
+def _merge(
+    beside: Path, target: Path, in_files: Metadata, tags: Sequence[Tag], removed: Sequence[str]
+) -> None:
     base = target
     try:
         if target != beside:
@@ -78,10 +55,15 @@ def _merge(beside: Path, target: Path, people: Keywords, tags: Sequence[Tag], re
             base = target if target.exists() else beside
         xmp = Xmp.read(base) if base.exists() else Xmp()
         before = xmp.to_bytes()
-        xmp.set_keywords(_keywords(people | xmp.keywords().of_people(), tags, removed))
+        people = Keywords(in_files.keywords, in_files.branches) | xmp.keywords().of_people(in_files.guesses)
+        keywords = _keywords(people, tags, removed)
+        xmp.set_keywords(keywords)
+        # Without a record, these would pass for a person's as soon as the model stops giving them.
+        guesses = keywords.guesses
+        xmp.set_leftovers([word for word in in_files.unmarked if word not in guesses])
         if xmp.to_bytes() != before or not target.exists():
             _replace(target.resolve(), xmp.to_bytes())
-    except DamagedXmp as error:
+    except (DamagedXmp, PastLimit) as error:
         raise ThemetagError(f"{base}: left as it is ({error}); repair it or move it away") from error
     except OSError as error:
         raise ThemetagError(

@@ -1,14 +1,15 @@
 """An XMP packet: reading its properties, and changing its keywords while all else stays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from lxml import etree
 
 from annotator.errors import ThemetagError
 from annotator.pictures.keywords import Branch, Keywords, distinct, tidy
+from annotator.pictures.limits import PastLimit, check_keywords
 
-MAX_SIDECAR_BYTES = 50_000_000
+MAX_XMP_BYTES = 50_000_000
 
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -20,8 +21,11 @@ _NAMESPACES = {
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
     "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "themetag": "urn:themetag:xmp/1.0/",
 }
 _FLAT = "dc:subject"
+_LEFTOVERS = "themetag:Leftovers"
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _SEPARATORS = {
     "lr:hierarchicalSubject": "|",
     "digiKam:TagsList": "/",
@@ -44,13 +48,16 @@ class DamagedXmp(ThemetagError):
 
 class Xmp:
     def __init__(self, packet: bytes = _EMPTY) -> None:
+        _check_size(len(packet))
         if b"\0" not in packet[:4]:
             # Some writers pad UTF-8 with zeros. In UTF-16 and UTF-32 they are parts of characters.
             packet = packet.rstrip(b"\0")
         # ExifTool writes this namespace without its last slash.
         packet = packet.replace(b"ns.microsoft.com/photo/1.0'", b"ns.microsoft.com/photo/1.0/'")
+        # Unless `huge_tree`, libxml2 stops at a text of 10 MB, such as a mask or a depth map.
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
         try:
-            root = etree.fromstring(packet, etree.XMLParser(resolve_entities=False, no_network=True))
+            root = etree.fromstring(packet, parser)
         except etree.XMLSyntaxError as error:
             raise DamagedXmp(f"not well-formed XML: {error.msg}") from error
         self._tree = root.getroottree()
@@ -63,31 +70,41 @@ class Xmp:
 
     @classmethod
     def read(cls, sidecar: Path) -> "Xmp":
-        if sidecar.stat().st_size > MAX_SIDECAR_BYTES:
-            raise DamagedXmp(f"past the limit of {MAX_SIDECAR_BYTES // 10**6} MB for a sidecar")
+        _check_size(sidecar.stat().st_size)
         packet = sidecar.read_bytes()
         return cls(packet if packet.strip() else _EMPTY)
 
     def to_bytes(self) -> bytes:
         return etree.tostring(self._tree, encoding="utf-8") + b"\n"
 
-    def values(self, name: str) -> tuple[str, ...]:
-        """A property's texts, whether it is written as an attribute, an element or any kind of list."""
+    def values(self, name: str) -> list[str]:
+        """A property's texts, be it an attribute, an element or a list; the default language comes first."""
         texts = [description.get(_tag(name), "") for description in self._descriptions()]
         for element in self._elements(name):
-            texts += (
-                "".join(item.itertext()) for item in element.findall("*/rdf:li", _NAMESPACES) or [element]
-            )
-        return distinct(texts)
+            items = element.findall("*/rdf:li", _NAMESPACES) or [element]
+            items.sort(key=lambda item: item.get(_LANGUAGE) != "x-default")
+            texts += (etree.tostring(item, method="text", encoding=str, with_tail=False) for item in items)
+        return [text for text in texts if text.strip()]
 
     def keywords(self) -> Keywords:
-        flat = self.values(_FLAT)
+        flat = self._words(_FLAT)
+        leaves = set(flat)
         branches: list[Branch] = []
         for name, separator in _SEPARATORS.items():
             # The fields repeat one another, and "Places|Bosnia/Herzegovina|Mostar" is clear in only one.
             repeats = {separator.join(branch) for branch in branches}
-            branches += (_branch(text, separator, flat) for text in self.values(name) if text not in repeats)
+            branches += (
+                _branch(text, separator, leaves) for text in self._words(name) if text not in repeats
+            )
+        check_keywords(leaves.union(*branches))
         return Keywords(flat, tuple(dict.fromkeys(filter(None, branches))))
+
+    def leftovers(self) -> tuple[str, ...]:
+        """Tags of the model from earlier exports, which the picture itself still holds without a mark."""
+        return self._words(_LEFTOVERS)
+
+    def set_leftovers(self, words: Sequence[str]) -> None:
+        self._set(_LEFTOVERS, words)
 
     def set_keywords(self, keywords: Keywords) -> None:
         """Every field gets every keyword, because some programs read only the first field that they find."""
@@ -97,6 +114,12 @@ class Xmp:
         for name, separator in _SEPARATORS.items():
             if name in _CONTAINERS or self.values(name):
                 self._set(name, distinct(separator.join(branch) for branch in branches))
+        self.keywords()  # What is past a limit could not be read again.
+
+    def _words(self, name: str) -> tuple[str, ...]:
+        texts = dict.fromkeys(self.values(name))
+        check_keywords(texts)
+        return distinct(texts)
 
     def _descriptions(self) -> list[etree._Element]:
         return self._rdf.findall("rdf:Description", _NAMESPACES)
@@ -105,7 +128,7 @@ class Xmp:
         return self._rdf.iterfind(f"rdf:Description/{name}", _NAMESPACES)
 
     def _set(self, name: str, texts: Sequence[str]) -> None:
-        if set(texts) == set(self.values(name)):
+        if set(texts) == set(self._words(name)):
             return
         for description in self._descriptions():
             description.attrib.pop(_tag(name), None)
@@ -126,12 +149,17 @@ class Xmp:
         element.tail = "\n   "
 
 
+def _check_size(size: int) -> None:
+    if size > MAX_XMP_BYTES:
+        raise PastLimit(f"past the limit of {MAX_XMP_BYTES // 10**6} MB for XMP")
+
+
 def _tag(name: str) -> str:
     prefix, _, local = name.partition(":")
     return f"{{{_NAMESPACES[prefix]}}}{local}"
 
 
-def _branch(text: str, separator: str, flat: Sequence[str]) -> Branch:
+def _branch(text: str, separator: str, flat: Container[str]) -> Branch:
     """No program escapes its separator, so only the flat keywords tell that "AC/DC" is one word."""
     parts = text.split(separator)
     for start in range(len(parts) - 1):

@@ -3,9 +3,11 @@ import zlib
 from datetime import datetime
 
 import pytest
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 
+from annotator.pictures.limits import MAX_CAPTION_LENGTH, MAX_KEYWORD_LENGTH, MAX_KEYWORDS
 from annotator.pictures.metadata import read_metadata
+from annotator.pictures.xmp import MAX_XMP_BYTES
 
 WORDS = ("polar bear", "2019", "St. Peter's", "båd", "Andersen, H.C.", "海辺", "AC/DC", "R&D <1>")
 
@@ -187,3 +189,86 @@ def test_real_programs_keywords_are_read(data):
     assert square.keywords == ("XMP", "Blue Square", "test file", "Photoshop", ".jpg")
     assert read_metadata(data / "formats/metadata/ExifTool.tif").keywords == ("exiftool", "test", "picture")
     assert read_metadata(data / "formats/cameras/IMG_5195.HEIC").taken == datetime(2021, 4, 11, 15, 47, 53)
+
+
+@pytest.mark.parametrize("path", ["themetag|dog", "themetag/dog", "themetag.dog"])
+def test_a_branch_of_the_model_that_was_flattened_is_still_a_mark(photo, path):
+    assert read_metadata(photo(xmp=subject(items(path, "dog", "Rex")).encode())).keywords == ("Rex",)
+
+
+def items(*words):
+    return "</rdf:li><rdf:li>".join(words)
+
+
+def padded(size):
+    return subject("dog").replace(
+        "<d:subject>", f"<d:mask>{'a' * (size - len(subject('dog')) - 17)}</d:mask><d:subject>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("sidecar", "limit", "named"),
+    [
+        (lambda n: subject(items(*map(str, range(n)))), MAX_KEYWORDS, "5,000 keywords"),
+        (lambda n: subject("a" * n), MAX_KEYWORD_LENGTH, "1,000 characters"),
+        (lambda n: packet(attributes=f'd:description="{"a" * n}"'), MAX_CAPTION_LENGTH, "100,000 characters"),
+        (padded, MAX_XMP_BYTES, "50 MB"),
+    ],
+)
+def test_a_sidecar_is_read_up_to_each_limit_and_reported_past_it(photo, tmp_path, sidecar, limit, named):
+    (path := tmp_path / "a.xmp").write_text(sidecar(limit))
+    metadata = read_metadata(photo(), [path])
+    assert (metadata.keywords or metadata.captions) and not metadata.problems
+    path.write_text(sidecar(limit + 1))
+    metadata = read_metadata(photo(xmp=subject("cat").encode()), [path])
+    assert (metadata.keywords, metadata.captions) == (("cat",), ())
+    assert [named in problem for problem in metadata.problems] == [True]
+
+
+def iptc_keywords(*words):
+    return b"".join(struct.pack(">BBBH", 0x1C, 2, 25, len(word)) + word.encode() for word in words)
+
+
+@pytest.mark.parametrize(
+    ("block", "keywords", "problem"),
+    [
+        (iptc_keywords("dog", "catalogue")[:-6], ("dog",), ""),
+        (iptc_keywords(*map(str, range(MAX_KEYWORDS + 1))), (), "5,000 keywords"),
+        (iptc_keywords("dog").ljust(5_000_000, b"\0"), ("dog",), ""),
+        (iptc_keywords("dog").ljust(5_000_001, b"\0"), (), "5 MB"),
+    ],
+    ids=["cut short", "too many", "large", "too large"],
+)
+def test_iptc_gives_whole_keywords_within_the_limits(photo, block, keywords, problem):
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    tags[TiffImagePlugin.IPTC_NAA_CHUNK] = block
+    metadata = read_metadata(photo("a.tif", tiffinfo=tags))
+    assert metadata.keywords == keywords
+    assert [problem in each for each in metadata.problems] == [True] * bool(problem)
+
+
+def test_the_default_language_is_the_caption_wherever_it_stands_and_comments_are_not_text(photo):
+    texts = '<rdf:li xml:lang="da">En hund</rdf:li><rdf:li xml:lang="x-default">A <!-- big -->dog</rdf:li>'
+    xmp = packet(f"<d:description><rdf:Alt>{texts}</rdf:Alt></d:description>")
+    assert read_metadata(photo(xmp=xmp.encode())).captions == ("A dog",)
+
+
+def test_extended_xmp_that_an_editor_left_behind_is_ignored(photo):
+    stale = b"http://ns.adobe.com/xmp/extension/\0" + b"A" * 32 + bytes(8) + subject("removed").encode()
+    segment = b"\xff\xe1" + struct.pack(">H", len(stale) + 2) + stale
+    assert read_metadata(photo(xmp=subject("dog").encode(), extra=segment)).keywords == ("dog",)
+
+
+def test_one_damaged_block_of_a_png_does_not_hide_the_others(photo):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_text("Raw profile type iptc", "\niptc\n 3\nnot hexadecimal")
+    chunks.add_text("exif", "not EXIF", zip=True)
+    chunks.add_itxt("XML:com.adobe.xmp", subject("dog"))
+    assert read_metadata(photo("a.png", pnginfo=chunks)).keywords == ("dog",)
+
+
+def test_entities_that_multiply_are_never_expanded(photo):
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    xmp = f'<!DOCTYPE x [<!ENTITY e0 "dog">{entities}]>' + packet(attributes='d:subject="&e12;"')
+    metadata = read_metadata(photo(xmp=xmp.encode()))
+    assert (metadata.keywords, len(metadata.problems)) == ((), 1)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
 from annotator.pictures.keywords import distinct
+from annotator.pictures.limits import MAX_KEYWORDS
 from annotator.pictures.metadata import read_metadata
 from annotator.pictures.sidecar import write_sidecar
 
@@ -153,3 +154,56 @@ def test_whatever_the_words_only_peoples_come_back(theirs, guesses):
         picture = Path(folder, "a.jpg")
         sidecar = write_sidecar(picture, [*map(person, theirs), *map(model, guesses)])
         assert set(read_metadata(picture, [sidecar]).keywords) == set(distinct(theirs))
+
+
+@pytest.mark.parametrize("field", ["XMP:Subject", "IPTC:Keywords", "XPKeywords"])
+def test_flat_copies_of_the_models_tags_in_the_picture_never_become_a_persons(photo, exiftool, field):
+    picture = photo()
+    sidecar = write_sidecar(picture, [person("Rex"), *map(model, ["beach", "海辺", "x" + "ø" * 70])])
+    exiftool(picture, "-m", "-tagsFromFile", sidecar, f"-{field}<XMP:Subject")
+    assert "beach" in exiftool(picture)[field.rpartition(":")[2]]
+    for tags in ([model("beach")], [model("dog")], []):
+        assert read_metadata(picture, [sidecar]).keywords == ("Rex",)
+        write_sidecar(picture, tags)
+    assert (read_metadata(picture, [sidecar]).keywords, exiftool(sidecar)["Subject"]) == (("Rex",), "Rex")
+
+
+def test_a_copied_tag_is_a_persons_once_they_give_it(photo, exiftool):
+    picture = photo()
+    sidecar = write_sidecar(picture, [model("dog"), model("cat"), model("fox")])
+    exiftool(picture, "-tagsFromFile", sidecar, "-IPTC:Keywords<XMP:Subject")
+    write_sidecar(picture, [person("dog")])
+    exiftool(sidecar, "-Subject+=cat")
+    assert read_metadata(picture, [sidecar]).keywords == ("dog", "cat")
+
+
+def test_the_record_of_copies_ends_when_the_picture_no_longer_holds_them(photo, exiftool):
+    picture = photo()
+    sidecar = write_sidecar(picture, [model("dog")])
+    exiftool(picture, "-IPTC:Keywords=dog")
+    assert "dog" in write_sidecar(picture, []).read_text()
+    exiftool(picture, "-IPTC:Keywords=")
+    assert "dog" not in write_sidecar(picture, []).read_text()
+    exiftool(picture, "-IPTC:Keywords=dog")
+    assert read_metadata(picture, [sidecar]).keywords == ("dog",)
+
+
+def test_marks_in_another_folder_keep_copies_out_of_the_next_export_there(photo, exiftool, tmp_path):
+    picture = photo()
+    write_sidecar(picture, [model("dog")], out=tmp_path / "out")
+    exiftool(picture, "-IPTC:Keywords=dog")
+    sidecar = write_sidecar(picture, [model("dog")], out=tmp_path / "out")
+    assert exiftool(sidecar)["HierarchicalSubject"] == "themetag|dog"
+
+
+def test_the_marks_of_a_raw_file_take_no_keyword_from_its_jpeg(photo, dng, exiftool):
+    exiftool(jpeg := photo(), "-IPTC:Keywords=dog")
+    assert read_metadata(jpeg, [write_sidecar(dng(), [model("dog")])]).keywords == ("dog",)
+
+
+def test_an_export_writes_no_sidecar_that_it_could_not_read_again(photo):
+    picture, tags = photo(), [person(f"word {number}") for number in range(MAX_KEYWORDS)]
+    sidecar = write_sidecar(picture, tags)
+    with pytest.raises(ThemetagError, match=r"left as it is.*5,000 keywords"):
+        write_sidecar(picture, [model("dog")])
+    assert len(read_metadata(picture, [sidecar]).keywords) == MAX_KEYWORDS
