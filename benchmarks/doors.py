@@ -1,15 +1,19 @@
-"""Times every feature through the command, Python and HTTP, on a small library and on a large one.
+"""Times every feature through the command, Python, HTTP and a worker, on a small library and a large one.
 
+eval "$(python3 scripts/servers.py start)"       # without it, the worker and `enrich` are left out
 python -m benchmarks.doors                       # 200 and 100,000 pictures
 python -m benchmarks.doors --pictures 1000000
 """
 
 import argparse
 import csv
+import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import StringIO
@@ -17,15 +21,21 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
+from uuid import uuid4
 
 import psutil
 from httpx2 import Client
+from opensearchpy import OpenSearch
+from opensearchpy.helpers import bulk
 
 from annotator.labels import read_labels
 from benchmarks.datasets import data_folder, heading, row
 from benchmarks.growing import grow
 from benchmarks.ingest import THEMETAG, run, small_pictures
 from benchmarks.web import milliseconds, server, status, wait_until
+from indexer.opensearch.connection import connect
+from indexer.settings import read_settings
 from themetag import Annotator, Library
 
 SMALL = 200
@@ -34,6 +44,12 @@ WORD, PHRASE = "dog", '"two friends fooling around"'
 START_UPS = 10
 REPEATS, COMMAND_REPEATS = 5, 3
 """Each after one run that warms up."""
+
+SERVERS = {
+    f"THEMETAG_{name}_URL": os.environ.get(f"TEST_{name}_URL", "") for name in ("OPENSEARCH", "BROKER")
+}
+HAS_SERVERS = all(SERVERS.values())
+DOORS = ("Command", "Python", "HTTP", *(["Worker"] if HAS_SERVERS else []))
 
 Features = dict[str, Callable[[], object]]
 Times = dict[str, float]
@@ -98,10 +114,17 @@ def methods(library: Library, given: Inputs) -> Features:
     }
 
 
+def settle(client: Client) -> None:
+    wait_until(lambda: not status(client)["jobs"], seconds=0.02)
+
+
 def routes(client: Client, given: Inputs) -> Features:
     def call(route: str, method: str = "GET", file: Path | None = None, **options: object) -> object:
         files = {"file": file.read_bytes()} if file else None
         return client.request(method, f"/api/{route}", files=files, **options).raise_for_status()
+
+    def correct() -> None:
+        call(f"images/{next(given.ids)}/tags", "PATCH", json={"add": ["ours"]})
 
     return {
         "Status": lambda: call("status"),
@@ -119,7 +142,8 @@ def routes(client: Client, given: Inputs) -> Features:
         "Pictures to ask about": lambda: call("unsure", params={"word": WORD}),
         "Tag without storing": lambda: call("tag", "POST", given.example),
         "One new picture, until searchable": lambda: call("images?wait=true", "POST", next(given.photos)),
-        "One correction": lambda: call(f"images/{next(given.ids)}/tags", "PATCH", json={"add": ["ours"]}),
+        "One correction": correct,
+        "One correction, and its neighbours": lambda: (correct(), settle(client)),
         "Forget": lambda: call(f"images/{next(given.ids)}", "DELETE"),
         "Retry": lambda: call("retry", "POST"),
     }
@@ -136,17 +160,47 @@ def timed(features: Features, repeats: int, settle: Callable[[], object] = bool)
 
 
 def through_every_door(folder: Path, album: Path, photos: list[Path]) -> tuple[list[Times], float]:
-    """The times of the commands, of Python and of HTTP, and the server's resident megabytes."""
+    """The times through each of DOORS, and the embedded server's resident megabytes."""
     with Library(folder) as library:
         ids = [picture.id for picture in library.pictures_under(album)]
         given = Inputs(folder, album, iter(ids), iter(photos[1:]), photos[0])
         times = [timed(commands(given), COMMAND_REPEATS)]
         times.append(timed(methods(library, given), REPEATS, library.retry))
     with server(folder, album) as client:
-        times.append(
-            timed(routes(client, given), REPEATS, lambda: wait_until(lambda: not status(client)["jobs"]))
-        )
-        return times, max(child.memory_info().rss for child in psutil.Process().children()) / 2**20
+        times.append(over_http(client, given))
+        megabytes = max(child.memory_info().rss for child in psutil.Process().children()) / 2**20
+    if HAS_SERVERS:
+        with on_servers(folder), server(folder, album) as client:
+            times.append(over_http(client, given))
+    return times, megabytes
+
+
+def over_http(client: Client, given: Inputs) -> Times:
+    return timed(routes(client, given), REPEATS, partial(settle, client))
+
+
+@contextmanager
+def scratch_index() -> Iterator[tuple[OpenSearch, str]]:
+    """A name on the server. Every index that has it in its own is deleted afterwards."""
+    name = f"benchmark-{uuid4().hex}"
+    with closing(connect(read_settings(opensearch_url=SERVERS["THEMETAG_OPENSEARCH_URL"]))) as client:
+        try:
+            yield client, name
+        finally:
+            client.indices.delete(index=f"*{name}*")
+
+
+@contextmanager
+def on_servers(folder: Path) -> Iterator[None]:
+    """The same library on one machine with OpenSearch and a Celery worker."""
+    with scratch_index() as (_, name), patch.dict(os.environ, SERVERS, THEMETAG_OPENSEARCH_INDEX=name):
+        run(*THEMETAG, "reindex", "--library", folder)
+        command = [*THEMETAG, "worker", "--processes", "1", "--library", folder]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as worker:
+            try:
+                yield
+            finally:
+                worker.terminate()
 
 
 def start_up(libraries: dict[int, Path]) -> None:
@@ -193,6 +247,26 @@ def long_work(folder: Path, photo: Path, scratch: Path) -> None:
             row(name, *(f"{milliseconds(door):,.0f}" for door in (partial(run, *THEMETAG, *words), method)))
 
 
+def enriching(album: Path, scratch: Path) -> None:
+    """An index with a document for each of the album's pictures: the first run, and one with nothing new."""
+
+    def command(index: str, folder: Path) -> None:
+        task = ("--index", index, "--image-field", "photo", "--root", album)
+        run(*THEMETAG, "enrich", *task, "--library", folder)
+
+    def method(index: str, folder: Path) -> None:
+        with Library(folder) as library:
+            library.enrich(index, "photo", album)
+
+    times = []
+    for door in (command, method):
+        with scratch_index() as (client, name), patch.dict(os.environ, SERVERS, THEMETAG_BROKER_URL=""):
+            bulk(client, ({"photo": path.name} for path in album.iterdir()), index=name, refresh=True)
+            times.append([f"{milliseconds(door, name, scratch / name):,.0f}" for _ in range(2)])
+    for name, *cells in zip((f"Enrich {SMALL} documents", "Enrich them again"), *times, strict=True):
+        row(name, *cells)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=int, default=100_000, help="in the large library")
@@ -215,14 +289,14 @@ def main() -> None:
         times, memory = zip(
             *(through_every_door(each, album, photos) for each in (small, large)), strict=True
         )
-        heading(
-            "Median ms", *(f"{door}, {n:,}" for door in ("Command", "Python", "HTTP") for n in (SMALL, size))
-        )
+        heading("Median ms", *(f"{door}, {n:,}" for door in DOORS for n in (SMALL, size)))
         columns = [column for door in zip(*times, strict=True) for column in door]
         for feature in max(columns, key=len):
             row(feature, *(f"{column[feature]:,.1f}" if feature in column else "" for column in columns))
         print("\nThe server then holds {:,.0f} MB and {:,.0f} MB, mapped files included.".format(*memory))
         long_work(small, photos[0], scratch)
+        if HAS_SERVERS:
+            enriching(album, scratch)
 
 
 if __name__ == "__main__":

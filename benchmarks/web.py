@@ -42,9 +42,9 @@ def status(client: Client) -> dict:
     return client.get("/api/status").raise_for_status().json()
 
 
-def wait_until(holds: Callable[[], object]) -> None:
+def wait_until(holds: Callable[[], object], seconds: float = 0.2) -> None:
     while not holds():
-        time.sleep(0.2)
+        time.sleep(seconds)
 
 
 def milliseconds(work: Callable[..., object], *arguments: object) -> float:
