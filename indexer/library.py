@@ -277,7 +277,7 @@ class Library:
         **options: Any,
     ) -> Enriched:
         """Tag the documents of an index of yours. `options` are those of `indexer.enrich.task.Task`."""
-        with needing_extra("THEMETAG_OPENSEARCH_URL"):
+        with needing_extra("enrich"):
             from indexer.enrich.run import enrich
 
         task = Task(index, image_field, [os.fspath(root) for root in one_or_many(roots)], **options)

@@ -8,7 +8,7 @@ from annotator.errors import ThemetagError
 
 
 class Outage(ThemetagError, ConnectionError):
-    """A server cannot be used now. The same work may succeed later, and no picture is to blame."""
+    """A server or a disk cannot be used now. The same work may succeed later, and no picture is to blame."""
 
 
 class Refusal(ThemetagError):
@@ -29,12 +29,12 @@ def checked_url(url: str | None, setting: str, schemes: Sequence[str]) -> SplitR
 
 
 @contextmanager
-def needing_extra(setting: str) -> Iterator[None]:
+def needing_extra(what: str) -> Iterator[None]:
     """Goes around the import of a library that an embedded installation lacks."""
     try:
         yield
     except ImportError as error:
         raise ThemetagError(
-            f"{setting} is set, but the server libraries are not installed ({error}): "
+            f"{what} needs the server libraries, which are not installed ({error}): "
             'run `pip install ".[servers]"` in themetag\'s folder'
         ) from error

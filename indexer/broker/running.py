@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from joblib import cpu_count
@@ -43,5 +43,6 @@ def run_worker(settings: Settings, processes: int | None = None, heartbeat: Path
 def _sweep(bell: Bell, heartbeat: Path | None) -> None:
     while True:
         if bell.ring() and heartbeat:
-            heartbeat.touch()
+            with suppress(OSError):  # The health check will tell. The ringing must go on.
+                heartbeat.touch()
         time.sleep(SWEEP_SECONDS)

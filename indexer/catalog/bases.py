@@ -93,6 +93,10 @@ def keep_summaries(connection: sa.Connection, names: set[str]) -> None:
     connection.execute(sa.delete(schema.models).where(schema.models.c.name.not_in(names)))
 
 
+def summarised(connection: sa.Connection) -> set[str]:
+    return set(connection.scalars(sa.select(schema.models.c.name)))
+
+
 def summary_part(connection: sa.Connection, base: Base, part: str) -> Any:
     """One field of the Summary: the others may be megabytes."""
     return connection.scalar(sa.select(schema.models.c[part]).where(schema.models.c.name == base.name))

@@ -1,5 +1,6 @@
 """Opening the catalog, and its transactions."""
 
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,18 @@ import sqlalchemy as sa
 
 from annotator.errors import ThemetagError
 from indexer.catalog import schema
-from indexer.servers import checked_url, needing_extra
+from indexer.servers import Refusal, checked_url, needing_extra
 
 FILE_NAME = "catalog.sqlite"
 LOCK_WAIT_SECONDS = 120
-CONNECT_SECONDS = 10
+SILENCE_SECONDS = 120.0
+"""PostgreSQL takes the turn to write away from a process that has been silent for so long."""
+
+# Left to the system, a connection to a machine that has vanished takes over two hours to fail.
+_PATIENCE = {"connect_timeout": "10", "keepalives_idle": "30", "keepalives_interval": "10"}
+_OLDEST_SQLITE = (3, 35)
+"""The first with RETURNING."""
+_NO_PRIVILEGE = "42501"
 
 _STATE = sa.select(schema.state)
 _RESTORE = "nothing was changed; restore it from a backup, or name a new folder with --library"
@@ -86,6 +94,9 @@ class Catalog:
         with self._turn, self._explained(), self._engine.begin() as connection:
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            else:
+                limit = round(1000 * SILENCE_SECONDS)
+                connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {limit}")
             advance(connection, revision=0)
             yield connection
 
@@ -116,10 +127,17 @@ class Catalog:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
+        # To psycopg, a read-only standby and a transaction that was ended for its silence are "internal".
+        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError) as error:
             cause = " ".join(str(error.orig).split())
-            raise CatalogUnavailable(f"{self.name} cannot be used now: {cause}; nothing is lost") from error
+            way_out = "; check that its disk has room" if "disk" in cause else ""
+            raise CatalogUnavailable(
+                f"{self.name} cannot be used now: {cause}; nothing is lost{way_out}"
+            ) from error
         except sa.exc.DatabaseError as error:
+            if getattr(error.orig, "sqlstate", None) == _NO_PRIVILEGE:
+                cause = str(error.orig).partition("\n")[0]
+                raise Refusal(f"{self.name}: {cause}; make its user the owner of the database") from error
             # Its subclasses are mistakes in a statement; sqlite3 raises the class itself for a corrupt file.
             if type(error) is not sa.exc.DatabaseError:
                 raise
@@ -131,6 +149,11 @@ def _has_bytes(path: Path) -> bool:
 
 
 def _file_engine(path: Path) -> sa.Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise ThemetagError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and a library needs 3.35 or later: "
+            "use a Python from uv, conda or python.org"
+        )
     url = sa.URL.create("sqlite", database=str(path))
     return sa.create_engine(url, max_overflow=-1, connect_args={"timeout": LOCK_WAIT_SECONDS})
 
@@ -142,6 +165,6 @@ def _server_engine(url: str) -> sa.Engine:
     # SQLAlchemy ends a password at its first "@", where other readers of URLs take the last.
     login, at, place = url.partition("://")[2].rpartition("@")
     given = sa.make_url(f"postgresql+psycopg://{login.replace('@', '%40')}{at}{place}")
-    timed = given.set(query={"connect_timeout": str(CONNECT_SECONDS), **given.query})
+    timed = given.set(query={**_PATIENCE, **given.query})
     with needing_extra("THEMETAG_DATABASE_URL"):
         return sa.create_engine(timed, pool_pre_ping=True, max_overflow=-1)

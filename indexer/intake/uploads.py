@@ -1,6 +1,7 @@
 """Taking in a picture that has no file of its own."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import BinaryIO
@@ -28,29 +29,44 @@ def upload(
     content = content_hash(stream)
     check_picture(stream)
     key = new_upload_key()
+    stream.seek(0)
+    parts.store.write(key, stream, durable=True)
+    new = Newcomer(content, base_name(name), datetime.now().replace(microsecond=0), ref)
+    try:
+        return _record(parts, new, key, checked)
+    except ThemetagError:
+        _take_back(parts, new, key)
+        raise
 
+
+def _record(parts: Parts, new: Newcomer, key: str, attributes: Mapping[str, str]) -> Entry:
     copies = {key}
 
     def uploaded(entry: Entry) -> Entry:
         copies.add(entry.upload or key)
         if entry.forgotten or entry.error:
             entry = replace(entry, upload=key, forgotten=False, status="queued", error=None)
-        merged = {**entry.attributes, **checked}
+        merged = _attributes({**entry.attributes, **attributes})
         return replace(entry, upload=entry.upload or key, attributes=merged)
 
-    stream.seek(0)
-    parts.store.write(key, stream, durable=True)
     with parts.catalog.writing() as connection:
-        new = Newcomer(content, base_name(name), datetime.now().replace(microsecond=0), ref)
-        numbers = list(pictures.owners(connection, [content], ref).values()) or pictures.create(
-            connection, [new]
-        )
+        known = pictures.owners(connection, [new.content], new.ref)
+        numbers = list(known.values()) or pictures.create(connection, [new])
         (entry,) = pictures.edit(connection, numbers, uploaded)
         if entry.status == "queued":
             jobs.enqueue(connection, Kind.READ, numbers, Priority.FRESH)
     for spare in copies - {entry.upload}:
         parts.store.remove(spare)
     return entry
+
+
+def _take_back(parts: Parts, new: Newcomer, key: str) -> None:
+    """A commit whose answer was lost may yet hold. The turn to write comes only once that is settled."""
+    with suppress(ThemetagError):
+        with parts.catalog.writing() as connection:
+            entries = pictures.load(connection, pictures.owners(connection, [new.content], new.ref).values())
+        if all(entry.upload != key for entry in entries.values()):
+            parts.store.remove(key)
 
 
 def base_name(name: str) -> str:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from indexer.servers import Outage
+
 
 class Store:
     """A folder on this machine or a shared one. A key appears whole or not at all."""
@@ -25,9 +27,12 @@ class Store:
             self.write(key, file, durable=True)
 
     def write_folder(self, key: str, folder: Path) -> None:
-        for path in sorted(folder.rglob("*")):
-            if path.is_file():
+        try:
+            for path in sorted(path for path in folder.rglob("*") if path.is_file()):
                 self.write_file(f"{key}/{path.relative_to(folder).as_posix()}", path)
+        except Outage:
+            self.remove(key)
+            raise
 
     def open(self, key: str) -> BinaryIO:
         return (self.folder / key).open("rb")
@@ -49,23 +54,46 @@ class Store:
         return self.folder / key
 
 
+def unwritable(place: Path | str, error: OSError) -> Outage:
+    """The system's error for a full disk does not say which disk."""
+    return Outage(
+        f"{place} cannot be written: {error.strerror or error}; nothing is lost; "
+        "check that its disk has room and that it may be written to"
+    )
+
+
+@contextmanager
+def writing_to(place: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except Outage:
+        raise
+    except OSError as error:
+        raise unwritable(place, error) from error
+
+
 @contextmanager
 def replacing(path: Path, durable: bool) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    if durable and os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            os.fsync(folder)
+            with partial.open("wb") as file:
+                yield file
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
         finally:
-            os.close(folder)
+            partial.unlink(missing_ok=True)
+    if durable and os.name == "posix":
+        _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -4,7 +4,7 @@ import logging
 import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from uuid import uuid4
 
 import sqlalchemy as sa
@@ -23,6 +23,7 @@ from indexer.catalog.database import read_state
 from indexer.parts import Parts
 from indexer.servers import Outage
 from indexer.store.keys import model_key
+from indexer.store.local import writing_to
 from indexer.work.gathering import Gathered, gather
 from indexer.work.live_model import load_model
 from indexer.work.tagging import queue_retagging
@@ -72,9 +73,8 @@ def learn(parts: Parts, number: int, request: Request, progress: Progress) -> No
         bases.add_summary(connection, _summary(name, model))
         bases.install(connection, new)
         queue_retagging(connection)
-        needed = _prune(connection)
-    for name in filter(_OUR_NAME.fullmatch, set(parts.store.names("models")) - needed):
-        parts.store.remove(model_key(name))
+        _prune(connection)
+    _remove_unused(parts)
     if request.source:
         parts.store.remove(source_key(request.source))
 
@@ -132,8 +132,9 @@ def _quality_before(parts: Parts, base: Base, model: Model, examples: list[Examp
 
 
 def _stored(parts: Parts, model: Model) -> str:
+    _remove_unused(parts)  # An earlier try may have stored its model, and failed to record it.
     name = uuid4().hex
-    with TemporaryDirectory() as scratch:
+    with writing_to(gettempdir()), TemporaryDirectory() as scratch:
         model.save(Path(scratch, name))
         parts.store.write_folder(model_key(name), Path(scratch, name))
     return name
@@ -144,10 +145,16 @@ def _summary(name: str, model: Model) -> Summary:
     return Summary(name, text, list(model.words), list(model.themes), asdict(model.report))
 
 
-def _prune(connection: sa.Connection) -> set[str]:
+def _prune(connection: sa.Connection) -> None:
     """Keep the new base, the one that others may still be loading, and the one that undo restores."""
     newest = [bases.current(connection), bases.last_requested(connection)]
     earlier = [bases.preceding(connection, base) for base in newest if base]
-    kept = {base.name for base in newest + earlier if base}
-    bases.keep_summaries(connection, kept)
-    return kept
+    bases.keep_summaries(connection, {base.name for base in newest + earlier if base})
+
+
+def _remove_unused(parts: Parts) -> None:
+    stored = set(filter(_OUR_NAME.fullmatch, parts.store.names("models")))
+    with parts.catalog.reading() as connection:
+        used = bases.summarised(connection)
+    for name in stored - used:
+        parts.store.remove(model_key(name))

@@ -44,6 +44,9 @@ class Lease:
         if self._is_settled():
             self._unlock()
         else:
+            # For the next process, if this one ends first. An empty file fits even on a full disk.
+            with suppress(OSError):
+                _excuse(self._parts, self.name).touch()
             threading.Thread(target=self._give_back, daemon=True).start()
 
     def _is_settled(self) -> bool:
@@ -62,7 +65,7 @@ class Lease:
 
     def _unlock(self) -> None:
         self._lock.release()
-        _lock_file(self._parts, self.name).unlink(missing_ok=True)
+        _remove_files(self._parts, self.name)
 
     def _keep_alive(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / 4):
@@ -74,19 +77,28 @@ class Lease:
 
 
 def reclaim(parts: Parts) -> None:
-    """Put back the jobs of dead workers, each with one attempt spent."""
+    """Put back the jobs of dead workers, each with one attempt spent unless the catalog was at fault."""
     with parts.catalog.reading() as connection:
         leases = {str(job.lease): job.expires or 0 for job in jobs.leased(connection)}
     for name, expires in leases.items():
         lock_file = _lock_file(parts, name)
         if _is_free(lock_file) if lock_file.exists() else expires < time.time():
             with parts.catalog.writing() as connection:
-                jobs.release(connection, name, blameless=False)
-            lock_file.unlink(missing_ok=True)
+                jobs.release(connection, name, blameless=_excuse(parts, name).exists())
+            _remove_files(parts, name)
 
 
 def _lock_file(parts: Parts, name: str) -> Path:
     return parts.folder / "leases" / name
+
+
+def _excuse(parts: Parts, name: str) -> Path:
+    return _lock_file(parts, name).with_suffix(".blameless")
+
+
+def _remove_files(parts: Parts, name: str) -> None:
+    for path in (_lock_file(parts, name), _excuse(parts, name)):
+        path.unlink(missing_ok=True)
 
 
 def _is_free(lock_file: Path) -> bool:

@@ -9,8 +9,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from annotator.errors import ThemetagError
-from indexer.catalog import schema
-from indexer.catalog.database import Catalog
+from indexer.catalog import database, schema
+from indexer.catalog.database import Catalog, CatalogUnavailable
 from indexer.library import Library
 from indexer.lookup import NotFound
 from indexer.search import vectors
@@ -131,5 +131,42 @@ def test_no_password_shows_when_a_server_is_away_or_its_url_is_wrong(
 
 def test_missing_server_libraries_are_named_with_the_way_to_get_them(tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(ThemetagError, match=r"THEMETAG_DATABASE_URL is set.*\[servers\]"):
+    with pytest.raises(ThemetagError, match=r"THEMETAG_DATABASE_URL needs.*\[servers\]"):
         Library(tmp_path / "library", database_url=f"postgresql://127.0.0.1:{free_port()}/themetag")
+
+
+def test_a_silent_writer_on_postgresql_does_not_keep_the_turn(tmp_path, database_url, monkeypatch):
+    with (
+        closing(Catalog(tmp_path, database_url)) as catalog,
+        closing(Catalog(tmp_path, database_url)) as other,
+    ):
+        patience = database.SILENCE_SECONDS
+        monkeypatch.setattr(database, "SILENCE_SECONDS", 0.2)
+        with pytest.raises(CatalogUnavailable), catalog.writing() as silent:
+            monkeypatch.setattr(database, "SILENCE_SECONDS", patience)
+            database.advance(silent, requests=100)
+            with other.writing():
+                pass
+        assert other.state().requests == 0
+
+
+def test_a_read_only_postgresql_is_an_outage(tmp_path, database_url):
+    Catalog(tmp_path, database_url).close()
+    standby = f"{database_url}?options=-c default_transaction_read_only%3Don"
+    with (
+        closing(Catalog(tmp_path, standby)) as catalog,
+        pytest.raises(CatalogUnavailable, match="read-only"),
+        catalog.writing(),
+    ):
+        pass
+
+
+def test_a_user_who_may_not_create_tables_is_told_so(tmp_path, database_url):
+    with pytest.raises(ThemetagError, match=r"permission denied.*owner"):
+        Catalog(tmp_path, f"{database_url}?options=-c role%3Dpg_read_all_data")
+
+
+def test_credentials_in_the_stores_url_are_refused_and_not_repeated(tiny_encoder, tmp_path):
+    with pytest.raises(ThemetagError, match="AWS_ACCESS_KEY_ID") as refused:
+        Library(tmp_path / "library", store_url="s3://key:hunter2@bucket")
+    assert "hunter2" not in str(refused.value)

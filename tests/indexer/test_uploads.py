@@ -156,3 +156,12 @@ def test_one_job_makes_an_upload_searchable(library):
     id = library.upload(jpeg("dog"), "dog.jpg").id
     assert [job.kind for job in run_batch(library._parts, library._worker.live)] == ["read"]
     assert id in [hit.id for hit in library.search().hits]
+
+
+def test_attributes_cannot_pass_their_limit_over_several_uploads(library):
+    content = jpeg("dog")
+    first = library.upload(content, "a.jpg", attributes={f"a{n}": n for n in range(50)})
+    with pytest.raises(ThemetagError, match="50 attributes"):
+        library.upload(content, "a.jpg", attributes={"one more": 1})
+    assert library.picture(first.id).attributes == first.attributes
+    assert len(list(library.folder.glob("uploads/*/*"))) == 1

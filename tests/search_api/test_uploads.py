@@ -128,3 +128,10 @@ def test_tagging_works_before_the_library_has_a_picture(library):
         response = client.post("/api/tag", files={"file": ("a.jpg", jpeg("snow", 50))})
         assert (response.status_code, response.json()["tags"]) == (200, [])
         assert client.get("/api/status").json()["pictures"] == 0
+
+
+def test_temporary_folder_that_takes_no_file_is_the_servers_fault(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    answer = upload(client, bytes(2_000_000))
+    assert answer.status_code == 503
+    assert f"{tmp_path / 'gone'} cannot be written" in answer.json()["detail"]
