@@ -6,6 +6,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD_BYTES = 2_000_000_000
 MAX_JSON_BYTES = 1_000_000
+MAX_HEAD_BYTES = 64_000
+"""The longest query, or MAX_PICTURES IDs, takes 24,000 in an address. The default of h11 is 16,384."""
 MAX_FILES = 500
 MAX_PICTURES = 1_000
 """In one answer, or in one correction."""
@@ -17,7 +19,10 @@ _TAKE_FILES = ("/api/images", "/api/search", "/api/tag")
 
 
 class BodyLimit:
-    """Refuses a body before its first byte if its length is declared, and else at the first one too many."""
+    """Refuses a body before its first byte if its length is declared, and else at the first one too many.
+
+    FastAPI's own `max_body_size` answers in plain text, and does not name the limit.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

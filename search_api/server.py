@@ -14,6 +14,7 @@ from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
 from indexer.library import Library
 from search_api.app import create_app
+from search_api.limits import MAX_HEAD_BYTES
 from search_api.tokens import tokens_for
 from search_api.watching import Watcher
 
@@ -40,6 +41,7 @@ class Server:
                 create_app(library, self.tokens),
                 # Unlike httptools, h11 limits the size of a request's head.
                 http="h11",
+                h11_max_incomplete_event_size=MAX_HEAD_BYTES,
                 ws="none",
                 lifespan="off",
                 log_config=None,
@@ -80,9 +82,8 @@ class Server:
 
 def _behind_requests(task: Callable[[threading.Event], None], stop: threading.Event) -> None:
     """Let a search have a core at once, though an import keeps them all busy."""
-    if (
-        sys.platform == "linux"
-    ):  # Only there is niceness a thread's own. The threads that it starts inherit it.
+    # Only on Linux is niceness a thread's own. The threads that it starts inherit it.
+    if sys.platform == "linux":
         os.nice(BACKGROUND_NICENESS)
     task(stop)
 

@@ -1,5 +1,7 @@
+import socket
 from contextlib import closing
 from http.client import HTTPConnection
+from urllib.parse import quote
 
 import pytest
 
@@ -113,3 +115,12 @@ def test_other_limits_are_named(client):
     for response, status, cause in refusals:
         assert response.status_code == status
         assert cause in response.json()["detail"]
+
+
+def test_longest_query_is_answered_though_it_arrives_in_pieces(client):
+    with socket.create_connection((client.base_url.host, client.base_url.port), timeout=60) as connection:
+        connection.sendall(f"GET /api/search?q={quote('犬' * 2000)} HTTP/1.1\r\n".encode())
+        client.get("/healthz")  # The server reads the first piece meanwhile.
+        connection.sendall(b"Host: localhost\r\n\r\n")
+        with connection.makefile("rb") as answer:
+            assert answer.readline().split()[1] == b"200"
