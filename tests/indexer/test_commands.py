@@ -160,3 +160,17 @@ def test_a_search_from_the_shell_loads_nothing_heavy(tiny_encoder, photos, tmp_p
         "annotator.encoders",
     }
     assert "a.jpg" in result.stdout and "sqlalchemy" in loaded and not loaded & heavy
+
+
+def test_status_lists_what_a_scan_could_not_look_at_until_it_can(run, photos, tmp_path):
+    (photos / "link.jpg").symlink_to(tmp_path / "away.jpg")
+    assert len(run("add", photos, "--json", status=1)) == 1
+    (now,) = run("status", "--json")
+    assert (now["failed"], [failure["path"] for failure in now["failures"]]) == (
+        1,
+        [str(photos / "link.jpg")],
+    )
+
+    save(tmp_path / "away.jpg", "dog")
+    run("retry")
+    assert "1 done, 0 queued, 0 failed" in run("status")

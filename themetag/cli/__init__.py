@@ -4,10 +4,12 @@ import atexit
 import gc
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from annotator.errors import ThemetagError
+from themetag import __version__
 from themetag.cli import enriching, finding, models, servers, serving, teaching, upkeep
 from themetag.cli.output import say
 
@@ -29,6 +31,21 @@ for command in (
     *models.COMMANDS,
 ):
     app.command(context_settings={"ignore_unknown_options": command is finding.search})(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"themetag {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Options that go with no command."""
 
 
 def _spare_the_processor() -> None:

@@ -77,7 +77,8 @@ def _progress_lines() -> Progress:
 
     def log(stage: str, done: int, total: int | None) -> None:
         nonlocal last
-        if time.monotonic() - last >= LOG_INTERVAL:
+        # "0 of 1" and "1 of 1" mark the ends of a stage, and say nothing of how far it has come.
+        if 0 < done != total and time.monotonic() - last >= LOG_INTERVAL:
             last = time.monotonic()
             say(f"{stage}: {done:,}" + (f" of {total:,}" if total else ""))
 

@@ -69,7 +69,7 @@ def _status_text(now: "Status", failures: list["Failure"]) -> str:
     if now.held_up:
         lines.append(f"Held up:  {now.held_up}")
     if now.rate or now.jobs:
-        lines.append(f"Rate:     {counted(now.rate, 'picture')} tagged in the last minute")
+        lines.append(f"Rate:     {counted(now.rate, 'tagging')} in the last minute, retagging included")
     if now.index != "embedded" or now.unsynced:
         lines.append(f"Search:   {now.index}, {counted(now.unsynced, 'picture')} behind")
     lines += [f"Failed:   {failure.path}: {failure.error}" for failure in failures[:_FAILURES_SHOWN]]
