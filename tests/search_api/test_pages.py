@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from annotator.errors import ThemetagError
 from indexer.library import Library
 from tests.indexer import tiny
 from tests.search_api.serving import (
@@ -312,3 +313,20 @@ def test_read_only_visitor_signs_in_and_is_offered_no_change(folder, kept, visit
     expect(page.locator(".stage img").last).to_have_js_property("naturalWidth", 64)
     expect(page.get_by_label("Add a tag")).to_be_hidden()
     expect(page.get_by_role("link", name="Upload")).to_be_hidden()
+
+
+def test_pages_tell_why_work_is_held_up_until_it_goes_on(library, visit, kept, monkeypatch):
+    def offline(name, progress=None):
+        raise ThemetagError("could not download the encoder")
+
+    monkeypatch.setattr("indexer.work.worker.OUTAGE_SECONDS", 0.2)
+    monkeypatch.setattr("annotator.encoders.load_encoder", offline)
+    client = kept(serving(library))
+    upload(client, jpeg("city", 0), wait=False)
+    page = visit(client, "/")
+    expect(page.locator("#badge")).to_have_text("held up")
+    page.get_by_role("link", name="See why").click()
+    expect(page.get_by_role("alert")).to_contain_text("Could not download the encoder")
+
+    tiny.install(monkeypatch.setattr)
+    expect(page.get_by_text("Nothing is waiting.")).to_be_visible()

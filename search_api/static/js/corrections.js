@@ -6,6 +6,8 @@ import { counted, quoted } from "./format.js";
 import { confirmed } from "./parts/confirm.js";
 import { toast } from "./parts/toast.js";
 
+const CORRECTED_AT_ONCE = 1000;
+
 export const decisions = new EventTarget();
 
 /** `verdict` is add, remove or withdraw. Gives a function that undoes it. */
@@ -59,7 +61,9 @@ function isSame(one, other) {
 
 async function send(pictures, verdict, word) {
   const ids = pictures.map((picture) => picture.id);
-  const after = await api.correct(ids, { [verdict]: [word] });
-  decisions.dispatchEvent(new CustomEvent("corrected", { detail: after }));
+  while (ids.length) {
+    const after = await api.correct(ids.splice(0, CORRECTED_AT_ONCE), { [verdict]: [word] });
+    decisions.dispatchEvent(new CustomEvent("corrected", { detail: after }));
+  }
   activity.expectChange();
 }

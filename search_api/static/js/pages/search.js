@@ -107,14 +107,18 @@ function exampleIsGone(name) {
 }
 
 function noPictures() {
-  const { queued, method, failed } = activity.status;
+  const { queued, method, failed, held_up: heldUp } = activity.status;
+  if (heldUp) {
+    const why = h("a.button.primary", { href: "/status" }, "See why");
+    return emptyState("warning", "Tagging is held up", "Nothing is lost: the pictures are waiting.", why);
+  }
   if (queued) {
     const text = method
       ? "They appear here as they are tagged."
-      : "The first time, the model is downloaded and prepared. If that takes more than a few minutes, the server's log tells why.";
+      : "The first time, the model is downloaded and prepared. That takes a minute or two.";
     return emptyState("busy", `Reading ${counted(queued, "picture")}`, text);
   }
-  const failures = failed ? ` ${counted(failed, "file")} could not be read: Status tells why.` : "";
+  const failures = failed ? " Not everything could be read: Status tells why." : "";
   return dropZone("Drop pictures here", [
     "Or follow a folder, with ",
     h("code", {}, "themetag serve FOLDER"),

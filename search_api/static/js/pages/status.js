@@ -35,15 +35,15 @@ export async function statusPage() {
 
   async function changed() {
     const [failed, report] = await Promise.all([api.failures(), api.report()]);
-    const { done, queued, rate, jobs, method, encoder, examples, changes } = activity.status;
+    const { done, queued, rate, jobs, held_up: heldUp, method, encoder, examples, changes } = activity.status;
     update("figures", figures, [
       ["Searchable", number(done)],
       ["Waiting", number(queued)],
-      ["Tagged in the last minute", number(rate)],
+      ["Taggings in the last minute", number(rate)],
       ["Failed", number(failed.total)],
       ["Training pictures", number(examples)],
     ]);
-    update("backlog", backlog, jobs);
+    update("backlog", backlog, jobs, heldUp);
     update("failures", failures, failed);
     update("model", model, { method, encoder, changes }, report);
     update(
@@ -88,11 +88,17 @@ function allWell(text) {
   return h("p.well", {}, icon("check"), text);
 }
 
-function backlog(jobs) {
+function backlog(jobs, heldUp) {
   const rows = Object.entries(jobs).map(([kind, count]) => [JOBS[kind] ?? kind, number(count)]);
-  return rows.length
-    ? panel("Backlog", facts(rows), h("span.spinner"))
-    : panel("Backlog", allWell("Nothing is waiting."));
+  if (!rows.length) return panel("Backlog", allWell("Nothing is waiting."));
+  if (!heldUp) return panel("Backlog", facts(rows), h("span.spinner"));
+  const cause = h(
+    "div.advice.held-up",
+    { role: "alert" },
+    h("strong", {}, "Work is held up. It goes on by itself once this is put right:"),
+    h("p", {}, sentence(heldUp)),
+  );
+  return panel("Backlog", [cause, facts(rows)]);
 }
 
 function failures({ total, failures: listed }) {

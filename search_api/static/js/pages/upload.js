@@ -48,9 +48,7 @@ export function uploadPage({ signal }) {
       toSend && `${number(toSend)} to send`,
       failed.length && `${number(failed.length)} failed`,
       passedOver && `${counted(passedOver, "other file")} passed over`,
-      queued.length &&
-        !activity.status.method &&
-        "preparing the model, which takes a minute or two the first time",
+      queued.length && whyWaiting(activity.status),
     ]
       .filter(Boolean)
       .join(" · ");
@@ -70,6 +68,11 @@ export function uploadPage({ signal }) {
     element: h("div.page", {}, h("header.heading", {}, h("h1", {}, "Upload")), zone, progress, list),
     changed: draw,
   };
+}
+
+function whyWaiting({ method, held_up: heldUp }) {
+  if (heldUp) return "tagging is held up: Status tells why";
+  return !method && "preparing the model, which takes a minute or two the first time";
 }
 
 function card({ file, state, picture, error }) {

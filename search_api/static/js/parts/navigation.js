@@ -1,7 +1,7 @@
 // The links to the pages: which one is current, and the badge that tells of work and trouble.
 
 import { activity } from "../activity.js";
-import { number } from "../format.js";
+import { number, sentence } from "../format.js";
 
 export function followNavigation() {
   addEventListener("navigated", markCurrent);
@@ -16,15 +16,16 @@ function markCurrent() {
 }
 
 function drawBadge() {
-  const { queued, failed } = activity.status ?? {};
+  const { text = "", title = "", isTrouble = false } = news();
   const badge = document.getElementById("badge");
-  const count = queued || failed;
-  badge.hidden = !(activity.isOffline || count);
-  badge.textContent = activity.isOffline ? "offline" : number(count);
-  badge.title = activity.isOffline
-    ? "The server cannot be reached"
-    : queued
-      ? "Waiting to be tagged"
-      : "Failed";
-  badge.classList.toggle("trouble", activity.isOffline || !queued);
+  Object.assign(badge, { hidden: !text, textContent: text, title });
+  badge.classList.toggle("trouble", isTrouble);
+}
+
+function news() {
+  if (activity.isOffline) return { text: "offline", title: "The server cannot be reached", isTrouble: true };
+  const { queued, failed, held_up: heldUp } = activity.status;
+  if (heldUp) return { text: "held up", title: sentence(heldUp), isTrouble: true };
+  if (queued) return { text: number(queued), title: "Waiting to be tagged" };
+  return failed ? { text: number(failed), title: "Failed", isTrouble: true } : {};
 }
