@@ -8,17 +8,20 @@ A backslash takes the special meaning from the character after it.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from textwrap import shorten
 
 from annotator.errors import ThemetagError
 from annotator.words.matching import Matcher, composed
 
 MAX_FILE_BYTES = 10_000_000
-MAX_LINES = 100_000
+MAX_WORDS = 100_000
+"""Also the most lines in a file."""
 MAX_WORD_LENGTH = 200
 MAX_BROADER_WORDS = 100
 
@@ -26,7 +29,7 @@ _NAME = r"(?:\\.|[^\\=<;])++"
 _NAMES = r"(?:\\.|[^\\=<])++"
 _LINE = re.compile(rf"({_NAME})(?:=({_NAMES}))?(?:<({_NAMES}))?;*")
 _SPECIAL = re.compile(r"[\\=<;]|^[#\"]")
-_QUOTED = re.compile(r'"([^"]|"")+"')
+_QUOTED = re.compile(r'"(?:[^"]|"")++"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,9 +104,12 @@ def read_vocabulary(path: Path) -> Vocabulary:
         raise ThemetagError(f"{path} cannot be read as a list of words: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ThemetagError(f"{path} is not UTF-8 text: save it as UTF-8, one word a line") from error
-    if text.count("\n") > MAX_LINES:
-        raise ThemetagError(f"{path} has over {MAX_LINES:,} lines: keep the words that you need")
-    vocabulary = Vocabulary.parse(text, str(path))
+    if len(text.splitlines()) > MAX_WORDS:
+        raise ThemetagError(f"{path} has over {MAX_WORDS:,} lines: keep the words that you need")
+    entries = list(_read_entries(text, str(path)))
+    if len({word for entry in entries for word in (entry.word, *entry.broader)}) > MAX_WORDS:
+        raise ThemetagError(f"{path} has over {MAX_WORDS:,} words: keep those that you need")
+    vocabulary = Vocabulary(entries, str(path))
     if not vocabulary.words:
         raise ThemetagError(f"{path} has no words: write one word a line")
     return vocabulary
@@ -137,8 +143,10 @@ def _read_entry(line: str) -> Entry:
             f"{line[:60]!r} is not of the form 'word = synonym; synonym < broader word' "
             "(write one word a line, and a backslash before any =, < or ; that is part of a word)"
         )
-    (word,), synonyms, broader = (_read_names(part or "") for part in parts.groups())
-    return Entry(word, synonyms, broader)
+    word, synonyms, broader = (_read_names(part or "") for part in parts.groups())
+    if not word:
+        raise ValueError("the line starts with no word: write one, or delete the line")
+    return Entry(word[0], synonyms, broader)
 
 
 def _read_names(text: str) -> tuple[str, ...]:
@@ -158,13 +166,14 @@ def _write_entry(entry: Entry) -> str:
 
 
 def _joined(entries: Iterable[Entry]) -> dict[str, Entry]:
-    joined: dict[str, Entry] = {}
+    synonyms, broader = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for entry in entries:
-        if earlier := joined.get(entry.word):
-            synonyms = tuple(dict.fromkeys(earlier.synonyms + entry.synonyms))
-            entry = replace(earlier, synonyms=synonyms, broader=earlier.broader + entry.broader)
-        joined[entry.word] = entry
-    return joined
+        synonyms[entry.word] += entry.synonyms
+        broader[entry.word] += entry.broader
+    return {
+        word: Entry(word, tuple(dict.fromkeys(synonyms[word])), tuple(dict.fromkeys(broader[word])))
+        for word in synonyms
+    }
 
 
 def _word_of_each_name(entries: Iterable[Entry], name: str) -> dict[str, str]:
@@ -193,6 +202,6 @@ def _ancestors(entries: dict[str, Entry], name: str) -> dict[str, tuple[str, ...
                     f"{name}: {word!r} has over {MAX_BROADER_WORDS} words above it; use fewer"
                 )
     except CycleError as error:
-        circle = " < ".join(reversed(error.args[1]))
+        circle = shorten(" < ".join(reversed(error.args[1])), 200)
         raise ThemetagError(f"{name}: the broader words go in a circle ({circle}); remove one") from error
     return ancestors

@@ -65,6 +65,7 @@ def test_repeated_lines_are_joined(read):
         ("dog\tcat", "line 1: .* one word a line"),
         ("dog < pet < animal", "line 1"),
         ("= hound", "line 1"),
+        ("\\ = hound", "line 1: the line starts with no word"),
         ("Animals\n\tDog\n\t\t{hound}", "line 2: .*indent"),
         ("word " * 100, "over 200 characters"),
         ("# nothing\n\n", "has no words"),
@@ -78,15 +79,40 @@ def test_a_faulty_file_is_refused_with_its_name_and_the_cause(read, content, mes
         read(content)
 
 
-def test_a_missing_or_huge_file_is_refused(read, tmp_path):
+def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(ThemetagError, match="No such file"):
         read_vocabulary(tmp_path / "missing.txt")
-    with pytest.raises(ThemetagError, match="over 10 MB"):
-        read("a" * (MAX_FILE_BYTES + 1))
-    with pytest.raises(ThemetagError, match="over 100,000 lines"):
-        read("a\n" * 100_001)
-    with pytest.raises(ThemetagError, match="over 100 words above it"):
-        read("\n".join(f"{n} < {n + 1}" for n in range(10_000)))
+
+
+@pytest.mark.parametrize(
+    ("content", "limit", "named"),
+    [
+        (lambda n: "a\n#".ljust(n), MAX_FILE_BYTES, "10 MB"),
+        (lambda n: "\n".join(f"a = {synonym}" for synonym in range(n)), 100_000, "100,000 lines"),
+        (
+            lambda n: (
+                "\n".join(f"{w} < {w + 1}" for w in range(0, 99_998, 2)) + "\na" * (n > 100_000) + "\nb < c"
+            ),
+            100_000,
+            "100,000 words",
+        ),
+        (lambda n: "a" * n, 200, "200 characters"),
+        (lambda n: "\n".join(f"{word} < {word + 1}" for word in range(n)), 100, "100 words above it"),
+    ],
+)
+def test_a_list_is_read_up_to_each_limit_and_refused_past_it(read, content, limit, named):
+    assert read(content(limit)).words
+    with pytest.raises(ThemetagError, match=f"over {named}"):
+        read(content(limit + 1))
+
+
+@given(st.text('ab <=;#\\"\n\x85\u0301', max_size=20))
+def test_any_text_is_refused_or_gives_a_list_that_survives_being_stored(text):
+    try:
+        vocabulary = Vocabulary.parse(text, "test")
+    except ThemetagError:
+        return
+    assert Vocabulary.parse(vocabulary.to_text(), "test") == vocabulary
 
 
 @given(st.lists(st.text('ab <=;#\\"[å猫,', min_size=1).map(composed).filter(bool), unique=True))
