@@ -1,5 +1,6 @@
 """Reading any kind of labels into one row for each picture."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,15 +10,21 @@ from pathlib import Path
 from bs4 import UnicodeDammit
 
 from annotator.errors import ThemetagError
+from annotator.labels.cells import keyword_splitter, split_keywords
 from annotator.labels.folders import folder_rows
 from annotator.labels.locating import Locator
 from annotator.labels.records import is_json, json_rows
 from annotator.labels.rows import BadLabels, Row
 from annotator.labels.tables import flickr_rows, is_flickr, table_rows
 from annotator.pictures.keywords import distinct, tidy
+from annotator.pictures.limits import PastLimit, check_captions, check_keywords
 from annotator.pictures.names import absolute, is_picture_name
 
 MAX_LABEL_BYTES = 1_000_000_000
+MAX_ROWS = 5_000_000
+MAX_NAME_LENGTH = 4_096
+"""Characters in a path or a ref."""
+
 _UNICODE = ("utf-8", "utf-16le", "utf-16be")
 # What Excel's plain "CSV" means in western Europe and the Americas.
 _EXCEL_ENCODING = "windows-1252"
@@ -60,18 +67,20 @@ def _read_folder(folder: Path) -> Labels:
     rows, notes = folder_rows(folder)
     if not rows:
         raise BadLabels("no picture in it has keywords or a caption, or lies in a folder named for its label")
-    return Labels(tuple(_joined(folder / row.named, [row]) for row in rows), (), notes)
+    labelled = (
+        LabelledPicture(folder / r.named, r.named, r.number, distinct(r.keywords), r.captions) for r in rows
+    )
+    return Labels(tuple(labelled), (), notes)
 
 
 def _read_file(path: Path) -> Labels:
     text, notes = _text(path)
-    parse = json_rows if is_json(text) else flickr_rows if is_flickr(text) else table_rows
-    files = _by_file(_usable(parse(text)), Locator(path.parent))
-    return Labels(
-        rows=tuple(_joined(file, rows) for (file, exists), rows in files.items() if exists),
-        missing=tuple(_joined(file, rows) for (file, exists), rows in files.items() if not exists),
-        notes=notes,
-    )
+    rows = _usable(_rows(text))
+    splitter = keyword_splitter(cell for row in rows for cell in row.cells)
+    found, missing = list[LabelledPicture](), list[LabelledPicture]()
+    for (file, exists), of_file in _by_file(rows, Locator(path.parent)).items():
+        (found if exists else missing).append(_joined(file, of_file, splitter))
+    return Labels(tuple(found), tuple(missing), notes)
 
 
 def _text(path: Path) -> tuple[str, tuple[str, ...]]:
@@ -84,15 +93,27 @@ def _text(path: Path) -> tuple[str, tuple[str, ...]]:
     if encoding not in (*_UNICODE, _EXCEL_ENCODING) or "\0" in text:
         raise BadLabels('not text in a known encoding; in a spreadsheet, save it as "CSV UTF-8"')
     note = f'{path} is not UTF-8 and was read as Windows-1252; if words look wrong, save it as "CSV UTF-8"'
-    return text, () if encoding in _UNICODE else (note,)
+    return text.replace("\r\n", "\n").replace("\r", "\n"), () if encoding in _UNICODE else (note,)
+
+
+def _rows(text: str) -> Iterable[Row]:
+    # Counting takes a moment, where reading them all would take minutes and gigabytes.
+    rows = text.count("{") if is_json(text) else text.count("\n", 0, -1) + 1
+    if rows > MAX_ROWS:
+        raise BadLabels(f"past the limit of {MAX_ROWS:,} lines or JSON objects for a label file; split it")
+    return json_rows(text) if is_json(text) else flickr_rows(text) if is_flickr(text) else table_rows(text)
 
 
 def _usable(rows: Iterable[Row]) -> list[Row]:
     """A picture without words is kept: it may be one that shows none of them. A footer is not."""
     kept = [row for row in rows if row.says_something or is_picture_name(row.named)]
     for row in kept:
-        if not row.named and distinct(row.keywords + row.captions):
+        if not row.named and row.describes:
             raise BadLabels("it names no picture; fill in its `path` or delete the row", row.number)
+        if max(len(row.named), len(row.ref)) > MAX_NAME_LENGTH:
+            raise BadLabels(
+                f"past the limit of {MAX_NAME_LENGTH:,} characters for a path or a ref", row.number
+            )
     kept = [row for row in kept if row.named]
     if not any(row.says_something for row in kept):
         raise BadLabels("no row has both a `path` and `keywords` or a `caption`")
@@ -107,13 +128,25 @@ def _by_file(rows: Iterable[Row], locator: Locator) -> dict[tuple[Path, bool], l
     return files
 
 
-def _joined(path: Path, rows: Sequence[Row]) -> LabelledPicture:
+def _joined(path: Path, rows: Sequence[Row], splitter: re.Pattern[str]) -> LabelledPicture:
+    keywords = dict.fromkeys(word for row in rows for word in _keywords(row, splitter) if word)
+    captions = dict.fromkeys(caption for row in rows for caption in row.captions)
+    contexts = dict.fromkeys(row.context for row in rows)
+    try:
+        check_keywords(keywords)
+        check_captions((*captions, *contexts))
+    except PastLimit as error:
+        raise BadLabels(f"{error}; give {rows[0].named} less", rows[0].number) from error
     return LabelledPicture(
         path,
         named=rows[0].named,
         row=rows[0].number,
-        keywords=distinct(word for row in rows for word in row.keywords),
-        captions=distinct(caption for row in rows for caption in row.captions),
-        context=" ".join(distinct(row.context for row in rows)),
+        keywords=distinct(keywords),
+        captions=distinct(captions),
+        context=" ".join(distinct(contexts)),
         ref=next(filter(None, (tidy(row.ref) for row in rows)), None),
     )
+
+
+def _keywords(row: Row, splitter: re.Pattern[str]) -> list[str]:
+    return [*(word for cell in row.cells for word in split_keywords(cell, splitter)), *row.keywords]

@@ -2,13 +2,16 @@
 
 import json
 import re
+import reprlib
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
-from annotator.labels.rows import BadLabels, Role, Row, columns_of, keyword_splitter, split_keywords
+from annotator.labels.rows import BadLabels, Role, Row, columns_of
 
 _BLANKS = re.compile(r"\s*")
+_COCO_SHAPES = ("segmentation", "keypoints", "bbox")
 
 
 def is_json(text: str) -> bool:
@@ -16,20 +19,22 @@ def is_json(text: str) -> bool:
 
 
 def json_rows(text: str) -> Iterator[Row]:
-    values = list(_values(text))
-    match values:
+    values = _values(text)
+    match start := list(islice(values, 2)):
         case [(_, {"images": list(), "annotations": list()} as coco)]:
             return _coco_rows(coco)
         case [(_, list(records))]:
-            return _record_rows(list(enumerate(records, start=1)))
+            return (_record_row(number, record) for number, record in enumerate(records, start=1))
         case _:
-            return _record_rows(values)
+            return (_record_row(line, record) for line, record in chain(start, values))
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
     """Each JSON value in the text, with the line on which it starts."""
     # Numbers stay text: the keyword 1.10 is not 1.1. Python writes NaN for a missing value.
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    decoder = json.JSONDecoder(
+        parse_int=str, parse_float=str, parse_constant=lambda _: None, object_hook=_without_shapes
+    )
     line, counted, end = 1, 0, 0
     while (start := _BLANKS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, start), start
@@ -42,22 +47,24 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _record_rows(records: list[tuple[int, Any]]) -> Iterator[Row]:
-    rows = [(number, _fields(number, record)) for number, record in records]
-    splitter = keyword_splitter(
-        cell for _, fields in rows for cell in fields["keywords"] if isinstance(cell, str)
+def _without_shapes(record: dict[str, Any]) -> dict[str, Any]:
+    """COCO's outlines are most of its file, and would take ten times its size in memory."""
+    for name in _COCO_SHAPES:
+        record.pop(name, None)
+    return record
+
+
+def _record_row(number: int, record: Any) -> Row:
+    fields = _fields(number, record)
+    return Row(
+        number,
+        named=next(_texts(fields["path"], number), ""),
+        keywords=tuple(_texts([field for field in fields["keywords"] if not isinstance(field, str)], number)),
+        captions=tuple(_texts(fields["caption"], number)),
+        context=" ".join(_texts(fields["context"], number)),
+        ref=next(_texts(fields["ref"], number), ""),
+        cells=tuple(field for field in fields["keywords"] if isinstance(field, str)),
     )
-    for number, fields in rows:
-        joined = [cell for cell in fields["keywords"] if isinstance(cell, str)]
-        listed = [cell for cell in fields["keywords"] if not isinstance(cell, str)]
-        yield Row(
-            number,
-            named=next(_texts(fields["path"], number), ""),
-            keywords=(*split_keywords(joined, splitter), *_texts(listed, number)),
-            captions=tuple(_texts(fields["caption"], number)),
-            context=" ".join(_texts(fields["context"], number)),
-            ref=next(_texts(fields["ref"], number), ""),
-        )
 
 
 def _fields(number: int, record: Any) -> dict[Role, list[Any]]:
@@ -77,7 +84,7 @@ def _texts(fields: list[Any], number: int) -> Iterator[str]:
             case str(text) | {"word": str(text)}:
                 yield text
             case _:
-                raise BadLabels(f"expected text or a list of texts, not {json.dumps(value)[:60]}", number)
+                raise BadLabels(f"expected text or a list of texts, not {reprlib.repr(value)}", number)
 
 
 def _coco_rows(coco: dict[str, Any]) -> Iterator[Row]:
@@ -87,13 +94,12 @@ def _coco_rows(coco: dict[str, Any]) -> Iterator[Row]:
         categories = {category["id"]: category["name"] for category in coco.get("categories", ())}
         for annotation in coco["annotations"]:
             if "caption" in annotation:
-                captions[annotation["image_id"]].append(str(annotation["caption"]))
+                captions[annotation["image_id"]].append(annotation["caption"])
             else:
                 for part in annotation.get("segments_info", [annotation]):
-                    keywords[annotation["image_id"]].append(str(categories[part["category_id"]]))
+                    keywords[annotation["image_id"]].append(categories[part["category_id"]])
         for number, image in enumerate(coco["images"], start=1):
-            yield Row(
-                number, str(image["file_name"]), tuple(keywords[image["id"]]), tuple(captions[image["id"]])
-            )
+            said = {"keywords": keywords[image["id"]], "caption": captions[image["id"]]}
+            yield _record_row(number, {"path": image["file_name"], **said})
     except (KeyError, TypeError, AttributeError) as error:
         raise BadLabels(f"not complete COCO annotations (missing or wrong: {error})") from error

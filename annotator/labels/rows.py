@@ -1,9 +1,10 @@
 """A row of a label file, from the fields that people give it under their many names."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from string import digits
 from typing import Literal
 
 from annotator.errors import ThemetagError
@@ -22,9 +23,7 @@ _NAMES: dict[Role, str] = {
 _ROLES = {name: (rank, role) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
 # Read only if no better field is there: `comment` is Flickr30k's caption, but a remark beside keywords.
 _LAST_RESORTS = {"comment": {"keywords", "caption"}, "subject": {"keywords"}}
-_QUOTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
-# Not the comma before a person's initials.
-_COMMA = r",(?!\s*(?:[^\W\d]\.)+)"
+_LINE = re.compile(r".*\n|.+")
 
 
 class BadLabels(ThemetagError):
@@ -43,16 +42,22 @@ class Row:
     captions: tuple[str, ...] = ()
     context: str = ""
     ref: str = ""
+    cells: tuple[str, ...] = ()
+    """Keywords that are still joined: only the whole file tells their separator."""
+
+    @property
+    def describes(self) -> bool:
+        return any(text.strip() for text in (*self.keywords, *self.cells, *self.captions))
 
     @property
     def says_something(self) -> bool:
-        return any(text.strip() for text in (*self.keywords, *self.captions, self.context, self.ref))
+        return self.describes or bool(self.context.strip() or self.ref.strip())
 
 
 @lru_cache(maxsize=64)
 def columns_of(names: tuple[str, ...]) -> dict[Role, list[int]]:
     """Which of these field names play which role, the best first."""
-    plain = [re.sub(r"[\W_]|s?[\W_\d]*$", "", name.casefold()) for name in names]
+    plain = [re.sub(r"[\W_]", "", name.casefold()).rstrip(digits).removesuffix("s") for name in names]
     columns: dict[Role, list[int]] = {}
     for column in sorted(
         (at for at, name in enumerate(plain) if name in _ROLES), key=lambda at: _ROLES[plain[at]]
@@ -63,19 +68,6 @@ def columns_of(names: tuple[str, ...]) -> dict[Role, list[int]]:
     return columns
 
 
-def keyword_splitter(cells: Iterable[str]) -> re.Pattern[str]:
-    """One separator holds for a whole file, so that "Andersen, H.C." stays whole where others use `;`."""
-    text = "".join(cells)
-    separator = ";" if ";" in text else r"\|" if "|" in text else _COMMA
-    return re.compile(rf"{separator}|[\r\n\t]")
-
-
-def split_keywords(cells: Sequence[str], splitter: re.Pattern[str]) -> tuple[str, ...]:
-    words = []
-    for cell in cells:
-        # A list, as pandas writes it into a cell.
-        if re.fullmatch(r"""\[(['"].*['"])?\]""", cell):
-            words += [single or double for single, double in _QUOTED_ITEM.findall(cell)]
-        else:
-            words += splitter.split(cell)
-    return tuple(words)
+def lines_of(text: str) -> Iterator[str]:
+    """One at a time, with their ends. StringIO would copy the text at four bytes a character."""
+    return (line[0] for line in _LINE.finditer(text))

@@ -3,26 +3,29 @@
 import csv
 import re
 from collections.abc import Iterator
-from io import StringIO
 from itertools import islice
 
-from annotator.labels.rows import BadLabels, Role, Row, columns_of, keyword_splitter, split_keywords
+from annotator.labels.rows import BadLabels, Role, Row, columns_of, lines_of
 from annotator.pictures.names import is_picture_name
+
+MODEL_COLUMN = "model_tags"
+"""Where our export puts the model's tags. It is never read."""
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 _FLICKR_LINE = re.compile(r"(.+?)#\d+\t(.*)")
 # A spreadsheet is told by an apostrophe that a cell is text, not a formula. Our export also puts one after
 # a ";", which starts a cell in many countries.
-_FORMULA_GUARD = re.compile(r"""(?<![^;])'(?=[ "]*[-+=@＝＋－＠])""")
+_FORMULA_GUARD = re.compile(r"""(?<![^;])'(?=[ "']*[-+=@＝＋－＠])""")
 
 
 def is_flickr(text: str) -> bool:
-    return bool(_FLICKR_LINE.match(text.lstrip()))
+    first = _FLICKR_LINE.match(next(filter(str.strip, lines_of(text)), ""))
+    return bool(first and is_picture_name(first[1].strip()))
 
 
 def flickr_rows(text: str) -> Iterator[Row]:
-    for number, line in enumerate(StringIO(text, newline=None), start=1):
+    for number, line in enumerate(lines_of(text), start=1):
         if match := _FLICKR_LINE.match(line):
             yield Row(number, match[1].strip(), captions=(match[2],))
         elif line.strip():
@@ -32,26 +35,27 @@ def flickr_rows(text: str) -> Iterator[Row]:
 def table_rows(text: str) -> Iterator[Row]:
     above, delimiter, header = _find_header(text)
     columns = columns_of(header)
-    records = [
-        (number, _fields(number, cells, len(header), columns, delimiter))
-        for number, cells in _records(text, above + 1, delimiter, columns["path"][0])
-        if any(cells) and cells != list(header)
-    ]
-    splitter = keyword_splitter(cell for _, fields in records for cell in fields.get("keywords", ()))
-    for number, fields in records:
+    for number, cells in _records(text, above + 1, delimiter, columns["path"][0]):
+        if not any(cells) or tuple(cells) == header:
+            continue
+        fields = _fields(number, cells, len(header), columns, delimiter)
+        captions = fields.get("caption", [])
+        if MODEL_COLUMN in header:
+            # Our export has a caption on each line of the cell, where people only wrap one.
+            captions = "\n".join(captions).splitlines()
         yield Row(
             number,
-            named=next(filter(None, fields["path"]), ""),
-            keywords=split_keywords(fields.get("keywords", ()), splitter),
-            captions=tuple(fields.get("caption", ())),
+            named=next(iter(fields["path"]), ""),
+            captions=tuple(captions),
             context=" ".join(fields.get("context", ())),
-            ref=next(filter(None, fields.get("ref", ())), ""),
+            ref=next(iter(fields.get("ref", ())), ""),
+            cells=tuple(fields.get("keywords", ())),
         )
 
 
 def _find_header(text: str) -> tuple[int, str, tuple[str, ...]]:
     """The header tells the delimiter: only the right one splits a line into the names of known columns."""
-    for above, line in enumerate(islice(StringIO(text, newline=None), _LINES_ABOVE_HEADER)):
+    for above, line in enumerate(islice(lines_of(text), _LINES_ABOVE_HEADER)):
         for delimiter in _DELIMITERS:
             cells = next(
                 csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
@@ -59,7 +63,7 @@ def _find_header(text: str) -> tuple[int, str, tuple[str, ...]]:
             header = tuple(cell.strip() for cell in cells)
             if "path" in columns_of(header) and len(columns_of(header)) > 1:
                 return above, delimiter, header
-    first = text.strip().splitlines()[0][:80]
+    first = next(filter(str.strip, lines_of(text))).strip()[:80]
     raise BadLabels(
         f"no header with a `path` column and a `keywords` or `caption` column; the file starts with {first!r}"
     )
@@ -67,7 +71,7 @@ def _find_header(text: str) -> tuple[int, str, tuple[str, ...]]:
 
 def _records(text: str, skipped: int, delimiter: str, path_column: int) -> Iterator[tuple[int, list[str]]]:
     """Each with its number in a spreadsheet, where a cell of several lines is still one row."""
-    lines = islice(StringIO(text, newline=None), skipped, None)
+    lines = islice(lines_of(text), skipped, None)
     number = skipped + 1
     try:
         for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
@@ -76,7 +80,8 @@ def _records(text: str, skipped: int, delimiter: str, path_column: int) -> Itera
             yield number, [_FORMULA_GUARD.sub("", cell.strip()) for cell in cells]
             number += 1
     except csv.Error as error:
-        raise BadLabels(f"a cell is too long, or a quotation mark is not closed ({error})", number) from error
+        limit = f"the limit of {csv.field_size_limit():,} characters"
+        raise BadLabels(f"a cell is past {limit}, or a quotation mark is not closed", number) from error
 
 
 def _holds_rows(cell: str, delimiter: str, path_column: int) -> bool:
@@ -94,5 +99,6 @@ def _fields(
                 f"more cells than the header has; quote each cell that holds {delimiter!r}", number
             )
         cells = [*cells[: width - 1], f"{delimiter} ".join(filter(None, cells[width - 1 :]))]
-    cells = cells + [""] * (width - len(cells))
-    return {role: [cells[column] for column in found] for role, found in columns.items()}
+    return {
+        role: [cells[at] for at in found if at < len(cells) and cells[at]] for role, found in columns.items()
+    }

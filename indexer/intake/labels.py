@@ -54,16 +54,14 @@ def match(parts: Parts, labels: Labels) -> Matched:
         row for row, path in zip(labels.missing, paths[len(labels.rows) :], strict=True) if path not in known
     ]
     outcomes = [(row, known[path]) for row, path in zip(rows, paths, strict=True) if path in known]
-    matched = Matched({}, [], labels.notes)
     sure = [*outcomes, *_by_content(parts, elsewhere)]
+    of_picture, skipped = defaultdict(list), []
     for row, outcome in (*sure, *_uncontested(_by_name(parts, lost), sure)):
         if isinstance(outcome, str):
-            matched.skipped.append(Failure(row.named, f"row {row.row}: {outcome}"))
+            skipped.append(Failure(row.named, f"row {row.row}: {outcome}"))
         else:
-            matched.descriptions[outcome] = matched.descriptions.get(outcome, Description()) | _description(
-                row
-            )
-    return matched
+            of_picture[outcome].append(_description(row))
+    return Matched({number: _united(said) for number, said in of_picture.items()}, skipped, labels.notes)
 
 
 def _description(row: LabelledPicture) -> Description:
@@ -71,6 +69,13 @@ def _description(row: LabelledPicture) -> Description:
     return Description(
         tuple(row.keywords), (), tuple(row.captions), (), context, row.ref
     ).with_caption_words()
+
+
+def _united(said: Sequence[Description]) -> Description:
+    """By halves: thousands of rows may name copies of one placeholder."""
+    if len(said) == 1:
+        return Description() | said[0]
+    return _united(said[: len(said) // 2]) | _united(said[len(said) // 2 :])
 
 
 def _by_content(parts: Parts, rows: Sequence[LabelledPicture]) -> list[Outcome]:
@@ -89,17 +94,15 @@ def _by_content(parts: Parts, rows: Sequence[LabelledPicture]) -> list[Outcome]:
 
 
 def _by_name(parts: Parts, rows: Sequence[LabelledPicture]) -> list[Outcome]:
-    places = _places_named(parts, {_names(row.named)[-1] for row in rows}) if rows else {}
+    ends = _by_end_of_path(parts, {_names(row.named)[-1] for row in rows}) if rows else {}
 
     def outcome(row: LabelledPicture) -> int | str:
         names = _names(row.named)
-        namesakes = places.get(names[-1], [])
         # The folders in the row tell apart pictures of one name, as 2019/IMG_1.jpg and 2021/IMG_1.jpg.
         for length in range(1, len(names) + 1):
-            fitting = {picture for place, picture in namesakes if place[-length:] == names[-length:]}
-            if len(fitting) == 1:
-                return fitting.pop()
-        if namesakes:
+            if len(fitting := ends.get(names[-length:], ())) == 1:
+                return min(fitting)
+        if namesakes := ends.get(names[-1:]):
             return f"{len(namesakes)} pictures in the library have this name; give more of its path"
         return "there is no such file (paths are relative to the label file), nor such a name in the library"
 
@@ -124,19 +127,22 @@ def _uncontested(by_name: Sequence[Outcome], sure: Sequence[Outcome]) -> Iterato
         )
 
 
-def _places_named(parts: Parts, wanted: set[str]) -> dict[str, list[tuple[tuple[str, ...], int]]]:
+def _by_end_of_path(parts: Parts, wanted: set[str]) -> dict[tuple[str, ...], set[int]]:
+    """The pictures whose file has one of the wanted names, under every end of its path."""
     file, picture = schema.files.c, schema.pictures.c
     queries = (
         sa.select(file.path, file.picture).where(~file.missing, file.picture.is_not(None)),
         sa.select(picture.path, picture.number).where(picture.upload.is_not(None)),
     )
-    places = defaultdict(list)
+    ends = defaultdict(set)
     with parts.catalog.reading() as connection:
         for query in queries:
             for path, number in connection.execute(query.execution_options(yield_per=10_000)):
-                if (name := composed(path.rpartition(os.sep)[2]).casefold()) in wanted:
-                    places[name].append((_names(path), number))
-    return places
+                if composed(path.rpartition(os.sep)[2]).casefold() in wanted:
+                    names = _names(path)
+                    for start in range(len(names)):
+                        ends[names[start:]].add(number)
+    return ends
 
 
 def _names(path: str) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from typing import TextIO
 
 from annotator.annotation import SHOWN
 from annotator.errors import ThemetagError
+from annotator.labels.cells import join_keywords
+from annotator.labels.tables import MODEL_COLUMN
 from annotator.pictures.names import is_picture_name, is_sidecar_name, suffix_of
 from annotator.progress import Progress
 from indexer.catalog import files, pictures
@@ -23,7 +25,7 @@ from indexer.store.local import replacing
 from indexer.transfer import backup
 
 # `keywords` holds people's words alone, so that the model never learns its own from this file.
-_COLUMNS = ("path", "keywords", "caption", "ref", "model_tags", "model_scores", "themes", "taken", "id")
+_COLUMNS = ("path", "keywords", "caption", "ref", MODEL_COLUMN, "model_scores", "themes", "taken", "id")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
 
 Pages = Iterable[list[Entry]]
@@ -93,10 +95,10 @@ def _csv_row(entry: Entry, picture: Picture) -> list[str]:
     guessed = [tag for tag in picture.tags if tag.source == "model"]
     cells = (
         picture.path,
-        ";".join(entry.said.keywords),
+        join_keywords(entry.said.keywords),
         "\n".join(picture.captions),
         picture.ref or "",
-        ";".join(tag.word for tag in guessed),
+        join_keywords([tag.word for tag in guessed]),
         ";".join(f"{tag.score:.2f}" for tag in guessed),
         ";".join(f"{theme.id} ({theme.label})" for theme in picture.themes),
         picture.taken.isoformat(" ", "seconds"),
@@ -108,7 +110,7 @@ def _csv_row(entry: Entry, picture: Picture) -> list[str]:
 def _inert(cell: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, and in many countries ";" starts a cell."""
     return ";".join(
-        f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in cell.split(";")
+        f"'{part}" if part.lstrip(" \"'").startswith(_FORMULA_STARTS) else part for part in cell.split(";")
     )
 
 

@@ -97,11 +97,25 @@ def test_a_damaged_backup_imports_nothing(library, photos, tmp_path):
     assert yours(library.show(path)) == set()
 
 
-def test_csv_can_be_learned_again_without_its_guards(library, photos, tmp_path):
-    library.add(path := save(photos / "a.jpg", "dog", keywords=["Rex", "-5 degrees", "=1+1", "'tis"]))
+@pytest.mark.parametrize(
+    "words",
+    [["Rex", "-5 degrees", "=1+1", "'tis", "'@home"], ["rock; roll", "a;=b"], ["Blixen, Karen"], ["a|b"]],
+)
+def test_an_exported_csv_gives_the_same_keywords_again(library, photos, tmp_path, words):
+    library.add(path := save(photos / "a.jpg", "dog", keywords=words))
     library.export("csv", tmp_path / "tags.csv")
     library.learn(tmp_path / "tags.csv")
-    assert yours(library.show(path)) == {"Rex", "-5 degrees", "=1+1", "'tis"}
+    assert yours(library.show(path)) == set(words)
+
+
+def test_an_exported_csv_gives_the_same_captions_again(library, photos, tmp_path):
+    library.add(path := save(photos / "a.jpg", "dog"))
+    (tmp_path / "tags.csv").write_text("path,caption\na.jpg,A dog runs\na.jpg,A dog barks\n")
+    library.learn(tmp_path / "tags.csv")
+    library.export("csv", tmp_path / "tags.csv")
+    library.learn(tmp_path / "tags.csv")
+    picture = library.show(path)
+    assert (picture.captions, yours(picture)) == (("A dog runs", "A dog barks"), {"dog"})
 
 
 @pytest.mark.parametrize("name", ["photos/a.jpg", "photos/a.jpg.xmp", "library/catalog.sqlite"])

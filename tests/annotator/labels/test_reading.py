@@ -11,7 +11,8 @@ from PIL import Image
 
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
-from annotator.labels import LabelledPicture, read_labels
+from annotator.labels import LabelledPicture, read_labels, reading
+from annotator.pictures.limits import MAX_CAPTION_LENGTH, MAX_KEYWORD_LENGTH, MAX_KEYWORDS
 from annotator.pictures.sidecar import write_sidecar
 
 EXPECTED = {"a.jpg": ("dog", "polar bear"), "b.jpg": ("båd",)}
@@ -51,6 +52,7 @@ def keywords(labels):
         "path,keywords\nimages/a.jpg,dog|polar bear\npath,keywords\nimages/b.jpg,båd",
         'path,keywords\nimages/a.jpg,"dog\npolar bear"\nimages/b.jpg,båd',
         "path,tag 1,tag 2,subject\nimages/a.jpg,dog,polar bear,Zoology\nimages/b.jpg,båd",
+        "Box #1\tpath\ttags\n1\timages/a.jpg\tdog;polar bear\n2\timages/b.jpg\tbåd",
         "path,label\nimages/a.jpg,dog\nimages/b.jpg,båd\n./images/a.jpg,polar bear",
         ",path,tags\n0,images/a.jpg,\"['dog', 'polar bear']\"\n1,images/b.jpg,['båd']",
         "path,keywords\nC:\\Users\\Eva\\Images\\A.JPG,dog;polar bear\nb.jpg,ba\u030ad",
@@ -78,6 +80,9 @@ def test_a_spreadsheets_encodings_are_read_and_a_guess_is_noted(read, encoding):
         ("path,keywords\nimages/a.jpg,Blixen, Karen;cat", "Blixen, Karen"),
         ("path;keywords\nimages/a.jpg;Andersen, H.C.", "Andersen, H.C."),
         ("path,keywords\nimages/a.jpg,'=1+1", "=1+1"),
+        ("path,keywords\nimages/a.jpg,rock\\; roll;cat", "rock; roll"),
+        ('path,keywords\nimages/a.jpg,"[""b\\u00e5d"", ""cat""]"', "båd"),
+        ("path,keywords\nimages/a.jpg,['it\\'s' 'cat']", "it's"),
         ('{"path": "images/a.jpg", "keywords": [1.10, "a;b"]}', "1.10"),
     ],
 )
@@ -146,6 +151,7 @@ def test_flickr_captions_are_read(read, text):
         ('{"path": "a.jpg", "tags": {"dog": true}}', "row 1: expected text"),
         ('{"a": ' * 5000, "nested too deeply"),
         ('{"images": [{"id": 1}], "annotations": []}', "COCO.*file_name"),
+        ('{"images": [{"id": 1, "file_name": [[]]}], "annotations": []}', "row 1: expected text"),
         ("a.jpg#0\tA dog\nA cat", "row 2: expected a line"),
     ],
     ids=lambda value: value[:20],
@@ -153,6 +159,34 @@ def test_flickr_captions_are_read(read, text):
 def test_unusable_labels_are_refused_with_file_row_and_cause(read, text, message):
     with pytest.raises(ThemetagError, match=rf"labels\.csv.*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("labels", "limit"),
+    [
+        (lambda n: "path,tag\n" + "".join(f"a.jpg,{word}\n" for word in range(n)), MAX_KEYWORDS),
+        (lambda n: "path,tag\na.jpg," + "a" * n, MAX_KEYWORD_LENGTH),
+        (lambda n: "path,caption,context\na.jpg,a," + "b" * (n - 1), MAX_CAPTION_LENGTH),
+        (lambda n: "path,tag\n" + "a" * n + ",dog", reading.MAX_NAME_LENGTH),
+        (lambda n: json.dumps({"path": "a.jpg", "ref": "a" * n}), reading.MAX_NAME_LENGTH),
+        (lambda n: "path,tag,remark\na.jpg,dog," + "a" * n, 131_072),
+        (lambda n: "path,tag\n" + "a.jpg,dog\n" * (n - 1), 6_000),
+        (lambda n: '{"path": "a.jpg", "tag": "dog"}' * n, 6_000),
+    ],
+)
+def test_labels_are_read_up_to_each_limit_and_refused_past_it(read, monkeypatch, labels, limit):
+    monkeypatch.setattr(reading, "MAX_ROWS", 6_000)
+    at_limit = read(labels(limit))
+    assert len(at_limit.rows + at_limit.missing) == 1
+    with pytest.raises(ThemetagError, match=f"past the limit of {limit:,}"):
+        read(labels(limit + 1))
+
+
+def test_a_label_file_past_a_gigabyte_is_refused_unread(tmp_path):
+    with (tmp_path / "labels.csv").open("wb") as file:
+        file.truncate(reading.MAX_LABEL_BYTES + 1)
+    with pytest.raises(ThemetagError, match="limit of 1 GB"):
+        read_labels(tmp_path / "labels.csv")
 
 
 def test_a_label_file_that_is_not_there_is_refused(tmp_path):

@@ -1,0 +1,35 @@
+"""Several keywords in one cell of a table: taking them apart, and joining them so that they come back."""
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+_SEMICOLON = r"(?<!\\);"
+# Not the comma before a person's initials.
+_COMMA = r",(?!\s*(?:[^\W\d]\.)+)"
+# A list as pandas, NumPy or JSON writes it.
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})[,\s]*)*+\]")
+
+
+def keyword_splitter(cells: Iterable[str]) -> re.Pattern[str]:
+    """One separator holds for a whole file, so that "Andersen, H.C." stays whole where others use `;`."""
+    text = "".join(cells)
+    separator = _SEMICOLON if ";" in text else r"\|" if "|" in text else _COMMA
+    return re.compile(rf"{separator}|[\r\n\t]")
+
+
+def split_keywords(cell: str, splitter: re.Pattern[str]) -> list[str]:
+    if _LIST.fullmatch(cell):
+        with suppress(SyntaxError, ValueError):
+            return [ast.literal_eval(item) for item in _ITEM.findall(cell)]
+    return [word.replace(r"\;", ";") for word in splitter.split(cell)]
+
+
+def join_keywords(words: Sequence[str]) -> str:
+    """A cell that gives these words back, whatever the other rows of its file hold."""
+    # The space keeps a word's last backslash from escaping the separator.
+    cell = ";".join(word.replace(";", r"\;") + " " * word.endswith("\\") for word in words)
+    comes_back = [word.strip() for word in split_keywords(cell, keyword_splitter([cell]))] == [*words]
+    return cell if comes_back or not words else f"{cell};"
