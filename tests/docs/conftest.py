@@ -1,0 +1,1 @@
+from tests.indexer.conftest import library, photos, tiny_encoder  # noqa: F401
