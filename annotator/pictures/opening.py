@@ -12,6 +12,7 @@ from typing import BinaryIO
 from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from annotator.errors import UnreadablePicture
+from annotator.pictures.heif import check_items
 
 MAX_PIXELS = 300_000_000
 MAX_BYTES = 500_000_000
@@ -67,6 +68,8 @@ def signature(file: BinaryIO) -> bytes:
 def open_image(file: BinaryIO) -> ImageFile.ImageFile:
     """Read the header only; pixels are decoded on first use."""
     is_iso_media = signature(file)[4:8] == b"ftyp"
+    if is_iso_media:
+        check_items(file)
     image = Image.open(file, formats=_iso_media_formats() if is_iso_media else _FORMATS)
     check_pixels(*image.size)
     return image

@@ -252,3 +252,10 @@ def test_a_heic_photo_is_turned_once(data):
 def test_a_16_bit_tiff_whose_white_is_zero_is_white(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.zeros((8, 8), np.uint16), photometric="miniswhite")
     assert read_picture(tmp_path / "a.tif", 8).image.getpixel((0, 0)) == (255, 255, 255)
+
+
+@pytest.mark.parametrize("text", [b"Exif", b"application/rdf+xml"])
+def test_a_heic_file_with_a_damaged_item_is_refused_and_ends_no_process(data, text):
+    sound = (data / "formats/heif/L_exif_xmp_iptc.heic").read_bytes()
+    with pytest.raises(UnreadablePicture, match="damaged"):
+        read_picture(BytesIO(sound.replace(text, b"\xff" + text[1:], 1)), 64)
