@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import tempfile
+import zlib
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +25,9 @@ from annotator.words.zero_shot import ZeroShot
 
 FORMAT = 1
 DOCUMENT = "model.json"
+CHECKSUMS = "model.checksums.json"
+_CHECKED_BYTES = 32_000_000
+"""Of each file, so that a large model still opens without being read."""
 
 T = TypeVar("T", bound=type)
 _PARTS: dict[str, type] = {part.__name__: part for part in (Theme, Quality, Report, WordQuality)}
@@ -54,7 +58,10 @@ def write(model: Any, folder: Path) -> None:
         draft.mkdir()
         document = {"format": FORMAT, **_write(model, draft / "model")}
         (draft / DOCUMENT).write_text(json.dumps(document), encoding="utf-8")
-        for file in filter(Path.is_file, draft.rglob("*")):
+        files = sorted(filter(Path.is_file, draft.rglob("*")))
+        checksums = {file.relative_to(draft).as_posix(): _checksum(file) for file in files}
+        (draft / CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")
+        for file in (*files, draft / CHECKSUMS):
             with file.open("r+b") as written:
                 os.fsync(written.fileno())
         if folder.exists():
@@ -67,10 +74,29 @@ def read(folder: Path) -> Any:
     document = _read_document(folder)
     del document["format"]
     try:
-        return _read(document, folder / "model")
+        return _read_part(document, folder / "model")
     except Exception as error:
         # FAISS, NumPy and safetensors each have their own errors for a file that is cut short.
-        raise ThemetagError(f"The model {folder} is damaged ({error}): restore it, or train again") from error
+        raise _damaged(folder, error) from error
+
+
+def _checksum(path: Path) -> int:
+    with path.open("rb") as file:
+        return zlib.crc32(file.read(_CHECKED_BYTES))
+
+
+def _verify(folder: Path) -> None:
+    """Numba and FAISS check no bounds: one wrong number in a file could end the process."""
+    try:
+        for name, checksum in json.loads((folder / CHECKSUMS).read_bytes()).items():
+            if _checksum(folder / name) != checksum:
+                raise ValueError(f"{name} has changed since it was written")
+    except (OSError, ValueError, AttributeError, RecursionError) as error:
+        raise _damaged(folder, error) from error
+
+
+def _damaged(folder: Path, cause: Exception) -> ThemetagError:
+    return ThemetagError(f"The model {folder} is damaged ({cause}): restore it, or train again")
 
 
 def _keep_foreign_files(folder: Path, draft: Path) -> None:
@@ -85,13 +111,15 @@ def _read_document(folder: Path) -> dict[str, Any]:
     try:
         document = json.loads((folder / DOCUMENT).read_bytes())
         newer = document["format"] > FORMAT
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise ThemetagError(f"The model {folder} is damaged: its {DOCUMENT} cannot be read") from error
     if newer:
         raise ThemetagError(
             f"The model {folder} has format {document['format']}, and this themetag reads up to {FORMAT}: "
             "upgrade themetag"
         )
+    if (folder / CHECKSUMS).exists():
+        _verify(folder)
     return document
 
 
@@ -146,6 +174,11 @@ def _read(value: Any, place: Path) -> Any:
             return ZeroShot.load(place)
         case {"type": "vocabulary"}:
             return Vocabulary.parse(value["text"], str(place))
-        case {"type": part, **parts}:
-            return _PARTS[part](**{str(name): _read(v, _beside(place, name)) for name, v in parts.items()})
+        case {"type": _}:
+            return _read_part(value, place)
     return value
+
+
+def _read_part(value: dict[str, Any], place: Path) -> Any:
+    parts = {name: _read(v, _beside(place, name)) for name, v in value.items() if name != "type"}
+    return _PARTS[value["type"]](**parts)

@@ -52,6 +52,24 @@ def test_any_file_cut_short_gives_a_clear_error(folder):
         file.write_bytes(content)
 
 
+def test_one_changed_bit_in_any_file_gives_a_clear_error(folder):
+    for file, content in contents(folder).items():
+        at = len(content) - 3
+        file.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+        with pytest.raises(ThemetagError, match="damaged"):
+            Model.load(folder)
+        with pytest.raises(ThemetagError, match="left as it is"):
+            stored.check_replaceable(folder)
+        file.write_bytes(content)
+
+
+@pytest.mark.parametrize("document", ["[" * 100_000, '{"format": 1}'], ids=["nested", "empty"])
+def test_a_document_that_holds_no_model_gives_a_clear_error(tmp_path, document):
+    (tmp_path / "model.json").write_text(document)
+    with pytest.raises(ThemetagError, match="damaged"):
+        Model.load(tmp_path)
+
+
 def test_a_newer_model_is_refused_and_never_overwritten(folder):
     document = folder / "model.json"
     document.write_text(json.dumps(json.loads(document.read_text()) | {"format": stored.FORMAT + 1}))
