@@ -11,6 +11,7 @@ import regex
 from annotator.labels.english import english_words, is_english
 from annotator.labels.languages import content_words
 from annotator.pictures.keywords import tidy
+from annotator.words.vocabulary import MAX_WORD_LENGTH
 
 # Letters with their marks (Hindi's vowels are marks) and digits, joined by hyphens and apostrophes.
 _TOKEN = regex.compile(r"\w+(?:[-'’]\w+)*")
@@ -50,11 +51,15 @@ def _words_by_caption(captions: Sequence[Sequence[str]]) -> list[list[list[str]]
     sentences = content_words([sentence for picture in split for caption in picture for sentence in caption])
     return [
         [
-            [word for words in islice(sentences, len(caption)) for word in words if _WORD.match(word)]
+            [word for words in islice(sentences, len(caption)) for word in words if _is_word(word)]
             for caption in picture
         ]
         for picture in split
     ]
+
+
+def _is_word(token: str) -> bool:
+    return len(token) <= MAX_WORD_LENGTH and bool(_WORD.match(token))
 
 
 def _sentences(caption: str) -> list[list[str]]:

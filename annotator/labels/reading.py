@@ -25,6 +25,8 @@ MAX_ROWS = 5_000_000
 MAX_NAME_LENGTH = 4_096
 """Characters in a path or a ref."""
 
+# Only an escape in JSON can give these. The other surrogates stand for bytes that are not UTF-8.
+_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 _UNICODE = ("utf-8", "utf-16le", "utf-16be")
 # What Excel's plain "CSV" means in western Europe and the Americas.
 _EXCEL_ENCODING = "windows-1252"
@@ -110,6 +112,8 @@ def _usable(rows: Iterable[Row]) -> list[Row]:
     for row in kept:
         if not row.named and row.describes:
             raise BadLabels("it names no picture; fill in its `path` or delete the row", row.number)
+        if _NO_PATH.search(row.named):
+            raise BadLabels(f"{row.named[:80]!a} cannot be the name of a file", row.number)
         if max(len(row.named), len(row.ref)) > MAX_NAME_LENGTH:
             raise BadLabels(
                 f"past the limit of {MAX_NAME_LENGTH:,} characters for a path or a ref", row.number

@@ -4,18 +4,23 @@ Each line is a picture as every command prints it, with a `themetag` object that
 """
 
 import json
+import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 import sqlalchemy as sa
 
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import ThemetagError, UnreadablePicture
 from annotator.pictures.decode import read_picture
+from annotator.pictures.limits import MAX_KEYWORD_LENGTH
 from indexer.catalog import bases, files, looks, pictures
 from indexer.catalog.looks import Look
 from indexer.catalog.pictures import Entry, Newcomer
@@ -27,7 +32,9 @@ from indexer.parts import Parts
 from indexer.records import Failure
 
 FORMAT = 1
-_LONGEST_LINE = 10_000_000
+MAX_LINE_LENGTH = 10_000_000
+_WORK = re.compile(r'"themetag"\s*:\s*\{')
+_IDENTIFIER = re.compile("[0-9a-f]{1,64}")
 _SIDE = 224
 _FORGOTTEN = "it was forgotten; add the file itself, then learn this backup again"
 
@@ -76,11 +83,22 @@ def lines(parts: Parts, entries: Sequence[Entry]) -> Iterator[str]:
 
 
 def is_backup(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return "format" in json.loads(file.readline(_LONGEST_LINE))["themetag"]
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+    """Also a damaged one: read as a label file, it would silently lose the tags that were removed."""
+    # What is read from a pipe would be lost to the reader of labels.
+    if not os.path.isfile(path):  # noqa: PTH113
         return False
+    try:
+        with _opened(path) as file:
+            start = file.read(MAX_LINE_LENGTH)
+    except OSError:
+        return False
+    return bool(_WORK.search(start)) and '"corrections"' in start
+
+
+def _opened(path: Path) -> TextIO:
+    """PowerShell's `>` writes UTF-16."""
+    with path.open("rb") as file:
+        return path.open(encoding=json.detect_encoding(file.read(4)), errors="replace")
 
 
 def restore(parts: Parts, path: Path) -> tuple[int, list[Failure]]:
@@ -118,21 +136,46 @@ def _read(path: Path) -> Iterator[Line]:
     from pydantic import TypeAdapter
 
     checker = TypeAdapter(Line)
-    with path.open("rb") as file:
-        for number, text in enumerate(file, start=1):
+    with _opened(path) as file:
+        for number, text in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), start=1):
+            if len(text) > MAX_LINE_LENGTH:
+                raise _refusal(path, number, f"past the limit of {MAX_LINE_LENGTH:,} characters")
             if not text.strip():
                 continue
             try:
+                if "\N{REPLACEMENT CHARACTER}" in text:  # A backup writes even this one as an escape.
+                    raise ValueError("not text")
                 record = json.loads(text)
                 if record["themetag"]["format"] > FORMAT:
                     raise ThemetagError(f"{path} is from a newer themetag: upgrade to import it")
                 if look := record["themetag"].get("look"):
                     record["themetag"]["look"] = Look.from_json(look)
-                yield checker.validate_python(record)
+                yield _checked(checker.validate_python(record))
             except (ValueError, LookupError, TypeError, RecursionError) as error:
-                raise ThemetagError(
-                    f"{path}, line {number} is damaged, so nothing was imported: repair or delete that line"
-                ) from error
+                raise _refusal(path, number, "damaged") from error
+
+
+def _refusal(path: Path, line: int, state: str) -> ThemetagError:
+    return ThemetagError(
+        f"{path}, line {line} is {state}, so nothing was imported: repair or delete that line"
+    )
+
+
+def _checked(line: Line) -> Line:
+    """Raises ValueError for texts that no library holds, and on which a catalog or an index would fail."""
+    work = line.themetag
+    words = [*work.corrections.added, *work.corrections.removed, *work.theme_names]
+    texts = [work.ref or "", *work.attributes, *work.attributes.values()]
+    for said in (work.keywords, work.labels):
+        words += (*said.keywords, *said.ancestors, *said.caption_words, *said.context)
+        texts += (*said.captions, said.ref or "")
+    if (
+        not (_IDENTIFIER.fullmatch(line.id) and _IDENTIFIER.fullmatch(work.content))
+        or not all(word.strip() and len(word) <= MAX_KEYWORD_LENGTH for word in words)
+        or b"\0" in os.fsencode(line.path) + "".join(words + texts).encode()
+    ):
+        raise ValueError(line.id)
+    return line
 
 
 def _owner(connection: sa.Connection, line: Line) -> int:

@@ -8,6 +8,7 @@ import pytest
 
 from annotator.errors import ThemetagError
 from indexer.library import Library
+from indexer.transfer.backup import MAX_LINE_LENGTH
 from tests.indexer.tiny import fill, guessed, save, yours
 
 
@@ -86,15 +87,39 @@ def test_a_backup_holds_the_corrections_of_a_file_that_is_away(library, photos):
     assert [(line["keywords"], line["missing"]) for line in lines] == [(["Rex"], True), ([], False)]
 
 
-def test_a_damaged_backup_imports_nothing(library, photos, tmp_path):
-    library.add(path := save(photos / "a.jpg", "dog"))
-    library.correct(path, add=["Rex"])
-    library.export("jsonl", backup := tmp_path / "backup.jsonl")
-    library.correct(path, withdraw=["Rex"])
-    backup.write_text(backup.read_text() + backup.read_text().replace('"added": ["Rex"]', '"added": 7'))
-    with pytest.raises(ThemetagError, match="line 2"):
-        library.learn(backup)
-    assert yours(library.show(path)) == set()
+@pytest.fixture
+def backed_up(library, photos, tmp_path):
+    """A picture, and the backup's line for decisions that the library no longer holds."""
+    library.add(path := save(photos / "a.jpg", "dog", keywords=["cat"]))
+    library.correct(path, add=["Rex"], remove=["cat"])
+    library.export("jsonl", line := StringIO())
+    library.correct(path, withdraw=["Rex", "cat"])
+    return path, line.getvalue()
+
+
+def test_a_damaged_backup_imports_nothing(library, backed_up, tmp_path):
+    path, line = backed_up
+    words = ["7", '[""]', '["\\u0000"]', '["\\ud800"]', f'["{"a" * 1001}"]', '["R\xffx"]']
+    damaged = [line.replace('"added": ["Rex"]', f'"added": {word}') for word in words]
+    damaged += [line.replace(f'"{name}": "', f'"{name}": "\\ud800') for name in ("id", "path", "content")]
+    for text, message in [
+        *((line + each, "line 2 is damaged") for each in damaged),
+        (line.replace('"format"', '"for mat"'), "line 1 is damaged"),
+        (json.dumps(json.loads(line), indent=1), "line 1 is damaged"),
+        (line + " " * (MAX_LINE_LENGTH - len(line) + 1) + line, "line 2 is past the limit of 10,000,000"),
+    ]:
+        (tmp_path / "backup.jsonl").write_text(text, encoding="latin-1")
+        with pytest.raises(ThemetagError, match=message):
+            library.learn(tmp_path / "backup.jsonl")
+    assert yours(library.show(path)) == {"cat"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_backup_that_a_shell_or_an_editor_saved_keeps_its_removals(library, backed_up, tmp_path, encoding):
+    path, line = backed_up
+    (tmp_path / "backup.jsonl").write_text(f"\n{line}", encoding=encoding, newline="\r\n")
+    library.learn(tmp_path / "backup.jsonl")
+    assert yours(library.show(path)) == {"Rex"}
 
 
 @pytest.mark.parametrize(

@@ -89,3 +89,7 @@ def test_flickr_captions_give_nearly_the_keywords_of_the_papers_rule(data):
         (row.path, word) for row in read_labels(data / "flickr8k/train.csv").rows for word in row.keywords
     }
     assert len(ours & theirs) / len(ours | theirs) > 0.9
+
+
+def test_a_run_of_letters_too_long_for_a_tag_is_no_word():
+    assert caption_words([["A dog " + "x" * 201]]) == [("dog",)]

@@ -152,6 +152,8 @@ def test_flickr_captions_are_read(read, text):
         ('{"a": ' * 5000, "nested too deeply"),
         ('{"images": [{"id": 1}], "annotations": []}', "COCO.*file_name"),
         ('{"images": [{"id": 1, "file_name": [[]]}], "annotations": []}', "row 1: expected text"),
+        ('{"path": "a\\u0000.jpg", "tags": "dog"}', "row 1: .* cannot be the name of a file"),
+        ('{"path": "a\\ud800.jpg", "tags": "dog"}', "row 1: .* cannot be the name of a file"),
         ("a.jpg#0\tA dog\nA cat", "row 2: expected a line"),
     ],
     ids=lambda value: value[:20],
