@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 
 import sqlalchemy as sa
 
 from annotator.errors import UnreadablePicture
-from annotator.labels.rows import keyword_splitter
+from annotator.labels.cells import keyword_splitter, split_keywords
 from annotator.pictures.decode import check_picture
 from annotator.pictures.keywords import distinct
 from annotator.words.vocabulary import MAX_WORD_LENGTH
@@ -28,6 +28,7 @@ from indexer.intake.identity import content_hash
 from indexer.intake.uploads import base_name
 from indexer.parts import Parts
 from indexer.store.keys import borrowed_key, is_borrowed
+from indexer.store.local import writing_to
 
 MAX_LINKS = 200
 MAX_LINK_LENGTH = 8192
@@ -107,7 +108,7 @@ class Intake:
             return _Fetched(photo)
         if len(photo.link) > MAX_LINK_LENGTH:
             return _Fetched(replace(photo, error=f"a link can have {MAX_LINK_LENGTH:,} characters at most"))
-        with TemporaryFile() as file:
+        with writing_to(gettempdir()), TemporaryFile() as file:
             try:
                 if (stamp := self._roots.fetch(photo.link, dict(photo.stamp), file)) is None:
                     return _Fetched(replace(photo, error=None))
@@ -177,7 +178,7 @@ def _queue(
 
 def _keywords(document: Document, field: str) -> Description:
     texts = [str(value) for value in values_at(document.fields, field) if isinstance(value, str | int)]
-    words = keyword_splitter(texts).split(texts[0]) if len(texts) == 1 else texts
+    words = split_keywords(texts[0], keyword_splitter(texts)) if len(texts) == 1 else texts
     return Description(tuple(word for word in distinct(words) if len(word) <= MAX_WORD_LENGTH))
 
 
