@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from indexer.catalog import bases, files, jobs, pace, pictures, troubles
 from indexer.catalog.database import read_state
 from indexer.catalog.jobs import Kind, Priority
-from indexer.catalog.pictures import Entry
 from indexer.catalog.troubles import Trouble
 from indexer.parts import Parts
 from indexer.records import Failure, Status
@@ -48,7 +47,7 @@ def uploads_waiting(parts: Parts) -> int:
 
 
 def failures(parts: Parts) -> list[Failure]:
-    entries = _failed_pictures(parts)
+    entries = [entry for page in pictures.pages(parts.catalog, *_FAILED) for entry in page]
     with parts.catalog.reading() as connection:
         present = files.of_pictures(connection, (entry.number for entry in entries))
         unread = _unread(connection)
@@ -70,20 +69,20 @@ def retry(parts: Parts) -> int:
     """Queue again all that has failed, and return how much that is."""
     from indexer.intake.folders import scan
 
-    numbers = [entry.number for entry in _failed_pictures(parts)]
+    count = 0
+    for page in pictures.pages(parts.catalog, *_FAILED):
+        numbers = [entry.number for entry in page]
+        with parts.catalog.writing() as connection:
+            pictures.edit(connection, numbers, lambda entry: replace(entry, status="queued", error=None))
+            jobs.enqueue(connection, Kind.READ, numbers, Priority.BACKFILL)
+        count += len(page)
     with parts.catalog.writing() as connection:
-        pictures.edit(connection, numbers, lambda entry: replace(entry, status="queued", error=None))
-        jobs.enqueue(connection, Kind.READ, numbers, Priority.BACKFILL)
         revived = jobs.revive(connection)
         unread = [Path(failure.path) for failure in _unread(connection)]
     scan(parts, unread)
-    return len(numbers) + revived + len(unread)
+    return count + revived + len(unread)
 
 
 def _unread(connection: sa.Connection) -> list[Failure]:
     unseen = [Failure(path, cause) for path, cause in troubles.causes(connection, Trouble.PATH).items()]
     return unseen + [Failure(file.path, str(file.error)) for file in files.failed(connection)]
-
-
-def _failed_pictures(parts: Parts) -> list[Entry]:
-    return [entry for page in pictures.pages(parts.catalog, *_FAILED) for entry in page]

@@ -202,8 +202,8 @@ jobs = sa.Table(
 troubles = sa.Table(
     "troubles",
     metadata,
-    sa.Column("kind", sa.Text, primary_key=True),
-    sa.Column("subject", RawText, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("subject", RawText, nullable=False),
     sa.Column("cause", RawText, nullable=False),
 )
 

@@ -13,6 +13,9 @@ from indexer.catalog.rows import batched
 from indexer.parts import Parts
 from indexer.records import Failure
 
+MAX_PATH_BYTES = 2_600
+"""PostgreSQL cannot index a longer one, and any library may move there."""
+
 
 @dataclass
 class Survey:
@@ -44,7 +47,10 @@ def survey(parts: Parts, roots: Sequence[Path], progress: Progress) -> Survey:
 
 def _found(entries: Iterable[object], result: Survey) -> Iterator[Found]:
     for entry in entries:
-        if isinstance(entry, Found):
+        if isinstance(entry, Found) and len(os.fsencode(entry.path)) > MAX_PATH_BYTES:
+            error = f"its path is past the limit of {MAX_PATH_BYTES:,} bytes: move it to a higher folder"
+            result.failures.append(Failure(str(entry.path), error))
+        elif isinstance(entry, Found):
             yield entry
         elif isinstance(entry, Unlistable):
             result.failures.append(Failure(str(entry.path), entry.error))

@@ -19,10 +19,10 @@ class RemoteStore(Store):
     """Files are read whole, so that a broken connection is never taken for a broken picture."""
 
     def __init__(self, url: str, copies: Path) -> None:
-        # The error of fsspec would quote the key and the secret, as a bucket's name.
-        if url.startswith("s3") and "@" in url:
+        # fsspec would quote a secret in its error, as a bucket's name, and read the others as a pattern.
+        if url.startswith("s3") and set(url) & set("@*?["):
             raise ThemetagError(
-                "THEMETAG_STORE_URL cannot hold credentials: write it as s3://bucket/prefix, "
+                "THEMETAG_STORE_URL cannot hold credentials, or any of @*?[: write it as s3://bucket/prefix, "
                 "and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
             )
         super().__init__(copies)

@@ -1,5 +1,6 @@
 """The catalog on PostgreSQL, the store on S3 and search on OpenSearch, with no broker."""
 
+import secrets
 import sys
 import traceback
 from contextlib import closing
@@ -170,3 +171,13 @@ def test_credentials_in_the_stores_url_are_refused_and_not_repeated(tiny_encoder
     with pytest.raises(ThemetagError, match="AWS_ACCESS_KEY_ID") as refused:
         Library(tmp_path / "library", store_url="s3://key:hunter2@bucket")
     assert "hunter2" not in str(refused.value)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a path be this long")
+def test_a_path_too_long_for_postgresql_fails_alone(tiny_encoder, photos, tmp_path, database_url):
+    deep = save(photos.joinpath(*(secrets.token_hex(100) for _ in range(17)), "deep.jpg"), "dog")
+    save(photos / "sea.jpg", "sea")
+    with Library(tmp_path / "library", database_url=database_url) as library:
+        (failure,) = library.add(photos).failures
+        assert (failure.path, names(library.search())) == (str(deep), ["sea.jpg"])
+    assert "2,600 bytes" in failure.error

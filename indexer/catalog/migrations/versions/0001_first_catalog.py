@@ -124,7 +124,6 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("subject", sa.LargeBinary(), nullable=False),
         sa.Column("cause", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("kind", "subject"),
     )
     op.create_table(
         "theme_names",
