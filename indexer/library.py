@@ -212,7 +212,7 @@ class Library:
 
     def forget(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
         """Take pictures or folders out of search and of what the model knows. No user's file is touched."""
-        from indexer.teaching.correcting import forget, to_forget
+        from indexer.teaching.forgetting import forget, to_forget
 
         entries = to_forget(self._parts, one_or_many(pictures))
         forget(self._parts, entries)

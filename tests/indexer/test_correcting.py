@@ -12,6 +12,11 @@ def test_a_removal_and_its_withdrawal_match_a_word_as_search_does(library, photo
     assert yours(library.correct(path, withdraw=["cats"])[0]) == {"Cat", "båd"}
 
 
+def test_a_files_keyword_can_be_removed_though_it_is_too_long_to_add(library, photos):
+    library.add(path := save(photos / "a.jpg", "cat", keywords=["cat", "x" * 300]))
+    assert yours(library.correct(path, remove=["x" * 300])[0]) == {"cat"}
+
+
 def test_forgetting_a_folder_of_copies_leaves_the_originals_their_corrections(library, photos):
     (original,) = fill(photos / "originals", ["dog"], 1)
     fill(photos / "copies", ["sea"], 1)
