@@ -93,7 +93,7 @@ def _reasons(explanation: "Explanation") -> list[str]:
 
 
 def themes(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Print this theme's pictures.")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID", help="Print this theme's pictures.")] = None,
     rename: Annotated[
         str | None, typer.Option(metavar="NAME", help="Give the theme a name of your own.")
     ] = None,

@@ -17,7 +17,7 @@ LibraryOption = Annotated[
     Path | None,
     typer.Option("--library", metavar="DIR", help="The library's folder. [default: your user data folder]"),
 ]
-PicturesArgument = Annotated[list[str], typer.Argument(metavar="PICTURE...", help="Paths or IDs.")]
+PicturesArgument = Annotated[list[str], typer.Argument(metavar="PICTURE", help="Paths or IDs.")]
 
 
 def open_library(folder: Path | None) -> "Library":

@@ -20,14 +20,18 @@ Labels = Annotated[
         help="A CSV, TSV or JSON file with `path` and `keywords` or `caption`, or a keyworded folder.",
     ),
 ]
-ModelOption = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder that `train` wrote.")]
+ModelOption = Annotated[
+    Path | None, typer.Option("--model", metavar="MODEL", help="A folder that `train` wrote.")
+]
 WordsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The only words to use, one a line.")]
 ENCODER_HELP = "clip, siglip2, fc7, alexnet, classic, a Hugging Face name or a folder."
 
 
 def train(
     labels: Labels,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The model's folder. A model there is replaced.")],
+    out: Annotated[
+        Path, typer.Option(metavar="MODEL", help="The model's folder. A model there is replaced.")
+    ],
     method: Annotated[
         MethodName, typer.Option(help="multisc is the first paper's, hierarchy the second's.")
     ] = "fused",
@@ -50,7 +54,8 @@ def train(
 ) -> None:
     """Build a model from labelled pictures.
 
-    Example: themetag train keywords.csv --out my-model
+    \b
+    themetag train keywords.csv --out my-model
     """
     from annotator.annotator import Annotator
 
@@ -86,7 +91,8 @@ def tag(
 ) -> None:
     """Print tags, and store nothing. Without a model, the built-in vocabulary is used.
 
-    Example: themetag tag holiday/ --model my-model
+    \b
+    themetag tag holiday/ --model my-model
     """
     from annotator.annotator import Annotator
 
@@ -117,7 +123,8 @@ def eval(
 ) -> None:
     """Judge a model on labelled pictures: precision, recall, F1, N+ and mAP, overall and by word.
 
-    Example: themetag eval test.csv --model my-model --by-word
+    \b
+    themetag eval test.csv --model my-model --by-word
     """
     from annotator.annotator import Annotator
 

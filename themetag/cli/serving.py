@@ -14,7 +14,7 @@ from themetag.cli.output import JsonOption, emit
 
 def serve(
     folders: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="Folders to take in and watch.")
+        list[Path] | None, typer.Argument(metavar="FOLDER", help="Folders to take in and watch.")
     ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
     host: Annotated[

@@ -27,7 +27,7 @@ _ENOUGH_TO_MEASURE = 30
 
 def add(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders.", readable=False)
+        list[Path], typer.Argument(metavar="PATH", help="Pictures and folders.", readable=False)
     ],
     model: Annotated[
         Path | None, typer.Option("--model", metavar="MODEL", help="Start from a model that `train` made.")
@@ -97,11 +97,11 @@ def correct(
 def learn(
     labels: Annotated[
         Path | None,
-        typer.Argument(metavar="[LABELS]", help="A label file, a keyworded folder, or a jsonl export."),
+        typer.Argument(metavar="LABELS", help="A label file, a keyworded folder, or a jsonl export."),
     ] = None,
     method: Annotated[MethodName | None, typer.Option(help="As for `train`.")] = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="E", help="Encode every picture again with this.")
+        str | None, typer.Option(metavar="NAME", help="Encode every picture again with this.")
     ] = None,
     words: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Close the vocabulary to this list.")

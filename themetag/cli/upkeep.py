@@ -102,7 +102,7 @@ def reindex(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 
 
 def forget(
-    pictures: Annotated[list[str], typer.Argument(metavar="PICTURE...", help="Paths, IDs or folders.")],
+    pictures: Annotated[list[str], typer.Argument(metavar="PICTURE", help="Paths, IDs or folders.")],
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
