@@ -77,10 +77,10 @@ def main(place: str, precision: str, folder: str) -> None:
     except ThemetagError as error:
         sys.exit(str(error))
     except Exception as error:
-        sys.exit(
-            f"Cannot convert the encoder {place} ({first_line(error)}). "
-            "Check the free disk space, or choose another encoder"
-        )
+        # torch's exporter wraps the cause in a coloured appeal for a bug report.
+        cause = error.__cause__ or error
+        way_out = "Check the free disk space" if isinstance(cause, OSError) else "Choose another encoder"
+        sys.exit(f"Cannot convert the encoder {place} ({first_line(cause)}). {way_out}")
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def fetch(source: Source, progress: Progress) -> str:
         ) from error
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: BaseException) -> str:
     """Another library's error, cut to fit inside one of ours."""
     return str(error).strip().partition("\n")[0]
 
