@@ -16,7 +16,6 @@ from indexer.catalog.database import Catalog
 from indexer.servers import needing_extra
 from indexer.settings import Settings
 from indexer.store import open_store
-from indexer.store.local import Store
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
@@ -149,7 +148,7 @@ class Parts:
         from indexer.store.shared_vectors import SharedVectors
 
         source = StoredFeatures(self.catalog, encoder)
-        if type(self.store) is Store:
+        if not self.store.is_remote:
             return Vectors(self.store.folder / "vectors", encoder, source)
         return SharedVectors(self.store, self.name, encoder, source)
 

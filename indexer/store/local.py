@@ -14,6 +14,8 @@ from indexer.servers import Outage
 class Store:
     """A folder on this machine or a shared one. A key appears whole or not at all."""
 
+    is_remote = False
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 

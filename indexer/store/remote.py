@@ -18,6 +18,8 @@ from indexer.store.local import Store
 class RemoteStore(Store):
     """Files are read whole, so that a broken connection is never taken for a broken picture."""
 
+    is_remote = True
+
     def __init__(self, url: str, copies: Path) -> None:
         # fsspec would quote a secret in its error, as a bucket's name, and read the others as a pattern.
         if url.startswith("s3") and set(url) & set("@*?["):

@@ -123,6 +123,8 @@ class EmbeddedIndex:
                     self._ledgers[purpose] = Ledger(self._folder / LEDGER)
                 ledger = self._ledgers[purpose]
             yield ledger
+        except Outage:
+            raise
         except (sqlite3.OperationalError, OSError) as error:
             raise Outage(
                 f"the search index in {self._folder} cannot be used ({error}): "
