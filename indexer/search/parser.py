@@ -101,10 +101,12 @@ class _Parser:
             query = self._filter(token.name, token.value)
         elif token.value.lower() == "or" and not (token.quoted or token.negated):
             return _Term("or")
+        elif (token.quoted or token.negated) and (word := self._word(token.value)) is not None:
+            query = word
         elif not (bare := _bare(token.value)) or (bare.lower() in _FILLERS and not token.quoted):
             return _Term("filler", bare)
         elif token.quoted or token.negated:
-            query = self._word(token.value) or self._by_vector(self.phrase, token.value)
+            query = self._by_vector(self.phrase, token.value)
         else:
             return _Term("unknown", token.value)
         return _Term("complete", query=query, negated=token.negated)

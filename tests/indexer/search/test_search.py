@@ -34,6 +34,12 @@ def test_words_combine_with_and_or_and_not(add, found):
     assert found("OR dog OR") == ["a", "b"]
 
 
+def test_tag_of_punctuation_alone_is_found(add, found):
+    add("a", ["***"])
+    add("b", ["dog"])
+    assert (found("***"), found('"***"'), found('-"***"')) == (["a"], ["a"], ["b"])
+
+
 def test_empty_query_lists_everything_newest_first(add, found):
     for id, year in [("a", 2020), ("b", 2024), ("c", 1955)]:
         add(id, taken=datetime(year, 1, 1))
