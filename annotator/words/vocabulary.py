@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
+from operator import itemgetter
 from pathlib import Path
 from textwrap import shorten
 
@@ -28,6 +29,8 @@ MAX_BROADER_WORDS = 100
 _NAME = r"(?:\\.|[^\\=<;])++"
 _NAMES = r"(?:\\.|[^\\=<])++"
 _LINE = re.compile(rf"({_NAME})(?:=({_NAMES}))?(?:<({_NAMES}))?;*")
+_ANY_NAME = re.compile(_NAME)
+_ESCAPE = re.compile(r"\\(.)")
 _SPECIAL = re.compile(r"[\\=<;]|^[#\"]")
 _QUOTED = re.compile(r'"(?:[^"]|"")++"')
 
@@ -150,7 +153,7 @@ def _read_entry(line: str) -> Entry:
 
 
 def _read_names(text: str) -> tuple[str, ...]:
-    names = [re.sub(r"\\(.)", r"\1", name).strip() for name in re.findall(_NAME, text)]
+    names = [composed(_ESCAPE.sub(itemgetter(1), name)) for name in _ANY_NAME.findall(text)]
     if any(len(name) > MAX_WORD_LENGTH for name in names):
         raise ValueError(f"a word has over {MAX_WORD_LENGTH} characters: write one word a line")
     return tuple(filter(None, names))

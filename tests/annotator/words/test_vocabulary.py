@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from annotator.errors import ThemetagError
@@ -107,6 +107,7 @@ def test_a_list_is_read_up_to_each_limit_and_refused_past_it(read, content, limi
 
 
 @given(st.text('ab <=;#\\"\n\x85\u0301', max_size=20))
+@example("a\\\u0301")
 def test_any_text_is_refused_or_gives_a_list_that_survives_being_stored(text):
     try:
         vocabulary = Vocabulary.parse(text, "test")
