@@ -18,6 +18,7 @@ MAX_IPTC_BYTES = 5_000_000
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_METADATA = (b"tEXt", b"zTXt", b"iTXt", b"eXIf")
 _IPTC_RESOURCE, _EXIF_RESOURCE, _XMP_RESOURCE = 0x0404, 0x0422, 0x0424
+_PHOTOSHOP = b"Photoshop 3.0\0"
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _EXTENSION_DIGEST = re.compile(rb"HasExtendedXMP\W+(\w{32})")
 _SCANNED_BYTES = 1_000_000
@@ -47,11 +48,30 @@ def read_blocks(file: BinaryIO) -> Blocks:
         held = {number: data for number, _, data in image.resources}
         xmp = (held[_XMP_RESOURCE],) if _XMP_RESOURCE in held else ()
         return Blocks(_exif(held.get(_EXIF_RESOURCE, b"")), xmp, held.get(_IPTC_RESOURCE, b""))
-    packets = [image.info.get("xmp")]
+    packets, iptc = [image.info.get("xmp")], b""
     if isinstance(image, JpegImagePlugin.JpegImageFile):
         packets.append(_extended_xmp(image))
-    iptc = image.info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
+        # Pillow reads each segment by itself, but a resource may go on in the next one.
+        iptc = _iptc_resource(b"".join(_segments(image, _PHOTOSHOP)))
     return Blocks(_exif(image.info.get("exif", b"")), tuple(filter(None, packets)), iptc)
+
+
+def _segments(image: JpegImagePlugin.JpegImageFile, start: bytes) -> list[bytes]:
+    return [segment.removeprefix(start) for _, segment in image.applist if segment.startswith(start)]
+
+
+def _iptc_resource(resources: bytes) -> bytes:
+    """A Photoshop resource has a number, a name and data. The last two are padded to even lengths."""
+    at = 0
+    with suppress(struct.error):
+        while True:
+            number, name_length = struct.unpack_from(">4xHB", resources, at)
+            at += 6 + (name_length // 2 + 1) * 2 + 4
+            (length,) = struct.unpack_from(">I", resources, at - 4)
+            if number == _IPTC_RESOURCE:
+                return resources[at : at + length]
+            at += length + length % 2
+    return b""
 
 
 def _exif(block: bytes) -> Image.Exif:
@@ -95,7 +115,9 @@ def _of_png(file: BinaryIO) -> Blocks:
 
     # Pillow knows XMP only in an iTXt chunk, and reads the other kinds as Latin-1.
     xmp = info.get("xmp") or info.get("XML:com.adobe.xmp", "").encode("latin-1") or profile("xmp")
-    return Blocks(_exif(info.get("exif") or profile("exif")), (xmp,) if xmp else (), profile("iptc"))
+    iptc = profile("iptc")
+    iptc = _iptc_resource(iptc.removeprefix(_PHOTOSHOP)) if iptc.startswith((b"8BIM", _PHOTOSHOP)) else iptc
+    return Blocks(_exif(info.get("exif") or profile("exif")), (xmp,) if xmp else (), iptc)
 
 
 def _extended_xmp(image: JpegImagePlugin.JpegImageFile) -> bytes:
@@ -106,9 +128,7 @@ def _extended_xmp(image: JpegImagePlugin.JpegImageFile) -> bytes:
     digest = _EXTENSION_DIGEST.search(image.info.get("xmp", b""))
     if digest is None:
         return b""
-    start = _EXTENDED_XMP + digest[1]
-    bodies = (segment.removeprefix(start) for _, segment in image.applist if segment.startswith(start))
-    return b"".join(body[8:] for body in sorted(bodies))
+    return b"".join(body[8:] for body in sorted(_segments(image, _EXTENDED_XMP + digest[1])))
 
 
 def _by_scanning(file: BinaryIO) -> Blocks:
@@ -127,9 +147,7 @@ def iptc_fields(block: bytes) -> dict[int, list[bytes]]:
     if len(block) > MAX_IPTC_BYTES:
         raise PastLimit(f"past the limit of {MAX_IPTC_BYTES // 10**6} MB for IPTC")
     fields = defaultdict(list)
-    # In a PNG the block may still be wrapped as a Photoshop resource.
-    wrapper = re.search(rb"8BIM\x04\x04\0\0....", block, re.DOTALL)
-    at = wrapper.end() if wrapper else 0
+    at = 0
     while block[at : at + 1] == b"\x1c" and at + 5 <= len(block):
         record, number, length = struct.unpack_from(">xBBH", block, at)
         at += 5 + length

@@ -26,6 +26,8 @@ _TURNS = {
 _SIDEWAYS = (5, 6, 7, 8)
 _END_OF_JPEG = b"\xff\xd9"
 _BAND_PIXELS = 2_000_000
+_LONGEST_SIDE = 16_384
+"""A strip is reduced until it is shorter than twice this, however narrow that makes it."""
 
 # Only a baseline JPEG is decoded small throughout. Other huge pictures take turns, so that the
 # memory needed does not grow with the number of threads.
@@ -91,7 +93,7 @@ def _turn_for(size: tuple[int, int]) -> "threading.Lock | nullcontext[None]":
 def _small(image: Image.Image, side: int) -> Image.Image:
     image.draft(None, (side, side))
     image.load()
-    factor = max(1, min(image.size) // side)
+    factor = max(1, min(image.size) // side, max(image.size) // _LONGEST_SIDE)
     if not is_plain(image):
         small = _reduce_in_bands(image, factor)
     else:

@@ -38,6 +38,13 @@ def test_exported_sidecars_promote_no_model_tag_when_they_are_read_again(taught,
         ]
 
 
+def test_model_tags_that_a_program_copies_into_the_picture_teach_nothing(taught, photos):
+    taught.export("xmp")
+    path = save(photos / "new" / "sea0.jpg", "sea", keywords=["sea", "Skagen"])
+    taught.add(photos)
+    assert yours(taught.show(path)) == {"Skagen"}
+
+
 def test_with_out_the_users_folders_are_left_alone(taught, photos, tmp_path):
     taught.export("xmp", tmp_path / "out", query="folder:new")
     written = sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.xmp"))

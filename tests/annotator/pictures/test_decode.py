@@ -259,3 +259,9 @@ def test_a_heic_file_with_a_damaged_item_is_refused_and_ends_no_process(data, te
     sound = (data / "formats/heif/L_exif_xmp_iptc.heic").read_bytes()
     with pytest.raises(UnreadablePicture, match="damaged"):
         read_picture(BytesIO(sound.replace(text, b"\xff" + text[1:], 1)), 64)
+
+
+def test_an_endless_strip_is_reduced_though_it_is_narrow(tmp_path):
+    Image.new("1", (8, 70_000)).save(tmp_path / "a.png")
+    decoded = read_picture(tmp_path / "a.png", 64)
+    assert (decoded.image.size, decoded.height) == ((2, 17_500), 70_000)

@@ -105,9 +105,10 @@ def test_the_models_tags_are_not_promoted_when_another_program_copies_them_into_
     assert (metadata.keywords, metadata.ancestors) == (("Rex",), ())
 
 
-def test_xmp_too_long_for_one_jpeg_segment_is_read(photo, exiftool):
-    path, words = photo(), [f"keyword {number:060}" for number in range(1000)]
-    exiftool(path, *(f"-Subject={word}" for word in words))
+@pytest.mark.parametrize("field", ["XMP:Subject", "IPTC:Keywords"])
+def test_keywords_too_many_for_one_jpeg_segment_are_read(photo, exiftool, field):
+    path, words = photo(), [f"keyword {number:055}" for number in range(1000)]
+    exiftool(path, *(f"-{field}={word}" for word in words))
     assert list(read_metadata(path).keywords) == words
 
 

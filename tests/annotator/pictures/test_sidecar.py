@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.annotation import Tag
@@ -207,3 +207,25 @@ def test_an_export_writes_no_sidecar_that_it_could_not_read_again(photo):
     with pytest.raises(ThemetagError, match=r"left as it is.*5,000 keywords"):
         write_sidecar(picture, [model("dog")])
     assert len(read_metadata(picture, [sidecar]).keywords) == MAX_KEYWORDS
+
+
+@settings(max_examples=150)
+@given(
+    at=st.integers(0, len(DARKTABLE)),
+    cut=st.integers(0, 3),
+    put=st.sampled_from(
+        ["", "|", "/", "<", "\0", "&amp;", "<!-- a -->", "<![CDATA[a]]>", "<rdf:li>a</rdf:li>"]
+    ),
+)
+def test_a_mangled_sidecar_is_left_alone_or_keeps_its_keywords(at, cut, put):
+    with tempfile.TemporaryDirectory() as folder:
+        picture, sidecar = Path(folder, "a.jpg"), Path(folder, "a.jpg.xmp")
+        sidecar.write_text(mangled := DARKTABLE[:at] + put + DARKTABLE[at + cut :])
+        before = read_metadata(picture, [sidecar])
+        if before.problems:
+            with pytest.raises(ThemetagError, match="left as it is"):
+                write_sidecar(picture, [model("beach")])
+            assert sidecar.read_text() == mangled
+        else:
+            write_sidecar(picture, [model("beach")])
+            assert set(read_metadata(picture, [sidecar]).keywords) == set(before.keywords)
