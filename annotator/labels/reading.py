@@ -20,7 +20,7 @@ from annotator.pictures.keywords import distinct, tidy
 from annotator.pictures.limits import PastLimit, check_captions, check_keywords
 from annotator.pictures.names import absolute, is_picture_name
 
-MAX_LABEL_BYTES = 1_000_000_000
+MAX_LABEL_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
 MAX_NAME_LENGTH = 4_096
 """Characters in a path or a ref."""
@@ -61,6 +61,8 @@ def read_labels(path: Path) -> Labels:
     except BadLabels as error:
         place = f"{path}, row {error.row}" if error.row else path
         raise ThemetagError(f"{place}: {error}") from error
+    except MemoryError as error:
+        raise ThemetagError(f"{path}: there is not enough memory to read it; split it") from error
     except OSError as error:
         raise ThemetagError(f"{path}: cannot be read ({error.strerror})") from error
 
@@ -87,23 +89,26 @@ def _read_file(path: Path) -> Labels:
 
 def _text(path: Path) -> tuple[str, tuple[str, ...]]:
     if path.stat().st_size > MAX_LABEL_BYTES:
-        raise BadLabels(f"past the limit of {MAX_LABEL_BYTES // 10**9} GB for a label file; split it")
+        raise BadLabels(f"past the limit of {MAX_LABEL_BYTES // 10**6} MB for a label file; split it")
     decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", _EXCEL_ENCODING])
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding
-    if not text.strip():
+    if not text or text.isspace():
         raise BadLabels("the file is empty")
     if encoding not in (*_UNICODE, _EXCEL_ENCODING) or "\0" in text:
         raise BadLabels('not text in a known encoding; in a spreadsheet, save it as "CSV UTF-8"')
     note = f'{path} is not UTF-8 and was read as Windows-1252; if words look wrong, save it as "CSV UTF-8"'
-    return text.replace("\r\n", "\n").replace("\r", "\n"), () if encoding in _UNICODE else (note,)
+    return text, () if encoding in _UNICODE else (note,)
 
 
 def _rows(text: str) -> Iterable[Row]:
     # Counting takes a moment, where reading them all would take minutes and gigabytes.
-    rows = text.count("{") if is_json(text) else text.count("\n", 0, -1) + 1
-    if rows > MAX_ROWS:
+    if (text.count("{") if is_json(text) else _line_count(text)) > MAX_ROWS:
         raise BadLabels(f"past the limit of {MAX_ROWS:,} lines or JSON objects for a label file; split it")
     return json_rows(text) if is_json(text) else flickr_rows(text) if is_flickr(text) else table_rows(text)
+
+
+def _line_count(text: str) -> int:
+    return max(map(text.count, "\r\n")) + (text[-1] not in "\r\n")
 
 
 def _usable(rows: Iterable[Row]) -> list[Row]:

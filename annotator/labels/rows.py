@@ -23,7 +23,7 @@ _NAMES: dict[Role, str] = {
 _ROLES = {name: (rank, role) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
 # Read only if no better field is there: `comment` is Flickr30k's caption, but a remark beside keywords.
 _LAST_RESORTS = {"comment": {"keywords", "caption"}, "subject": {"keywords"}}
-_LINE = re.compile(r".*\n|.+")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
 class BadLabels(ThemetagError):
@@ -69,5 +69,5 @@ def columns_of(names: tuple[str, ...]) -> dict[Role, list[int]]:
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """One at a time, with their ends. StringIO would copy the text at four bytes a character."""
-    return (line[0] for line in _LINE.finditer(text))
+    """One at a time, each ending in a line feed. StringIO would copy the text at four bytes a character."""
+    return (f"{line[1]}\n" for line in _LINE.finditer(text) if line[0])

@@ -184,10 +184,10 @@ def test_labels_are_read_up_to_each_limit_and_refused_past_it(read, monkeypatch,
         read(labels(limit + 1))
 
 
-def test_a_label_file_past_a_gigabyte_is_refused_unread(tmp_path):
+def test_a_label_file_past_its_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "labels.csv").open("wb") as file:
         file.truncate(reading.MAX_LABEL_BYTES + 1)
-    with pytest.raises(ThemetagError, match="limit of 1 GB"):
+    with pytest.raises(ThemetagError, match="limit of 500 MB"):
         read_labels(tmp_path / "labels.csv")
 
 
