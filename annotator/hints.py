@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, lil_array
 
 from annotator.arrays import Flags, Floats
 from annotator.method import Given
@@ -12,7 +12,8 @@ from annotator.stored import stored
 DOUBT = 4
 """The precision of a prior at 0, so that a chance meeting of two rare words says little."""
 NEGLIGIBLE, LARGEST = 0.03, 3
-CHUNK = 512
+MOST_LIFTS = 500
+"""For each given word, so that they do not grow with the square of the vocabulary."""
 
 
 @stored
@@ -26,13 +27,15 @@ class Hints:
     def fit(cls, held_out: Floats, truth: Flags) -> "Hints":
         """One Newton step of each pair's logistic regression, from the held-out probabilities."""
         misses, variances = truth - held_out, held_out * (1 - held_out)
-        surprises = csr_array((truth * misses).T)
-        parts = []
-        for start in range(0, truth.shape[1], CHUNK):
-            some = surprises[start : start + CHUNK]
-            lifts = np.clip((some @ misses) / (some.power(2) @ variances + DOUBT), -LARGEST, LARGEST)
-            parts.append(csr_array(lifts * (np.abs(lifts) > NEGLIGIBLE)))
-        return cls(csr_array(vstack(parts)))
+        lifts = lil_array((truth.shape[1],) * 2, dtype=np.float32)
+        for word in np.flatnonzero(truth.any(axis=0)):
+            pictures = np.flatnonzero(truth[:, word])
+            surprise = misses[pictures, word]
+            steps = (surprise @ misses[pictures]) / (surprise**2 @ variances[pictures] + DOUBT)
+            others = np.flatnonzero(np.abs(steps) > NEGLIGIBLE)
+            others = others[np.argsort(-np.abs(steps[others]))[:MOST_LIFTS]]
+            lifts[word, others] = np.clip(steps[others], -LARGEST, LARGEST)
+        return cls(csr_array(lifts))
 
     def adjust(self, probabilities: Floats, given: Given, labels: csr_array) -> Floats:
         words = [word for word in given.words if word < self.lifts.shape[0]]
