@@ -71,7 +71,10 @@ def main() -> None:
     os.environ["THEMETAG_OPENSEARCH_URL"] = options.opensearch
     with TemporaryDirectory() as scratch:
         album, library = small_pictures(data_folder(), REAL, Path(scratch, "album")), Path(scratch, "library")
-        with closing(Parts(read_settings(library=library))) as parts, closing(connect(parts.settings)) as client:
+        with (
+            closing(Parts(read_settings(library=library))) as parts,
+            closing(connect(parts.settings)) as client,
+        ):
             try:
                 run(*THEMETAG, "add", album, "--library", library, offline=False)
                 grow(library, options.pictures)

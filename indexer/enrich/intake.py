@@ -179,7 +179,7 @@ def _queue(
 def _keywords(document: Document, field: str) -> Description:
     texts = [str(value) for value in values_at(document.fields, field) if isinstance(value, str | int)]
     words = split_keywords(texts[0], keyword_splitter(texts)) if len(texts) == 1 else texts
-    return Description(tuple(word for word in distinct(words) if len(word) <= MAX_WORD_LENGTH))
+    return Description(distinct(word for word in words if len(word.strip()) <= MAX_WORD_LENGTH))
 
 
 def _label(connection: sa.Connection, records: Sequence[Record], said: Mapping[str, Description]) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from annotator.annotation import SEARCHABLE
 from annotator.arrays import Floats
 from annotator.errors import ThemetagError
+from annotator.pictures.limits import MAX_KEYWORD_LENGTH
 from annotator.words.vocabulary import Vocabulary
 from indexer.search.documents import Field, score_points
 from indexer.search.index import Index
@@ -86,6 +87,8 @@ class Search:
     def complete(self, prefix: str, limit: int = 10) -> list[Count]:
         """Words that find something and that a prefix may lead to, the commonest first."""
         _check(limit)
+        if len(prefix) > MAX_KEYWORD_LENGTH:
+            return []
         synced, counts = self._synced(), self._index.counts(Field.WORD)
         distances = self._lexicon(synced, counts).completions(prefix)
         words = nsmallest(limit, distances, key=lambda word: (distances[word], -counts[word], word))

@@ -58,11 +58,12 @@ def _checked(words: Sequence[str], longest: int) -> tuple[str, ...]:
     words = [words] if isinstance(words, str) else words
     if len(words) > MAX_WORDS:
         raise ThemetagError(f"a correction can hold {MAX_WORDS:,} words at most, not {len(words):,}")
-    tidied = once_each(map(composed, words))
-    for word in tidied:
+    spaced = [" ".join(word.split()) for word in words]
+    # Before they are composed, which takes time in the square of a run of accents.
+    for word in spaced:
         if not 0 < len(word) <= longest or any(category(letter) in ("Cc", "Cs") for letter in word):
             raise ThemetagError(f"{word[:60]!r} cannot be a tag: give 1 to {longest:,} characters of text")
-    return tidied
+    return once_each(map(composed, spaced))
 
 
 def _allowed(word: str, vocabulary: Vocabulary | None) -> str:
