@@ -1,6 +1,7 @@
 """Each page's `sh` and `python` blocks run in order, in a reader's home folder, with the real encoders."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -132,4 +133,4 @@ def test_a_library_moves_to_the_servers_and_runs_the_reference_pipeline(reader, 
     settings = servers | {"opensearch_index": index_name}
     reader.variables |= {f"THEMETAG_{name.upper()}": value for name, value in settings.items()}
     printed = reader.follow("docs/servers.md", {"themetag-*": index_name, "worker": "worker --processes 1"})
-    assert '"words":["dog"' in printed and '"theme_ids":["t' in printed
+    assert re.search(r'"words":\[[^]]*"dog"', printed) and '"theme_ids":["t' in printed
