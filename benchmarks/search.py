@@ -162,7 +162,7 @@ def build(folder: Path, pictures: Pictures, size: int) -> None:
 def measure(folder: Path, repeats: int, opensearch: str | None) -> None:
     source, index = StoredFeatures(folder / "features.sqlite"), EmbeddedIndex(folder / "search")
     vectors = Vectors(folder / "vectors", "synthetic", source)
-    search = Search(index, vectors, (), None, lambda: None)
+    search = Search(index, vectors, (), None, lambda: None, index.revision)
     print(f"Opening and a first search: {1000 * cpu_seconds(lambda: search.find('tree')):.0f} CPU ms.")
 
     def median(work: Callable[[], object]) -> str:
@@ -220,7 +220,7 @@ def beside_opensearch(
 
     client, name = connect(read_settings(opensearch_url=url)), f"benchmark-{uuid4().hex}"
     index, size = OpenSearchIndex(client, name, name), vectors.source.position()
-    searches = embedded, Search(index, vectors, (), None, lambda: None)
+    searches = embedded, Search(index, vectors, (), None, lambda: None, synced=lambda: size)
 
     def median(work: Callable[[], object]) -> str:
         return f"{1000 * np.median(timeit.repeat(work, number=1, repeat=2 * repeats)[repeats:]):.1f}"

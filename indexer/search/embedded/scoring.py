@@ -12,21 +12,20 @@ from indexer.search.embedded.segment import PICTURE, Segment
 from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Taken, Under
 
 Scorer = Callable[[Segment], Ints]
+Lister = Callable[[Segment], tuple[Ints, Ints]]
+"""Gives the rows that match, and their points."""
 
 
 def scorer(query: Query, ledger: Ledger) -> Scorer:
     """Values become numbers here, once for all segments."""
     match query:
-        case Has(field, value):
-            return partial(_values, field, np.fromiter(ledger.numbers(field, [value]).values(), np.int32))
+        case Has() | Pictures():
+            return partial(_spread, _lister(query, ledger))
         case Under(key):
-            return partial(_values, Field.FOLDER, np.array(ledger.folders_under(key), np.int32))
+            folders = np.array(ledger.folders_under(key), np.int32)
+            return partial(_spread, partial(_values, Field.FOLDER, folders))
         case Taken(first, last):
             return partial(_taken, seconds(first), seconds(last))
-        case Pictures(points):
-            numbers = ledger.numbers(PICTURE, points)
-            given = np.array([points[id] for id in numbers], np.int32)
-            return partial(_pictures, np.fromiter(numbers.values(), np.int32), given)
         case Not(part):
             return partial(_not, scorer(part, ledger))
         case AllOf(parts):
@@ -34,24 +33,44 @@ def scorer(query: Query, ledger: Ledger) -> Scorer:
         case AnyOf(parts):
             return partial(_any_of, [scorer(part, ledger) for part in parts])
         case Blend(parts):
-            return partial(_blend, [(scorer(part, ledger), factor) for part, factor in parts])
+            return partial(_blend, [(_lister(part, ledger), factor) for part, factor in parts])
 
 
-def _values(field: Field, numbers: Ints, segment: Segment) -> Ints:
+def _lister(query: Query, ledger: Ledger) -> Lister:
+    """Each row is listed once at most."""
+    match query:
+        case Has(field, value):
+            return partial(_values, field, np.fromiter(ledger.numbers(field, [value]).values(), np.int32))
+        case Pictures(points):
+            numbers = ledger.numbers(PICTURE, points)
+            given = np.array([points[id] for id in numbers], np.int32)
+            return partial(_pictures, np.fromiter(numbers.values(), np.int32), given)
+        case _:
+            return partial(_listed, scorer(query, ledger))
+
+
+def _values(field: Field, numbers: Ints, segment: Segment) -> tuple[Ints, Ints]:
     postings = segment.postings[field]
     _, places = postings.find(numbers)
     if len(places) == 1:
-        return _spread(segment, *postings.lists.one(places[0]))
+        return postings.lists.one(places[0])
     lists = postings.lists.take(places)
-    return _spread(segment, lists.values, lists.points)
+    return lists.values, lists.points
 
 
-def _pictures(numbers: Ints, points: Ints, segment: Segment) -> Ints:
+def _pictures(numbers: Ints, points: Ints, segment: Segment) -> tuple[Ints, Ints]:
     found, rows = segment.locate(numbers)
-    return _spread(segment, rows, points[found])
+    return rows, points[found]
 
 
-def _spread(segment: Segment, rows: Ints, points: Ints) -> Ints:
+def _listed(part: Scorer, segment: Segment) -> tuple[Ints, Ints]:
+    points = part(segment)
+    rows = np.flatnonzero(points > 0)
+    return rows, points[rows]
+
+
+def _spread(part: Lister, segment: Segment) -> Ints:
+    rows, points = part(segment)
     spread = np.zeros(segment.size, np.int32)
     # Twice as fast as letting the assignment convert them.
     spread[rows.astype(np.intp)] = points.astype(np.int32)
@@ -83,8 +102,9 @@ def _any_of(parts: Sequence[Scorer], segment: Segment) -> Ints:
     return best
 
 
-def _blend(parts: Sequence[tuple[Scorer, int]], segment: Segment) -> Ints:
+def _blend(parts: Sequence[tuple[Lister, int]], segment: Segment) -> Ints:
     total = np.zeros(segment.size, np.int32)
     for part, factor in parts:
-        total += part(segment) * factor
+        rows, points = part(segment)
+        np.add.at(total, rows.astype(np.intp), points.astype(np.int32) * factor)
     return total
