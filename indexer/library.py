@@ -72,7 +72,7 @@ class Library:
         reading = reading_ahead(self._parts, self._worker, progress)
         with reading if reads_here else nullcontext(self._worker.wake) as keep_up:
             added = folders.scan(self._parts, roots, progress, keep_up)
-        folders.lift_tombstones(self._parts, roots)
+        added = replace(added, restored=folders.lift_tombstones(self._parts, roots))
         self._settle(wait, progress=progress)
         return replace(added, failures=(*absent, *upkeep.failures_under(self._parts, roots)))
 

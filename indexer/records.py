@@ -115,6 +115,8 @@ class Added:
     failures: tuple[Failure, ...]
     unplugged: tuple[str, ...]
     """Folders that held pictures and are now quite empty, like a drive's mount point. Their pictures stay."""
+    restored: int = 0
+    """Forgotten pictures that came back because their own file was named."""
 
 
 @dataclass(frozen=True, slots=True)

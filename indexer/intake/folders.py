@@ -54,14 +54,15 @@ def _drop_vanished(parts: Parts, root: Path, seen: set[int]) -> int:
     return count
 
 
-def lift_tombstones(parts: Parts, paths: Iterable[Path]) -> None:
-    """Naming a forgotten picture's very file brings it back, which naming its folder does not."""
+def lift_tombstones(parts: Parts, paths: Iterable[Path]) -> int:
+    """Naming a forgotten picture's very file brings it back, which its folder does not. Returns how many."""
     with parts.catalog.writing() as connection:
         named = files.having(connection, "path", map(str, paths))
         entries = pictures.load(connection, (file.picture for file in named if file.picture))
         forgotten = [number for number, entry in entries.items() if entry.forgotten]
         pictures.edit(connection, forgotten, lambda entry: replace(entry, forgotten=False, status="queued"))
         jobs.enqueue(connection, Kind.READ, forgotten, Priority.BACKFILL)
+    return len(forgotten)
 
 
 def pictures_under(parts: Parts, roots: Iterable[Path]) -> Iterator[list[pictures.Entry]]:

@@ -103,6 +103,14 @@ def test_adding_the_librarys_own_folder_says_why_nothing_was_found(run, tmp_path
     assert "the library itself" in run("add", tmp_path / "library")
 
 
+def test_adding_a_forgotten_file_says_that_it_is_back(run, photos):
+    path, _ = fill(photos, ["dog"], 2)
+    run("add", photos)
+    run("forget", path)
+    assert "nothing has changed" in run("add", photos)
+    assert "1 brought back" in run("add", path)
+
+
 def test_an_unreadable_file_fails_the_command_in_part(run, photos):
     fill(photos, ["dog"], 1)
     (photos / "bad.jpg").write_text("some words")

@@ -65,6 +65,7 @@ def add(
 def _summary(added: "Added") -> str:
     counts = {
         "new or changed": added.changed,
+        "brought back": added.restored,
         "gone": added.vanished,
         "failed": len(added.failures),
         "passed over (not pictures)": added.passed_over,
