@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotator.pictures.names import absolute
-from indexer.catalog import features, files, jobs, pictures
+from indexer.catalog import features, files, jobs, pictures, troubles
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NO_ANNOTATION, Entry
+from indexer.catalog.troubles import Trouble
 from indexer.descriptions import Corrections, Description
 from indexer.lookup import Name, NotFound, find
 from indexer.parts import Parts
@@ -28,7 +29,8 @@ def to_forget(parts: Parts, names: Sequence[Name]) -> list[Entry]:
         try:
             entries.append(find(parts, name))
         except NotFound:
-            if not (found := [file for page in files.under(parts.catalog, absolute(name)) for file in page]):
+            found = [file for page in files.under(parts.catalog, absolute(name)) for file in page]
+            if not (found or _is_unlistable(parts, name)):
                 raise
             if not any(file.picture for file in found):
                 raise NotFound(
@@ -43,6 +45,11 @@ def to_forget(parts: Parts, names: Sequence[Name]) -> list[Entry]:
         if not entry.upload and all(f.number in named or f.is_gone() for f in present.get(number, [])):
             entries.append(entry)
     return list({entry.number: entry for entry in entries if not entry.forgotten}.values())
+
+
+def _is_unlistable(parts: Parts, name: Name) -> bool:
+    with parts.catalog.reading() as connection:
+        return str(absolute(name)) in troubles.causes(connection, Trouble.PATH)
 
 
 def forget(parts: Parts, entries: Sequence[Entry]) -> None:

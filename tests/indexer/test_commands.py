@@ -122,6 +122,15 @@ def test_an_unreadable_file_fails_the_command_in_part(run, photos):
     run("add", photos)
 
 
+def test_forgetting_a_link_to_nothing_names_a_way_out_that_works(run, photos):
+    fill(photos, ["dog"], 1)
+    (link := photos / "link.jpg").symlink_to(photos / "nothing.jpg")
+    run("add", photos, status=1)
+    assert "delete or move it" in run("forget", link, status=1)
+    link.unlink()
+    run("add", photos)
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
