@@ -18,6 +18,8 @@ from annotator.likeness import Likeness, pull_of, similarity
 LATEST = 256
 """A word's lessons beyond this many of each kind wait unused."""
 ORDINARY = 512
+SUREST = 0.99
+"""No probability counts as higher against a removal."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class _Fitted:
     word: int
     added: bool
     keys: list[str]
+    wanted: Flags
+    """Which of the keys are of its own kind."""
     likeness: Likeness
 
 
@@ -34,6 +38,8 @@ class _Table:
 
     pictures: Floats
     coefficients: csr_array
+    wanted: Flags
+    """One for each coefficient."""
     words: Ints
     added: Flags
     silent: Flags
@@ -48,11 +54,17 @@ class _Table:
         return cls(
             np.array([pictures[key] for key in keys]),
             csr_array((coefficients, columns, np.cumsum([0, *(len(fit.keys) for fit in fits)]))),
+            np.concatenate([fit.wanted for fit in fits]),
             np.array([fit.word for fit in fits]),
             np.array([fit.added for fit in fits]),
             np.array([fit.added and fit.likeness.unseen for fit in fits]),
             np.array([fit.likeness.scales for fit in fits]).T,
         )
+
+    def nearest(self, cosines: Floats) -> Floats:
+        """For each likeness, the highest cosine among its wanted pictures."""
+        own = cosines[self.coefficients.indices].clip(0, 1) * self.wanted
+        return np.maximum.reduceat(own, self.coefficients.indptr[:-1])
 
 
 class Lessons:
@@ -88,12 +100,15 @@ class Lessons:
         if not self._pictures:
             return probabilities
         table = self._tabulate()
-        pull = pull_of(table.coefficients @ similarity(table.pictures @ picture), table.scales)
+        cosines = table.pictures @ picture
+        pull = pull_of(table.coefficients @ similarity(cosines), table.scales)
         pull[table.silent | np.isin(table.words, self._words.get(key or "", ()))] = 0
         adjusted = probabilities.copy()
         raised, lowered = table.words[table.added], table.words[~table.added]
         adjusted[raised] += (1 - adjusted[raised]) * pull[table.added]
-        adjusted[lowered] *= 1 - pull[~table.added]
+        adjusted[lowered] *= _kept(
+            adjusted[lowered], pull[~table.added], table.nearest(cosines)[~table.added]
+        )
         return adjusted
 
     def unseen(self) -> list[int]:
@@ -125,6 +140,16 @@ class Lessons:
         ordinary = self._ordinary[[key not in verdicts for key in self._ordinary_keys]]
         kinds = (kind for kind in latest if latest[kind])
         return [
-            _Fitted(word, kind, keys, Likeness.fit(pictures, (added == kind) * 1.0, ordinary))
+            _Fitted(word, kind, keys, added == kind, Likeness.fit(pictures, (added == kind) * 1.0, ordinary))
             for kind in kinds
         ]
+
+
+def _kept(probabilities: Floats, pull: Floats, nearest: Floats) -> Floats:
+    """The share of each probability that removals leave.
+
+    Pictures that were wrongly given a word look much like those that have it. So the pull lowers the odds,
+    which a sure tag withstands, and overrules the model only on a picture very near to a removed one.
+    """
+    by_odds = (1 - pull) / (1 - np.minimum(probabilities, SUREST) * pull)
+    return by_odds * (1 - pull * nearest**2)
