@@ -107,14 +107,21 @@ def paths(themes: Sequence[Theme]) -> list[list[Theme]]:
 
 
 def _inherit(overlaps: Counter[tuple[Theme, int]], labels: Sequence[str]) -> dict[int, str]:
-    """A group inherits an ID if it has most of the old one's remaining pictures, and a word of its label."""
-    remaining: Counter[Theme] = Counter()
-    for (old, _), pictures in overlaps.items():
-        remaining[old] += pictures
+    """A group inherits an ID if it has a word of the old one's label, and most of its remaining pictures.
+
+    So does the largest part of one that was split up, since a person's name for it goes with the ID.
+    """
+    sizes: Counter[Theme | int] = Counter()
+    for (old, new), pictures in overlaps.items():
+        sizes.update({old: pictures, new: pictures})
     inherited: dict[int, str] = {}
+    passed_on = set()
     for (old, new), pictures in overlaps.most_common():
-        if new >= 0 and 2 * pictures > remaining[old] and _label_words(old.label) & _label_words(labels[new]):
-            inherited.setdefault(new, old.id)
+        is_open = new >= 0 and new not in inherited and old not in passed_on
+        is_most = 2 * pictures > min(sizes[old], sizes[new])
+        if is_open and is_most and _label_words(old.label) & _label_words(labels[new]):
+            inherited[new] = old.id
+            passed_on.add(old)
     return inherited
 
 
