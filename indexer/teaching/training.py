@@ -49,7 +49,7 @@ def learn(
     worker.drain(progress=progress)
     if restored and label_file:
         backup.restore_theme_names(parts, label_file)
-    labelled = restored or len(matched.descriptions)
+    labelled = restored or sum(bool(each.keywords or each.captions) for each in matched.descriptions.values())
     notes = (*matched.notes, _NO_TEXT) if request.encoder and not encoder.reads_text else matched.notes
     return replace(learned, labelled=labelled, skipped=tuple(matched.skipped), notes=notes)
 
