@@ -12,7 +12,7 @@ SHARPNESS = 1.5
 PENALTY = 0.5
 
 # Of the signals below. `python -m benchmarks.likeness_fit` fits them on training rows, and prints them.
-WEIGHTS = np.array([0.08, 5.05, 1.6, 7.22, -0.41, -4.02])
+WEIGHTS = np.array([0.08, 5.05, 1.6, 7.22, -0.41, -4.01, 0.07, 2.18, -1.19, 6.09, 0.09, 0.11])
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Likeness:
         apart = ((len(held_out) - 1) * (held_out.mean() - usual) + 0.15 * size) / len(held_out)
         apart = max(apart, 0.08 * size)
         crowd = (np.sum(scores > usual + apart / 2) + 0.5) / (len(scores) + 10)
-        scales = np.array([usual, spread, apart, crowd, len(held_out)])
+        scales = np.array([usual, spread, apart, crowd, len(held_out), len(own) - len(held_out)])
         return cls(coefficients, scales, is_unseen(held_out, scores))
 
 
@@ -57,12 +57,14 @@ def similarity(cosines: Floats) -> Floats:
 
 def signals(scores: Floats, scales: Floats) -> Floats:
     """How far a score is above the usual one: in the ordinary pictures' spread, as a share of the way to 1,
-    and as a share of the way to the wanted pictures' held-out scores, which counts more if many go as far."""
-    usual, spread, apart, crowd, examples = scales
+    and as a share of the way to the wanted pictures' held-out scores, which counts more if many go as far.
+    The other given pictures are mostly near misses, which pull all scores down, so they alter each weight."""
+    usual, spread, apart, crowd, examples, others = scales
     above = scores - usual
     reach = np.clip(above / apart, 0, 1)
     parts = above / spread, above / (1 - usual), reach, reach * crowd, np.log(examples), 1
-    return np.stack(np.broadcast_arrays(*parts))
+    plain = np.stack(np.broadcast_arrays(*parts))
+    return np.concatenate([plain, np.log1p(others) * plain])
 
 
 def pull_of(scores: Floats, scales: Floats) -> Floats:

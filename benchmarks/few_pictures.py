@@ -3,18 +3,20 @@
 python -m benchmarks.few_pictures [sizes] [opaque] [incomplete] [new_words] [ablation]
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from unittest.mock import patch
 
 import numpy as np
 
 from annotator.annotation import SHOWN
+from annotator.arrays import Floats
 from annotator.encoders import load_encoder
 from annotator.evaluation import evaluate
 from annotator.examples import Example
 from annotator.fused import fitting, signals
 from annotator.metrics import average_precisions
+from annotator.model import Model
 from annotator.training import train
 from benchmarks.datasets import Mute, examples, heading, reworded, row, run_parts, vocabulary
 
@@ -76,20 +78,35 @@ def new_words() -> None:
     words = [word for word in vocabulary("corel5k").words if sum(word in p.words for p in training) >= 20]
     truth = np.array([[word in picture.words for word in words] for picture in test])
     heading(f"Pictures of each of {len(words)} words", "AP", "Shown tags right", "Recall of shown tags")
-    for count in (1, 5, 20):
-        model = train([], Mute(), untagged=sample)
-        for number, word in enumerate(words):
-            for row_ in random.choice(
-                [i for i, p in enumerate(training) if word in p.words], count, replace=False
-            ):
-                taught = training[row_]
-                model.teach(
-                    Example(f"{number} {taught.key}", taught.features, (f"name {number}",), keyworded=False)
-                )
-        scores = np.array([model.score(picture.features).probabilities for picture in test])
-        shown = scores >= SHOWN
+    has = np.array([[word in picture.words for word in words] for picture in training])
+
+    def tell(model: Model, number: int, rows: Iterable[int]) -> None:
+        for at in rows:
+            said = {"words" if has[at, number] else "rejected": (f"name {number}",)}
+            model.teach(
+                Example(f"{number} {training[at].key}", training[at].features, keyworded=False, **said)
+            )
+            told[at, number] = True
+
+    def scores(model: Model, pictures: list[Example]) -> Floats:
+        return np.array([model.score(picture.features).probabilities for picture in pictures])
+
+    def judge(title: object, model: Model) -> None:
+        shown = (tested := scores(model, test)) >= SHOWN
         recall = np.mean((shown & truth).sum(axis=0) / truth.sum(axis=0))
-        row(count, float(average_precisions(scores, truth).mean()), float(truth[shown].mean()), float(recall))
+        row(title, float(average_precisions(tested, truth).mean()), float(truth[shown].mean()), float(recall))
+
+    for count in (1, 5, 20):
+        model, told = train([], Mute(), untagged=sample), np.zeros_like(has)
+        for number in range(len(words)):
+            tell(model, number, random.choice(np.flatnonzero(has[:, number]), count, replace=False))
+        judge(count, model)
+        if count == 5:
+            for _ in range(3):
+                doubts = np.abs(scores(model, training) - SHOWN) + told
+                for number in range(len(words)):
+                    tell(model, number, np.argsort(doubts[:, number])[:10])
+            judge("5, and 30 answers", model)
 
 
 def removals() -> None:

@@ -178,6 +178,13 @@ def test_a_removal_lowers_the_word_on_similar_pictures_until_it_is_taken_back(mo
     assert scores(model, another)["dog"] == before
 
 
+def test_removals_from_a_few_true_dogs_leave_most_other_dogs_their_tag(model):
+    others = [shot("dog", place, seed=seed) for place in ("beach", "snow") for seed in range(10, 15)]
+    for seed in range(2):
+        model.teach(Example(f"slip{seed}", shot("dog", seed=seed), rejected=("dog",), keyworded=False))
+    assert sum("dog" in shown(model, other) for other in others) >= 8
+
+
 def test_corrections_outlast_retraining():
     corrections = [
         Example("rex", shot("boat", "rex"), ("Rex",), keyworded=False),
