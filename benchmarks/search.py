@@ -53,12 +53,11 @@ def synthetic_pictures(data: Path) -> Pictures:
         bag[[numbers[word] for word in row]] = 1 / np.sqrt(len(row))
     random = np.random.default_rng(0)
     exemplars = random.choice(len(rows), THEMES, replace=False)
-    themes = np.concatenate(
-        [
-            np.argsort(-part @ bags[exemplars].T)[:, :THEMES_A_PICTURE].copy()
-            for part in np.array_split(bags, 20)
-        ]
-    ).tolist()
+    # Rounded, so that ties fall the same way with every BLAS.
+    distances = (np.round(-part @ bags[exemplars].T, 3) for part in np.array_split(bags, 20))
+    themes = [
+        row for part in distances for row in np.argsort(part, kind="stable")[:, :THEMES_A_PICTURE].tolist()
+    ]
     looks = unit(bags @ random.normal(size=(len(numbers), DIMENSIONS)).astype(np.float32))
     for n in count():
         row = random.integers(len(rows))
