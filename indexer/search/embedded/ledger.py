@@ -5,6 +5,7 @@ Its transactions are what makes the index safe against crashes and against other
 
 import sqlite3
 import threading
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +41,7 @@ class Ledger:
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.RLock()
+        self._values: dict[str, dict[int, str]] = defaultdict(dict)
         self._database = sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             self._prepare(path)
@@ -123,8 +125,12 @@ class Ledger:
     def numbers(self, column: str, values: Iterable[str]) -> dict[str, int]:
         return dict(self._among(f"SELECT value, number FROM {column} WHERE value", values))
 
-    def values(self, column: str, numbers: Iterable[int]) -> dict[int, str]:
-        return dict(self._among(f"SELECT number, value FROM {column} WHERE number", numbers))
+    def values(self, column: str, numbers: Collection[int]) -> dict[int, str]:
+        """They are kept, since thousands of folders may tie in a facet. Not for use within a write."""
+        known = self._values[column]
+        unknown = [number for number in numbers if number not in known]
+        known.update(list(self._among(f"SELECT number, value FROM {column} WHERE number", unknown)))
+        return {number: known[number] for number in numbers}
 
     def folders_under(self, key: str) -> list[int]:
         return [number for (number,) in self._run("SELECT number FROM folder_key WHERE instr(key, ?)", key)]

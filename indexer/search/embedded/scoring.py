@@ -91,7 +91,9 @@ def _all_of(parts: Sequence[Scorer], segment: Segment) -> Ints:
     total = parts[0](segment) if parts else np.ones(segment.size, np.int32)
     for part in parts[1:]:
         points = part(segment)
-        total = (total + points) * (np.minimum(total, points) > 0)
+        both = (total > 0) & (points > 0)
+        total += points
+        total *= both
     return total
 
 

@@ -30,6 +30,10 @@ class Selection:
         return np.diff(postings.lists.offsets) - counts if self._is_most else counts
 
     @cached_property
+    def rows(self) -> Ints:
+        return np.flatnonzero(self.flags)
+
+    @cached_property
     def _minority(self) -> Ints:
         """The selected rows or the others, whichever are fewer to go through."""
-        return np.flatnonzero(self.flags != self._is_most)
+        return np.flatnonzero(~self.flags) if self._is_most else self.rows

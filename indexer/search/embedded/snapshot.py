@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nsmallest
+from operator import neg
 from pathlib import Path
 
 import numpy as np
@@ -42,9 +43,10 @@ class Snapshot:
         score = scorer(query, self._ledger)
         matches, best = [], []
         for live in self.live:
-            points = score(live.segment) * live.flags
-            matches.append(Selection(live.segment, points > 0))
-            best.append(_best_rows(live.segment, points, limit + 1, after))
+            points = score(live.segment)
+            if found := Selection(live.segment, (points > 0) & live.flags):
+                matches.append(found)
+                best.append(_best_rows(found, points, limit + 1, after))
         hits = _first_hits(best, limit + 1)
         return Page(
             total=sum(map(len, matches)),
@@ -106,18 +108,16 @@ def _tally_for(hits: int) -> Tally:
 
 
 def _commonest(counts: Mapping[str, int]) -> tuple[Count, ...]:
-    ranked = nsmallest(FACET_VALUES, counts, key=lambda value: (-counts[value], value))
-    return tuple(Count(value, counts[value]) for value in ranked)
+    ranked = nsmallest(FACET_VALUES, zip(map(neg, counts.values()), counts, strict=True))
+    return tuple(Count(value, -count) for count, value in ranked)
 
 
-def _best_rows(segment: Segment, points: Ints, count: int, after: Hit | None) -> _Best:
+def _best_rows(found: Selection, points: Ints, count: int, after: Hit | None) -> _Best:
     """The points, dates and IDs of a segment's first hits after a cursor."""
-    wanted = points > 0
+    segment, rows = found.segment, found.rows
     if after is not None:
-        start = segment.row_after(after.taken, after.id)
-        wanted[:start] &= points[:start] < after.points
-        wanted[start:] &= points[start:] <= after.points
-    rows = np.flatnonzero(wanted)
+        is_later = rows >= segment.row_after(after.taken, after.id)
+        rows = rows[points.take(rows) - is_later < after.points]
     early, late = np.split(rows, [32 * count])
     if len(late):
         # Ties go to the earlier row, so a late row must beat the last of the early rows' best.

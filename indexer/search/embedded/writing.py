@@ -57,7 +57,7 @@ def replace_rows(
             ledger.put_segment(live.segment.name, np.packbits(flags).tobytes())
 
     merged = _worth_merging(segments, len(new.ids))
-    rows = Rows.joined([new, *(old.segment.rows.take(np.flatnonzero(old.flags)) for old in merged)])
+    rows = Rows.joined([new, *(old.segment.rows.take(old.rows) for old in merged)])
     for old in merged:
         ledger.drop_segment(old.segment.name)
     if len(rows.ids):
