@@ -1,7 +1,10 @@
 """A stand-in for the encoder's network, and pictures that it tells apart, for tests of the library."""
 
 import os
+import re
 import signal
+import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,8 @@ from annotator.errors import ThemetagError
 LONG_AGO = 1_600_000_000
 DEADLY_SIZE = (13, 13)
 """Encoding a picture of this size kills the process, as a decoder's segfault would."""
+FILLERS = {"a", "an", "the", "of", "in", "on", "at", "with", "and", "photo", "picture", "image"}
+PROJECTIONS = np.random.default_rng(0).normal(size=(3, 48, 256))
 
 
 class TinyEncoder:
@@ -42,15 +47,64 @@ class TinyEncoder:
         return unit(np.reshape(grids, (len(pictures), -1)) - 127.5)
 
 
-def install(setattr=setattr):
-    setattr(annotator.encoders, "load_encoder", TinyEncoder)
+class TextEncoder(TinyEncoder):
+    """The encoder `tiny-text`. It reads a word as the colours that `photo` gives the subject of that name.
+
+    So untrained, `photo("dog", shot)` is tagged dog, and found by "a dog running". A subject is one word in
+    lower case. Features of texts are cached on disk by the encoder's name: to change them, change the name.
+    """
+
+    reads_text = True
+
+    def __init__(self, name, progress=None):
+        super().__init__("tiny")
+        self.name, self.dimensions = name, 256
+
+    def encode(self, pictures):
+        return spread(super().encode(pictures))
+
+    def encode_text(self, texts):
+        return unit(np.reshape([self._read(text) for text in texts], (len(texts), self.dimensions)))
+
+    def _read(self, text):
+        # In a gloss such as "dog, puppy, animal", the first name counts most.
+        return sum(
+            (1 if place == 0 else 0.2) * direction_of(word)
+            for place, part in enumerate(text.lower().split(","))
+            for word in [word for word in re.findall(r"\w+", part) if word not in FILLERS] or [part]
+        )
+
+
+def load_encoder(name, progress=None):
+    return (TextEncoder if name == "tiny-text" else TinyEncoder)(name, progress)
+
+
+def install(setattr=setattr, load=load_encoder):
+    """Replace the class that `load_encoder` makes, since modules import that function by name."""
+    home = sys.modules[annotator.encoders.Encoder.__module__]
+    setattr(home, "Encoder", load)
+    setattr(annotator.encoders, "load_encoder", home.load_encoder)
+
+
+@cache
+def colours_of(subject):
+    return np.random.default_rng(list(subject.encode(errors="replace"))).normal(0, 40, (4, 4, 3))
+
+
+@cache
+def direction_of(subject):
+    return spread(colours_of(subject).reshape(1, -1))[0]
+
+
+def spread(colours):
+    """Random features whose cosines are about the cubes of the colours', so chance likenesses fade."""
+    return unit(np.prod(colours @ PROJECTIONS, axis=0))
 
 
 def photo(subject, shot):
     """Shots of one subject share their coarse colours, and none of their detail."""
-    colours = np.random.default_rng(list(subject.encode())).normal(0, 40, (4, 4, 3))
     own = np.random.default_rng([shot, *subject.encode()])
-    coarse = np.kron(colours + own.normal(0, 16, (4, 4, 3)), np.ones((4, 4, 1)))
+    coarse = np.kron(colours_of(subject) + own.normal(0, 16, (4, 4, 3)), np.ones((4, 4, 1)))
     pixels = np.kron(127 + coarse + own.normal(0, 30, (16, 16, 1)), np.ones((4, 4, 1)))
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
