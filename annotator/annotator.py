@@ -10,21 +10,21 @@ import numpy as np
 
 from annotator.annotation import SHOWN, Tag, ThemeWeight
 from annotator.arrays import Floats
-from annotator.diversity import Diversity
 from annotator.encoders import DEFAULT_ENCODER, load_encoder
 from annotator.encoders.pipeline import encode_files
 from annotator.errors import ThemetagError
 from annotator.examples import Example
+from annotator.model.diversity import Diversity
+from annotator.model.scores import Scores, with_broader
 from annotator.pictures.walk import Found, Unlistable, walk
 from annotator.progress import Progress, silent
 from annotator.report import Evaluation, Skipped
-from annotator.scores import Scores, with_broader
 from annotator.sparse.coding import Coding
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
 from annotator.words.zero_shot import ZeroShot
 
 if TYPE_CHECKING:
-    from annotator.model import Model
+    from annotator.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Annotator:
         progress: Progress = silent,
     ) -> None:
         if isinstance(model, Path | str):
-            from annotator.model import Model
+            from annotator.model.model import Model
 
             model = Model.load(model)
         self.model = model
@@ -62,7 +62,7 @@ class Annotator:
             raise ThemetagError(
                 f"The model was trained with the encoder {model.encoder}: leave out {encoder}"
             )
-        if model and self.encoder.dimensions != len(model.base.dictionary.space.centre):
+        if model and self.encoder.dimensions != len(model.snapshot.dictionary.space.centre):
             raise ThemetagError(
                 f"The encoder {model.encoder} has changed since the model was trained: train again"
             )
@@ -86,10 +86,10 @@ class Annotator:
         progress: Progress = silent,
     ) -> "Annotator":
         """Build a model from a label file or a folder of keyworded pictures, and save it in `out`."""
-        from annotator.labelled import read_examples
-        from annotator.methods import find_method
-        from annotator.stored import check_replaceable
+        from annotator.methods.registry import find_method
+        from annotator.model.serialization import check_replaceable
         from annotator.training import train
+        from annotator.training.dataset import read_examples
 
         # Refuse what can be refused before the slow part.
         find_method(method)
@@ -150,7 +150,7 @@ class Annotator:
     def eval(self, labels: Path | str) -> Evaluation:
         """Judge the tags against a label file."""
         from annotator.evaluation import evaluate
-        from annotator.labelled import read_examples
+        from annotator.training.dataset import read_examples
 
         self._hold_to_words()
         model = self.model or self._trained_anew([], "fused")
@@ -190,7 +190,7 @@ class Annotator:
             vocabulary=self._vocabulary,
             for_library=not examples,
             previous=previous,
-            coding=previous.base.dictionary.coding if previous else None,
+            coding=previous.snapshot.dictionary.coding if previous else None,
             progress=self._progress,
         )
 
@@ -203,13 +203,15 @@ class Annotator:
     def _diversity(self) -> Diversity:
         if self.model is None:
             return Diversity(self._meanings[1].vectors, self._meanings[0].broader, np.empty(0))
-        base = self.model.base
-        vocabulary = base.vocabulary or Vocabulary.of(base.words)
+        snapshot = self.model.snapshot
+        vocabulary = snapshot.vocabulary or Vocabulary.of(snapshot.words)
         if self.encoder.reads_text:
             vectors = ZeroShot.build(vocabulary, self.encoder, self._progress).vectors
         else:
             # With no text encoder, words are alike if their pictures are.
-            vectors = base.word_looks()
+            vectors = snapshot.word_centroids()
         return Diversity(
-            vectors, (base.floor.vocabulary if base.floor else vocabulary).broader, base.ranking.rarity
+            vectors,
+            (snapshot.fallback.vocabulary if snapshot.fallback else vocabulary).broader,
+            snapshot.ranking.rarity,
         )

@@ -14,9 +14,9 @@ from annotator.arrays import Floats
 from annotator.encoders import load_encoder
 from annotator.evaluation import evaluate
 from annotator.examples import Example
-from annotator.fused import fitting, signals
+from annotator.methods.fused import fitting, signals
 from annotator.metrics import average_precisions
-from annotator.model import Model
+from annotator.model.model import Model
 from annotator.training import train
 from benchmarks.datasets import Mute, examples, heading, reworded, row, run_parts, vocabulary
 

@@ -19,7 +19,7 @@ from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from annotator.words.zero_shot import ZeroShot
 from benchmarks.datasets import data_folder, examples, heading, row, vocabulary
-from benchmarks.first_run_pictures import gibberish, labelled, voids
+from benchmarks.first_run_pictures import blanks, gibberish, labelled
 
 BANDS = [(0.02, SEARCHABLE), (SEARCHABLE, SHOWN), (SHOWN, 0.8), (0.8, 1.01)]
 ABSENT = ["submarine", "volcano", "violin", "penguin", "cactus", "wedding", "lighthouse", "sushi", "tractor"]
@@ -105,7 +105,7 @@ def main() -> None:
     encoder = load_encoder(options.encoder)
     scorer = ZeroShot.build(built_in_vocabulary(), encoder)
     photos, truth = labelled("photos")
-    features, empty = encoder.encode(photos), encoder.encode(list(voids(photos[::4], seed=1)))
+    features, empty = encoder.encode(photos), encoder.encode(list(blanks(photos[::4], seed=1)))
     if options.tags:
         print_tags(scorer, features, truth)
     report_tags(encoder, scorer, features, truth)

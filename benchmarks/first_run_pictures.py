@@ -32,7 +32,7 @@ def labelled(name: str) -> tuple[list[Image.Image], Flags]:
     return [read_picture(data_folder() / row["path"], SIDE).image for row in rows], truth
 
 
-def voids(photos: Sequence[Image.Image], seed: int) -> Iterator[Image.Image]:
+def blanks(photos: Sequence[Image.Image], seed: int) -> Iterator[Image.Image]:
     """For each photo four pictures of nothing: one colour, a gradient, noise, and the photo blurred away."""
     random = np.random.default_rng(seed)
     for photo in photos:

@@ -15,10 +15,10 @@ from annotator.arrays import Flags, Floats, unit
 from annotator.encoders import Encoder, load_encoder
 from annotator.evaluation import evaluate, quality_of, truth_of
 from annotator.examples import Example
-from annotator.ranking import Ranking
+from annotator.methods.ranking import Ranking
+from annotator.model.training_set import LabelIndex
 from annotator.report import Quality
 from annotator.training import train
-from annotator.training_set import Speller
 from benchmarks.baselines import BASELINES, Task
 from benchmarks.datasets import TEST_SPLITS, examples, folds, heading, row
 
@@ -56,15 +56,15 @@ def table(dataset: str, name: str, with_baselines: bool) -> None:
     heading(f"{dataset}, `{name}`", *(f"CV {column}" for column in COLUMNS), *COLUMNS)
 
     if with_baselines:
-        speller = Speller(sorted({word for picture in training for word in picture.words}), None)
-        text = unit(sum(encoder.encode_text([p.format(word) for word in speller.words]) for p in PROMPTS))
+        label_index = LabelIndex(sorted({word for picture in training for word in picture.words}), None)
+        text = unit(sum(encoder.encode_text([p.format(word) for word in label_index.words]) for p in PROMPTS))
         tasks = [
-            Task(_features(known), truth_of(known, speller).astype(np.float32), _features(asked), text)
+            Task(_features(known), truth_of(known, label_index).astype(np.float32), _features(asked), text)
             for known, asked in splits
         ]
-        truths = [truth_of(asked, speller) for _, asked in splits]
+        truths = [truth_of(asked, label_index) for _, asked in splits]
         for title, scorer in BASELINES.items():
-            row(title, *baseline(scorer, tasks, truths, speller.words))
+            row(title, *baseline(scorer, tasks, truths, label_index.words))
 
     for method in ("multisc", "fused"):
         *held_out, tested = ours(splits, encoder, method)

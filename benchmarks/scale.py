@@ -101,7 +101,7 @@ def tagging() -> None:
             model.annotate(query)
         milliseconds = 1000 * (time.thread_time() - start) / len(queries)
 
-        dictionary = model.base.dictionary
+        dictionary = model.snapshot.dictionary
         placed = dictionary.space.place(queries)
         found = dictionary.keyworded.nearest(placed, NEIGHBOURS)
         true = [

@@ -18,12 +18,12 @@ from annotator.evaluation import evaluate, truth_of
 from annotator.examples import Example
 from annotator.labels import read_labels
 from annotator.labels.captions import caption_words
-from annotator.method import Given
+from annotator.methods.protocol import Given
 from annotator.metrics import best_words, f1
-from annotator.model import Model
+from annotator.model.model import Model
+from annotator.model.training_set import LabelIndex
 from annotator.sparse.coding import Coding
 from annotator.training import train
-from annotator.training_set import Speller
 from benchmarks.datasets import TEST_SPLITS, data_folder, examples, heading, row, run_parts
 
 CLUSTER_SIZE = 20
@@ -47,7 +47,7 @@ def splits(dataset: str, encoder: str) -> tuple[list[Example], list[Example]]:
 
 
 def truth(model: Model, pictures: list[Example]) -> Flags:
-    return truth_of(pictures, Speller(model.words, None))
+    return truth_of(pictures, LabelIndex(model.words, None))
 
 
 def five_of_the_rest(scores: Floats, true: Flags, given: Iterable[int]) -> Floats:
@@ -63,9 +63,9 @@ def table() -> None:
         training, test = splits(dataset, encoder)
         model = train(training, load_encoder(encoder), method="hierarchy")
         dictionary, labels, mapping = (
-            model.base.dictionary,
-            model.base.learned.labels,
-            model.base.learned.scorer.mapping,
+            model.snapshot.dictionary,
+            model.snapshot.learned.labels,
+            model.snapshot.learned.scorer.mapping,
         )
         tree, counts = mapping.textual, labels.sum(axis=0)
         idf = -np.log(mapping.frequency)
@@ -74,19 +74,19 @@ def table() -> None:
         for picture, true in zip(test, truth(model, test), strict=True):
             if true.sum() < 3:
                 continue
-            sight = dictionary.look(picture.features[None], [False])[0]
+            query = dictionary.look(picture.features[None], [False])[0]
             path = tree.ancestry[[tree.leaf_of[np.argmax(texts @ (true * idf))]]].indices
             cluster = path[tree.sizes[path] >= CLUSTER_SIZE].max()
             words, members = sorted(np.flatnonzero(true), key=counts.__getitem__), tree.members(cluster)
-            unhinted = mapping.score(sight, dictionary, labels, Given())
+            unhinted = mapping.score(query, dictionary, labels, Given())
             for result, given in zip(
                 results, (Given(), *(Given(words[:n], members) for n in range(3))), strict=True
             ):
-                best = mapping.clusters(*mapping.pictures(sight, dictionary, labels, given), Coding.alpha)[0][
+                best = mapping.clusters(*mapping.pictures(query, dictionary, labels, given), Coding.alpha)[0][
                     0
                 ]
                 shared = np.isin(tree.ancestry[[best]].indices[1:], path).sum()
-                rankings = (mapping.score(sight, dictionary, labels, given), unhinted, counts)
+                rankings = (mapping.score(query, dictionary, labels, given), unhinted, counts)
                 paths = [shared / max(tree.depths[best], 1), shared / (len(path) - 1)]
                 result.append(
                     np.concatenate([paths, *(five_of_the_rest(r, true, given.words) for r in rankings)])
@@ -107,7 +107,7 @@ def methods() -> None:
 
     def commonest(training: list[Example], test: list[Example]) -> float:
         words = [word for word, _ in Counter(word for p in training for word in p.words).most_common()]
-        true = truth_of(test, Speller(words, None))
+        true = truth_of(test, LabelIndex(words, None))
         return f1(np.broadcast_to(np.arange(len(words)) < 5, true.shape), true)
 
     row("The five commonest words", *(commonest(*splits(*each)) for each in sets))

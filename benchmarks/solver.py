@@ -113,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=int, default=100, help="a fifth of them on the whole dictionary")
     count = parser.parse_args().pictures
-    base = train(examples("corel5k", "train"), load_encoder("clip"), method="multisc").base
+    base = train(examples("corel5k", "train"), load_encoder("clip"), method="multisc").snapshot
     test, dictionary = examples("corel5k", "test"), base.dictionary
     pictures = dictionary.space.place(
         np.array([each.features for each in test[:: len(test) // count][:count]])

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from annotator.annotator import Annotator
     from indexer.library import Library
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.2.0.dev0"
 __all__ = ["Annotator", "Library", "ThemetagError"]
 
 _HOMES = {"Annotator": "annotator.annotator", "Library": "indexer.library"}

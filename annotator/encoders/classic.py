@@ -24,7 +24,7 @@ TEXTURE_PROPERTIES = ("contrast", "dissimilarity", "homogeneity", "energy", "cor
 class ClassicTowers:
     traits = CLASSIC_TRAITS
 
-    def see(self, pixels: Ints) -> Floats:
+    def encode_image(self, pixels: Ints) -> Floats:
         colours = pixels[0].astype(np.float32) / 255
         grey = rgb2gray(colours)
         edges = canny(grey, sigma=1.5)
@@ -34,7 +34,7 @@ class ClassicTowers:
     def tokenize(self, text: str) -> list[int]:
         raise NotImplementedError("classic features read no text")
 
-    def read(self, tokens: Ints) -> Floats:
+    def encode_text(self, tokens: Ints) -> Floats:
         raise NotImplementedError("classic features read no text")
 
 

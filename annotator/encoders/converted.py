@@ -47,10 +47,10 @@ class ConvertedTowers:
 
         return self._part(TOKENIZER, lambda path: Tokenizer.from_file(str(path))).encode(text).ids
 
-    def see(self, pixels: Ints) -> Floats:
+    def encode_image(self, pixels: Ints) -> Floats:
         return self._part(PICTURE_TOWER, _open_session).run(None, {"input": pixels})[0]
 
-    def read(self, tokens: Ints) -> Floats:
+    def encode_text(self, tokens: Ints) -> Floats:
         return self._part(TEXT_TOWER, _open_session).run(None, {"input": tokens})[0]
 
     def _part(self, name: str, load: Callable[[Path], Any]) -> Any:

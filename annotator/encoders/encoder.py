@@ -59,7 +59,9 @@ class Encoder:
         """(n, dimensions) for RGB pictures. Each is run alone, so none depends on its batch."""
         if pictures:
             self.prepare()
-        return unit(np.reshape(list(in_parallel(self._see, pictures)), (len(pictures), self.dimensions)))
+        return unit(
+            np.reshape(list(in_parallel(self._encode_one, pictures)), (len(pictures), self.dimensions))
+        )
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
         """(n, dimensions) for texts as given. What is past the network's context length is ignored."""
@@ -72,16 +74,16 @@ class Encoder:
         features = np.empty((len(texts), self.dimensions), np.float32)
 
         def read(rows: list[int]) -> Floats:
-            return towers.read(np.array([tokens[row] for row in rows], np.int64))
+            return towers.encode_text(np.array([tokens[row] for row in rows], np.int64))
 
         for rows, batch in zip(batches, in_parallel(read, batches), strict=True):
             features[rows] = batch
         return unit(features)
 
-    def _see(self, picture: Image.Image) -> Floats:
+    def _encode_one(self, picture: Image.Image) -> Floats:
         # Squeezed, not cropped: what is at the edge of a picture is tagged too.
         square = picture.resize((self.side, self.side), Image.Resampling.BICUBIC)
-        return self._towers().see(np.asarray(square)[None])
+        return self._towers().encode_image(np.asarray(square)[None])
 
     def _traits(self) -> Traits:
         return self._source.traits or self._towers().traits

@@ -56,7 +56,9 @@ class Network:
 
     @cached_property
     def traits(self) -> Traits:
-        dimensions = self.see(torch.zeros(1, self.side, self.side, 3, dtype=torch.uint8).numpy()).shape[1]
+        dimensions = self.encode_image(
+            torch.zeros(1, self.side, self.side, 3, dtype=torch.uint8).numpy()
+        ).shape[1]
         tokens = self.tokenizer.get_vocab_size() if self.tokenizer else 0
         return Traits(dimensions, self.side, tokens > 0, tokens > MULTILINGUAL_TOKENS)
 
@@ -64,10 +66,10 @@ class Network:
         assert self.tokenizer is not None
         return self.tokenizer.encode(text).ids
 
-    def see(self, pixels: Ints) -> Floats:
+    def encode_image(self, pixels: Ints) -> Floats:
         return self._run(self.picture_tower, pixels)
 
-    def read(self, tokens: Ints) -> Floats:
+    def encode_text(self, tokens: Ints) -> Floats:
         assert self.text_tower is not None
         return self._run(self.text_tower, tokens)
 

@@ -14,8 +14,8 @@ class Towers(Protocol):
 
     def tokenize(self, text: str) -> list[int]: ...
 
-    def see(self, pixels: Ints) -> Floats:
+    def encode_image(self, pixels: Ints) -> Floats:
         """(1, side, side, 3) uint8 into (1, dimensions)."""
 
-    def read(self, tokens: Ints) -> Floats:
+    def encode_text(self, tokens: Ints) -> Floats:
         """(n, length) int64 into (n, dimensions)."""

@@ -1,5 +1,5 @@
 """Label files and folders: which pictures they name, and what they say of them."""
 
-from annotator.labels.reading import LabelledPicture, Labels, read_labels
+from annotator.labels.label_file import LabelledPicture, Labels, read_labels
 
 __all__ = ["LabelledPicture", "Labels", "read_labels"]

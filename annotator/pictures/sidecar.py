@@ -6,9 +6,9 @@ import shutil
 import stat
 from collections.abc import Sequence
 from pathlib import Path
-from uuid import uuid4
 
 from annotator.annotation import Tag
+from annotator.atomic import replacing
 from annotator.errors import ThemetagError
 from annotator.pictures.keywords import MODEL_ROOT, Keywords, distinct
 from annotator.pictures.limits import PastLimit
@@ -83,17 +83,9 @@ def _keywords(in_files: Keywords, tags: Sequence[Tag], removed: Sequence[str]) -
 
 
 def _replace(target: Path, content: bytes) -> None:
-    """A reader, or a crash, finds either the old sidecar or the new one."""
     if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
         raise PermissionError(errno.EACCES, "it is marked read-only")
-    draft = target.with_name(f".themetag-{uuid4().hex}")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    with replacing(target, durable=True) as file:
+        file.write(content)
         if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+            shutil.copymode(target, file.name)

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from annotator.arrays import Flags, Floats, Ints
+from annotator.model.serialization import stored
 from annotator.sparse.coding import Coding
 from annotator.sparse.layers import Candidates, Code, code_themes
 from annotator.sparse.prefetch import Prefetch
 from annotator.sparse.products import correlate
 from annotator.sparse.solver import Penalty
 from annotator.sparse.space import Space
-from annotator.stored import stored
 
 NEIGHBOURS = 128
 THEME_FINDERS = 32
@@ -27,7 +27,7 @@ stored(Coding)
 
 
 @dataclass(frozen=True)
-class Sight:
+class Query:
     """A picture, seen from the dictionary."""
 
     features: Floats
@@ -76,7 +76,7 @@ class Dictionary:
     def word_penalty(self) -> Penalty:
         return Penalty(float(self.coding.rho), 0.0, self.coding.exact)
 
-    def look(self, features: Floats, held_out: Sequence[bool]) -> list[Sight]:
+    def look(self, features: Floats, held_out: Sequence[bool]) -> list[Query]:
         """See each row of features. No picture is coded by itself, which would leave it a single theme;
         one that is held out is not its own neighbour either."""
         pictures = self.space.place(features)
@@ -86,7 +86,7 @@ class Dictionary:
             for own, picture, out, *near in zip(features, pictures, held_out, *found, strict=True)
         ]
 
-    def _see(self, features: Floats, picture: Floats, near: Ints, held_out: bool) -> Sight:
+    def _see(self, features: Floats, picture: Floats, near: Ints, held_out: bool) -> Query:
         near = near[self.present[near]]
         cosines = correlate(self.atoms, near, picture)
         order = np.argsort(-cosines, kind="stable")
@@ -101,7 +101,7 @@ class Dictionary:
             )
 
         voters = np.flatnonzero((near < self.others.first_row) & (other | (not held_out)))[:NEIGHBOURS]
-        return Sight(features, picture, near[voters], cosines[voters], code, near[~other])
+        return Query(features, picture, near[voters], cosines[voters], code, near[~other])
 
     def candidates(self, near: Ints, twins: Ints) -> Candidates:
         """The themes of the nearest pictures, each with its nearest members: a bounded number in all."""
@@ -114,18 +114,18 @@ class Dictionary:
     def nearest_of(self, rows: Ints, picture: Floats, count: int) -> Ints:
         return rows[np.argsort(-correlate(self.atoms, rows, picture), kind="stable")[:count]]
 
-    def code_within(self, sight: Sight, rows: Ints) -> Code:
+    def code_within(self, query: Query, rows: Ints) -> Code:
         """Layer 1 over some pictures alone. If it finds none of use, the nearest stands in."""
-        near = self.nearest_of(np.setdiff1d(rows, sight.twins), sight.picture, NEIGHBOURS)
+        near = self.nearest_of(np.setdiff1d(rows, query.twins), query.picture, NEIGHBOURS)
         candidates = Candidates.of(near, self.theme_of[near], THEME_FINDERS, PICTURES_A_THEME)
-        code = code_themes(sight.picture, self.atoms, candidates, self.theme_penalty)
+        code = code_themes(query.picture, self.atoms, candidates, self.theme_penalty)
         return code if len(code.rows) else Code(near[:1], np.ones(len(near[:1])))
 
-    def contributions(self, sight: Sight, code: Code, with_own: bool) -> tuple[Ints, Floats]:
+    def contributions(self, query: Query, code: Code, with_own: bool) -> tuple[Ints, Floats]:
         """How much of the picture each of the code's pictures accounts for. A far one that only patches the
         residual counts little. A dictionary picture, left out of its own code, is a member all the same."""
-        parts = np.abs(code.weights * correlate(self.atoms, code.rows, sight.picture))
-        own = sight.twins[:1] if with_own else sight.twins[:0]
+        parts = np.abs(code.weights * correlate(self.atoms, code.rows, query.picture))
+        own = query.twins[:1] if with_own else query.twins[:0]
         return np.append(code.rows, own), np.append(parts, np.full(len(own), OWN_PART))
 
     def theme_weights(self, rows: Ints, weights: Floats) -> list[tuple[int, float]]:

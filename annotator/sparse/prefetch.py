@@ -6,7 +6,7 @@ import faiss
 import numpy as np
 
 from annotator.arrays import Floats, Ints
-from annotator.stored import stored
+from annotator.model.serialization import stored
 
 EXACT_UP_TO = 25_000
 PROBES = 32

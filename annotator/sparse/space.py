@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from annotator.arrays import Floats, unit
-from annotator.stored import stored
+from annotator.model.serialization import stored
 
 AXES = 96
 PICTURES_AN_AXIS = 5

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from annotator.arrays import Floats
-from annotator.base import Floor
+from annotator.model.snapshot import ZeroShotFallback
 
 ENOUGH_WORDS = 2
 """A picture with fewer words from people is described by the text encoder as well."""
@@ -12,14 +12,14 @@ LIKELY = 0.4
 CHUNK = 1024
 
 
-def describe(labels: csr_array, features: Floats, floor: Floor | None) -> csr_array:
+def describe(labels: csr_array, features: Floats, fallback: ZeroShotFallback | None) -> csr_array:
     """(pictures, words) weights. `labels` are people's words for the first of the pictures."""
     labels = csr_array(
         vstack([labels, csr_array((len(features) - labels.shape[0], labels.shape[1]))]), dtype=np.float32
     )
-    if floor is None:
+    if fallback is None:
         return labels
-    zero_shot, columns = floor.zero_shot, floor.columns
+    zero_shot, columns = fallback.zero_shot, fallback.columns
     bare = np.flatnonzero(np.diff(labels.indptr) < ENOUGH_WORDS)
     parts = [csr_array((0, len(columns)))]
     for start in range(0, len(bare), CHUNK):

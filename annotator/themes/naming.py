@@ -18,7 +18,7 @@ SEPARATOR = ", "
 
 
 @dataclass(frozen=True)
-class Forerunners:
+class PreviousThemes:
     """The themes of the model before."""
 
     themes: Sequence[Theme] = ()
@@ -66,7 +66,7 @@ class Labeller:
 
 
 def name_themes(
-    theme_of: Ints, levels: Sequence[Ints], labeller: Labeller, before: Forerunners
+    theme_of: Ints, levels: Sequence[Ints], labeller: Labeller, before: PreviousThemes
 ) -> tuple[tuple[Theme, ...], int]:
     """The themes in the order of their numbers, followed by the branches; and the highest ID number so far.
 

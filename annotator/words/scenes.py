@@ -1,7 +1,7 @@
 """Sentences that describe ordinary photos, each with the words that such a photo usually shows.
 
 A text encoder answers "which caption fits?", not "what is in it?": nobody captions a skier "person",
-or a gull "sky". The scenes supply that knowledge, and stand for "none of these" beside any word list.
+or a gull "sky". The scenes supply that statistics, and stand for "none of these" beside any word list.
 """
 
 from dataclasses import dataclass

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from annotator.arrays import Floats
+from annotator.atomic import replacing
 from annotator.cache import cache_folder
 from annotator.encoders import Encoder
 from annotator.progress import Progress, silent
@@ -45,9 +45,6 @@ def _read(path: Path) -> dict[str, Floats]:
 
 
 def _write(path: Path, known: dict[str, Floats]) -> None:
-    unfinished = path.with_suffix(f".{uuid4().hex}")
     # A cache that cannot be written only costs time.
-    with suppress(OSError, SafetensorError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save_file(known, unfinished)
-        unfinished.replace(path)
+    with suppress(OSError, SafetensorError), replacing(path, durable=False) as file:
+        file.write(save(known))

@@ -1,7 +1,7 @@
 """Scores words by their meaning alone, with no training pictures.
 
-A word's probability is a logistic function of a few clues (see `Meanings.clues`). The weights are the
-same for every word and every encoder; `python -m benchmarks.first_run_fit` fits and prints them.
+A word's probability is a logistic function of a few signals (see `TextEmbeddings.signals`). The weights are
+the same for every word and every encoder; `python -m benchmarks.first_run_fit` fits and prints them.
 """
 
 import json
@@ -16,8 +16,8 @@ from safetensors.numpy import load_file, save_file
 from annotator.arrays import Floats
 from annotator.encoders import Encoder
 from annotator.progress import Progress, silent
-from annotator.words.meanings import Meanings
 from annotator.words.text_cache import encode_cached
+from annotator.words.text_embeddings import TextEmbeddings
 from annotator.words.vocabulary import Vocabulary
 
 WEIGHTS = {
@@ -33,9 +33,9 @@ WEIGHTS = {
     "commonness": (0.0, 1.23, 0.0),
     "constant": (-1.35, -4.99, -5.7),
 }
-"""Each clue's weight for each of `Meanings.kinds`."""
+"""Each clue's weight for each of `TextEmbeddings.kinds`."""
 
-VOID_WEIGHTS = {"best scene": 0.95, "best void": -4.11, "spread": 9.76, "constant": 41.05}
+BLANK_WEIGHTS = {"best scene": 0.95, "best blank": -4.11, "spread": 9.76, "constant": 41.05}
 
 ROWS_A_STEP = 256
 
@@ -43,39 +43,39 @@ ROWS_A_STEP = 256
 @dataclass(frozen=True, slots=True)
 class ZeroShot:
     words: tuple[str, ...]
-    meanings: Meanings
+    embeddings: TextEmbeddings
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, encoder: Encoder, progress: Progress = silent) -> "ZeroShot":
         """Only texts that the encoder has never read cost time."""
         read = partial(encode_cached, encoder, progress=progress)
-        return cls(vocabulary.words, Meanings.read(vocabulary, read))
+        return cls(vocabulary.words, TextEmbeddings.read(vocabulary, read))
 
     @property
     def vectors(self) -> Floats:
         """(words, d): the unit direction of each word."""
-        return self.meanings.words
+        return self.embeddings.words
 
     def probabilities(self, features: Floats) -> Floats:
         """(pictures, words). A broader word is never less likely than a word beneath it."""
         features = np.asarray(features, np.float32)
-        kinds = self.meanings.kinds
+        kinds = self.embeddings.kinds
         weights = {name: np.array(pair, np.float32)[kinds] for name, pair in WEIGHTS.items()}
         probabilities = np.empty((len(features), len(self.words)), np.float32)
         for start in range(0, len(features), ROWS_A_STEP):
             rows = slice(start, start + ROWS_A_STEP)
-            own = logistic(self.meanings.clues(features[rows]), weights)
-            probabilities[rows] = self.meanings.over_families(np.maximum, own)
+            own = logistic(self.embeddings.signals(features[rows]), weights)
+            probabilities[rows] = self.embeddings.over_families(np.maximum, own)
         return probabilities * self.substance(features)[:, None]
 
     def substance(self, features: Floats) -> Floats:
         """(pictures,): how likely each shows anything at all, and is not blank, noise or a blur."""
-        return logistic(self.meanings.void_clues(np.asarray(features, np.float32)), VOID_WEIGHTS)
+        return logistic(self.embeddings.blank_signals(np.asarray(features, np.float32)), BLANK_WEIGHTS)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "zero_shot.json").write_text(json.dumps({"words": self.words}), encoding="utf-8")
-        arrays = {field.name: getattr(self.meanings, field.name) for field in fields(Meanings)}
+        arrays = {field.name: getattr(self.embeddings, field.name) for field in fields(TextEmbeddings)}
         # safetensors writes an array's memory as it lies, whatever its strides.
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         save_file(contiguous, folder / "zero_shot.safetensors")
@@ -83,9 +83,9 @@ class ZeroShot:
     @classmethod
     def load(cls, folder: Path) -> "ZeroShot":
         words = json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))["words"]
-        return cls(tuple(words), Meanings(**load_file(folder / "zero_shot.safetensors")))
+        return cls(tuple(words), TextEmbeddings(**load_file(folder / "zero_shot.safetensors")))
 
 
-def logistic(clues: Mapping[str, Floats], weights: Mapping[str, Floats | float]) -> Floats:
-    logits = sum(weight * clues[name] for name, weight in weights.items())
+def logistic(signals: Mapping[str, Floats], weights: Mapping[str, Floats | float]) -> Floats:
+    logits = sum(weight * signals[name] for name, weight in weights.items())
     return np.exp(-np.logaddexp(0, -logits))

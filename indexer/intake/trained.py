@@ -8,7 +8,7 @@ from pathlib import Path
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.examples import Example
-from annotator.model import Model
+from annotator.model.model import Model
 from indexer.catalog import features, pictures
 from indexer.catalog.pictures import Newcomer
 from indexer.catalog.rows import batched

@@ -7,8 +7,8 @@ from pathlib import Path
 from annotator.encoders import Encoder
 from annotator.errors import ThemetagError
 from annotator.labels import read_labels
-from annotator.methods import find_method
-from annotator.model import Model
+from annotator.methods.registry import find_method
+from annotator.model.model import Model
 from annotator.progress import Progress
 from annotator.report import Quality
 from indexer.catalog import bases, jobs, pictures

@@ -13,7 +13,7 @@ from annotator import training
 from annotator.encoders import Encoder
 from annotator.errors import ThemetagError
 from annotator.examples import Example
-from annotator.model import Model
+from annotator.model.model import Model
 from annotator.progress import Progress
 from annotator.report import Quality
 from annotator.words.vocabulary import Vocabulary
@@ -100,7 +100,7 @@ def _train(
         previous=last if last and (last.themes or not given) else given,
         # Those of a model that was undone, or is damaged, are not used again either.
         themes_issued=max((int(id[1:]) for id in parts.themes(newest)), default=0) if newest else 0,
-        coding=like.base.dictionary.coding if like else None,
+        coding=like.snapshot.dictionary.coding if like else None,
         progress=progress,
     )
 

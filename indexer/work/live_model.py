@@ -17,7 +17,7 @@ from indexer.parts import Parts
 from indexer.store.keys import model_key
 
 if TYPE_CHECKING:
-    from annotator.model import Model
+    from annotator.model.model import Model
 
 
 @dataclass
@@ -64,7 +64,7 @@ class LiveModel:
 
 
 def load_model(parts: Parts, base: Base) -> "Model":
-    from annotator.model import Model
+    from annotator.model.model import Model
 
     folder = parts.store.local_copy(model_key(base.name))
     try:

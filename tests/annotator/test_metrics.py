@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
+from annotator.methods.ranking import Ranking
 from annotator.metrics import average_precisions, best_words, calibration_error, f1
-from annotator.ranking import Ranking
 
 
 def test_f1_is_the_harmonic_mean_of_mean_precision_and_mean_recall():

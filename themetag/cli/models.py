@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from annotator.method_names import MethodName
+from annotator.methods import MethodName
 from annotator.report import Skipped
 from annotator.sparse.coding import Coding
 from themetag.cli.output import JsonOption, emit, picture_text, progress_bars, say
@@ -136,7 +136,7 @@ def eval(
     if evaluation.unknown_words:
         say(f"Not judged: {len(evaluation.unknown_words)} words that the model does not know.")
     if plot:
-        from annotator.plot import plot_precision_by_frequency
+        from annotator.evaluation.plot import plot_precision_by_frequency
 
         plot_precision_by_frequency(evaluation.by_word, plot)
     _remark(labels, evaluation.notes, evaluation.skipped)

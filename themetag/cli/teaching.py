@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from annotator.method_names import MethodName
+from annotator.methods import MethodName
 from themetag.cli.library import (
     LibraryOption,
     PicturesArgument,

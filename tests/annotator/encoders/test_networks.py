@@ -44,8 +44,8 @@ def test_two_towers_saved_by_transformers_give_its_features(family, tmp_path, cl
     expected = model(input_ids=tokens, **processor(pixels[0], return_tensors="pt"))
 
     network = load_network(str(tmp_path))
-    read = network.read(np.array([network.tokenize("A Dog")]))
-    np.testing.assert_allclose(unit(network.see(pixels)), expected.image_embeds, atol=1e-5)
+    read = network.encode_text(np.array([network.tokenize("A Dog")]))
+    np.testing.assert_allclose(unit(network.encode_image(pixels)), expected.image_embeds, atol=1e-5)
     np.testing.assert_allclose(unit(read), expected.text_embeds, atol=1e-5)
 
 
@@ -58,7 +58,7 @@ def test_classifier_gives_its_class_token_and_converts_exactly_at_full_precision
     convert(load_network(str(tmp_path)), False, tmp_path / "converted")
     towers = ConvertedTowers(tmp_path / "converted")
     assert towers.traits == Traits(32, 32, reads_text=False)
-    np.testing.assert_allclose(towers.see(pixels), expected, atol=1e-4)
+    np.testing.assert_allclose(towers.encode_image(pixels), expected, atol=1e-4)
 
 
 def test_checkpoint_that_lacks_weights_is_refused_and_not_filled_at_random(tmp_path):
@@ -92,7 +92,7 @@ def test_alexnet_gives_fc7_of_the_weights_in_torchvisions_cache(tmp_path, monkey
     network = load_network(fetch(BUILT_IN["alexnet"], silent))
     checkpoint.unlink()
     assert network.traits == BUILT_IN["alexnet"].traits
-    np.testing.assert_allclose(network.see(pixels), fc7[0], atol=1e-5)
+    np.testing.assert_allclose(network.encode_image(pixels), fc7[0], atol=1e-5)
 
 
 def test_failed_download_of_alexnet_says_where_its_file_goes(tmp_path, monkeypatch):
@@ -109,6 +109,6 @@ def test_failed_download_of_alexnet_says_where_its_file_goes(tmp_path, monkeypat
 def test_built_in_network_gives_the_reference_features_and_has_its_stated_traits(name, data):
     reference = np.load(data / "features" / f"corel5k-{name}.npz")
     network = load_network(fetch(BUILT_IN[name], silent))
-    features = network.see(pixels_of(Image.open(data / "corel5k" / reference["paths"][0]), 224))
+    features = network.encode_image(pixels_of(Image.open(data / "corel5k" / reference["paths"][0]), 224))
     assert unit(features[0]) @ unit(reference["features"][0]) > 0.9999
     assert network.traits == BUILT_IN[name].traits

@@ -4,9 +4,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
+from annotator.model.training_set import word_table
 from annotator.themes import clustering
 from annotator.themes.clustering import cluster, drop_small, find_themes, tf_idf
-from annotator.training_set import word_table
 from benchmarks.datasets import keyword_table
 
 

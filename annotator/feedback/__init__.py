@@ -1,0 +1,1 @@
+"""How a correction spreads to similar pictures."""

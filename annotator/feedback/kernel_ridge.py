@@ -1,0 +1,73 @@
+"""How like a few chosen pictures another one is, as a probability that it is of their kind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from annotator.arrays import Floats
+from annotator.words.learnability import is_non_visual
+
+SHARPNESS = 1.5
+PENALTY = 0.5
+
+# Of the signals below. `python -m benchmarks.feedback_fit` fits them on training rows, and prints them.
+WEIGHTS = np.array([0.08, 5.05, 1.6, 7.22, -0.41, -4.01, 0.07, 2.18, -1.19, 6.09, 0.09, 0.11])
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """A kernel ridge that scores the wanted pictures 1, and the other given ones 0."""
+
+    coefficients: Floats
+    scales: Floats
+    """What its scores are measured against: see `signals`."""
+    non_visual: bool
+    """Whether the wanted pictures, each held out, look no more like the others than ordinary ones do."""
+
+    @classmethod
+    def fit(cls, pictures: Floats, wanted: Floats, ordinary: Floats) -> "KernelRidge":
+        own = similarity(pictures @ pictures.T)
+        inverse = np.linalg.inv(own + PENALTY * np.eye(len(own)))
+        coefficients = inverse @ wanted
+        held_out = (wanted - coefficients / np.diag(inverse))[wanted > 0]
+        scores, size = (
+            similarity(ordinary @ pictures.T) @ coefficients,
+            np.sqrt(coefficients @ own @ coefficients),
+        )
+
+        # Pictures are centred, so an unrelated one is at a cosine of about 0. It stands in for ordinary ones
+        # where there are none, or where most of them have the word but were not yet told so.
+        unrelated = similarity(np.zeros(len(own))) @ coefficients
+        # The lower half only: the upper one holds those that have the word.
+        low, usual = np.quantile(scores, [0.16, 0.5]) if len(scores) else (unrelated, unrelated)
+        usual = min(usual, 1.1 * unrelated, 0.9)
+        spread = max(usual - low, 0.012 * size * (1 + 4 / (len(scores) + 1)))
+        # One picture cannot be held out: to begin with, assume a typical distance from the ordinary.
+        apart = ((len(held_out) - 1) * (held_out.mean() - usual) + 0.15 * size) / len(held_out)
+        apart = max(apart, 0.08 * size)
+        crowd = (np.sum(scores > usual + apart / 2) + 0.5) / (len(scores) + 10)
+        scales = np.array([usual, spread, apart, crowd, len(held_out), len(own) - len(held_out)])
+        return cls(coefficients, scales, is_non_visual(held_out, scores))
+
+
+def similarity(cosines: Floats) -> Floats:
+    return np.exp(SHARPNESS * (cosines - 1))
+
+
+def signals(scores: Floats, scales: Floats) -> Floats:
+    """How far a score is above the usual one: in the ordinary pictures' spread, as a share of the way to 1,
+    and as a share of the way to the wanted pictures' held-out scores, which counts more if many go as far.
+    The other given pictures are mostly near misses, which pull all scores down, so they alter each weight."""
+    usual, spread, apart, crowd, examples, others = scales
+    above = scores - usual
+    reach = np.clip(above / apart, 0, 1)
+    parts = above / spread, above / (1 - usual), reach, reach * crowd, np.log(examples), 1
+    plain = np.stack(np.broadcast_arrays(*parts))
+    return np.concatenate([plain, np.log1p(others) * plain])
+
+
+def pull_of(scores: Floats, scales: Floats) -> Floats:
+    """The probability, less that of an ordinary picture, which is so left exactly as it was."""
+    sure, ordinary = (expit(WEIGHTS @ signals(each, scales)) for each in (scores, scales[0] + 0 * scores))
+    return np.maximum(sure - ordinary, 0) / (1 - ordinary)

@@ -1,0 +1,61 @@
+"""The fused method at tagging time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from annotator.arrays import Floats, Ints
+from annotator.methods.calibration import Calibration
+from annotator.methods.cooccurrence import Cooccurrence
+from annotator.methods.fused.label_statistics import LabelStatistics, Sums, Text
+from annotator.methods.fused.neighbours import Neighbourhood
+from annotator.methods.fused.signals import signals
+from annotator.methods.protocol import Given
+from annotator.model.serialization import stored
+from annotator.sparse.dictionary import Dictionary, Query
+
+ENOUGH_SUBSTANCE = 0.3
+"""A plain sky or a close-up of sand looks somewhat blank too, and keeps its tags."""
+
+
+@stored
+@dataclass(frozen=True)
+class Fused:
+    kernel_penalty: float
+    linear_penalty: float
+    statistics: LabelStatistics
+    text: Text | None
+    calibration: Calibration
+    cooccurrence: Cooccurrence
+    familiar: float
+    """Nearly every training picture has a neighbour at this cosine or nearer."""
+
+    def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
+        near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
+        zero_shot = self.text.zero_shot.probabilities(query.features[None])[0] if self.text else None
+        table = signals(query, near, dictionary, labels, self.statistics, self.text, zero_shot)
+        return self.cooccurrence.adjust(
+            self.calibration.probabilities(table) * self._confidence(query), given, labels
+        )
+
+    def witnesses(self, query: Query, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
+        near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
+        rows = np.concatenate([near.rows, query.code.rows])
+        return rows, np.concatenate([np.maximum(near.ridge, 0) + near.votes, np.abs(query.code.weights)])
+
+    def without(self, folds: Sequence[Ints], dictionary: Dictionary, labels: csr_array) -> list["Fused"]:
+        sums = Sums.of(dictionary.atoms[: labels.shape[0]], labels)
+        rests = (sums.without(dictionary.atoms[rows], labels[rows]) for rows in folds)
+        return [
+            replace(self, statistics=LabelStatistics.of(rest, self.text, self.linear_penalty))
+            for rest in rests
+        ]
+
+    def _confidence(self, query: Query) -> float:
+        """Calibration holds for pictures like the training ones. For others, and blank ones, hold back."""
+        nearest = query.cosines[0] if len(query.cosines) else 0.0
+        familiarity = np.clip(2 * nearest / self.familiar - 1, 0.01, 1)
+        substance = self.text.zero_shot.substance(query.features[None])[0] if self.text else 1
+        return float(familiarity * min(substance / ENOUGH_SUBSTANCE, 1))

@@ -1,0 +1,75 @@
+"""What a tagging method is given to learn from, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from annotator.arrays import Flags, Floats, Ints
+from annotator.encoders import Encoder
+from annotator.methods.ranking import Ranking
+from annotator.model.training_set import TrainingSet
+from annotator.progress import Progress
+from annotator.sparse.dictionary import Dictionary, Query
+from annotator.words.vocabulary import Vocabulary
+
+FOLDS = 10
+HELD_OUT = 5000
+"""At most this many pictures are held out, so that validation does not grow with the collection."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a person says of a picture."""
+
+    words: Sequence[int] = ()
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """The dictionary pictures of a theme that it belongs to."""
+
+
+NOTHING_GIVEN = Given()
+
+
+class Scorer(Protocol):
+    """A trained method. `labels` is the (keyworded pictures, words) table as it stands now."""
+
+    def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
+        """One for each word of `labels`."""
+
+    def witnesses(self, query: Query, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
+        """The dictionary pictures that the scores rest on, and their positive weights."""
+
+    def without(self, folds: Sequence[Ints], dictionary: Dictionary, labels: csr_array) -> Sequence["Scorer"]:
+        """For each fold of keyworded pictures, the scorer as it would be had it not summed those up."""
+
+
+@dataclass(frozen=True)
+class FitContext:
+    pictures: TrainingSet
+    dictionary: Dictionary
+    labels: csr_array
+    vocabulary: Vocabulary
+    """Its words are the columns of `labels`."""
+    closed: bool
+    """Whether the words were given, rather than gathered from the labels."""
+    encoder: Encoder
+    rows: Ints
+    """The keyworded pictures to hold out, one at a time."""
+    queries: Sequence[Query]
+    progress: Progress
+
+    @cached_property
+    def truth(self) -> Flags:
+        """(rows, words)"""
+        return self.labels[self.rows].toarray() > 0
+
+
+@dataclass(frozen=True)
+class Trained:
+    scorer: Scorer
+    held_out: Floats
+    """The probabilities of the context's rows, each made without that picture's labels."""
+    ranking: Ranking

@@ -1,0 +1,165 @@
+"""What a text encoder makes of a vocabulary, and the signals that this gives about a picture."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.arrays import Floats, Ints, unit
+from annotator.words.scenes import built_in_scenes, scenes_showing
+from annotator.words.vocabulary import Vocabulary
+
+SHARPNESS = 2.2
+"""A text that fits one standard deviation better counts exp(SHARPNESS) times as much."""
+
+CONTRAST_RIDGE = 2.0
+SMALL_VOTE = 0.01
+COMMON = 35
+"""A word that so many scenes show is common."""
+
+LEAST_SPREAD = 0.03
+"""A smaller spread counts as this, so that an encoder whose cosines vary little does not see only blanks."""
+
+BLANK_PROMPTS = (
+    "a blank image",
+    "a completely black image",
+    "a completely white image",
+    "a plain background of one solid color",
+    "a smooth color gradient",
+    "random noise",
+    "television static",
+    "a very blurry photo",
+    "an out of focus blur of colors",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class TextEmbeddings:
+    """Directions in the encoder's space. The mean of the scenes, which all texts share, is taken out."""
+
+    centre: Floats
+    """(d,): that mean."""
+    words: Floats
+    """(words, d)"""
+    scenes: Floats
+    """(scenes, d)"""
+    blanks: Floats
+    """(blanks, d): pictures of nothing."""
+    familiar: Ints
+    """The columns of the words that some scene shows."""
+    showing: Floats
+    """(scenes, familiar): 1 where the scene shows the word."""
+    contrasts: Floats
+    """(familiar, d): what sets the scenes with a word apart from those without."""
+    members: Ints
+    """Each word's family in turn: its own column, and those of all its narrower words."""
+    starts: Ints
+    """(words,): where each family starts in `members`."""
+
+    @classmethod
+    def read(cls, vocabulary: Vocabulary, read: Callable[[Sequence[str]], Floats]) -> "TextEmbeddings":
+        sentences = [f"a photo of {scene.sentence}" for scene in built_in_scenes()]
+        features = read([*BLANK_PROMPTS, *sentences, *word_texts(vocabulary)])
+        blanks, scenes, of_words = np.split(features, np.cumsum([len(BLANK_PROMPTS), len(sentences)]))
+        centre = scenes.mean(axis=0)
+        blanks, scenes, words = (
+            unit(blanks - centre),
+            unit(scenes - centre),
+            word_directions(of_words, centre),
+        )
+        members, starts = _families(vocabulary)
+        showing = np.logical_or.reduceat(scenes_showing(vocabulary)[:, members], starts, axis=1)
+        familiar = np.flatnonzero(showing.any(axis=0))
+        shares = showing[:, familiar].astype(np.float32)
+        return cls(
+            centre, words, scenes, blanks, familiar, shares, _contrasts(scenes, shares), members, starts
+        )
+
+    def signals(self, features: Floats) -> dict[str, Floats]:
+        """What speaks for each word in each picture, as arrays that broadcast to (pictures, words)."""
+        scene_fits, mean, spread = self.scene_fits(features)
+        fits = (features @ self.words.T - mean) / spread
+        scene_mass, word_mass = np.exp(SHARPNESS * scene_fits), np.exp(SHARPNESS * fits)
+        all_scenes = scene_mass.sum(axis=1, keepdims=True)
+        votes = scene_mass @ self.showing / all_scenes
+        return {
+            "word": fits,
+            # A gull fits "seagull" far better than "bird"; but a large family has a good fit by chance.
+            "family": np.log(self.over_families(np.add, word_mass)),
+            "family size": np.log(np.diff(self.starts, append=len(self.members)), dtype=np.float32),
+            # A fit means less where other texts fit as well.
+            "rivals": np.log(all_scenes + word_mass.sum(axis=1, keepdims=True)),
+            "best scene": np.log(all_scenes),
+            "list size": np.log1p([len(self.words)], dtype=np.float32),
+            # What the scenes that the picture resembles usually show.
+            "vote": self._for_all_words(np.log1p(votes / SMALL_VOTE)),
+            "vote against": self._for_all_words(np.log(1 + SMALL_VOTE - votes)),
+            "contrast": self._for_all_words(features @ self.contrasts.T / spread),
+            "commonness": self._for_all_words(np.log1p(self.showing.sum(axis=0))),
+            "constant": np.ones(1, np.float32),
+        }
+
+    def blank_signals(self, features: Floats) -> dict[str, Floats]:
+        """What tells a picture of something from one of nothing, as (pictures,) arrays."""
+        scene_fits, mean, spread = self.scene_fits(features)
+        return {
+            "best scene": scene_fits.max(axis=1),
+            "best blank": ((features @ self.blanks.T - mean) / spread).max(axis=1),
+            # Nothing fits a blank picture much better than anything else.
+            "spread": np.log(np.maximum(spread[:, 0], LEAST_SPREAD)),
+            "constant": np.ones(1, np.float32),
+        }
+
+    @property
+    def kinds(self) -> Ints:
+        """(words,): 0 for a word that no scene shows, 1 for one that some do, and 2 for a common one."""
+        return self._for_all_words(1 + (self.showing.sum(axis=0) >= COMMON)).astype(int)
+
+    def over_families(self, combine: np.ufunc, values: Floats) -> Floats:
+        """(pictures, words): each word's value combined with those of its narrower words."""
+        return combine.reduceat(values[:, self.members], self.starts, axis=1)
+
+    def scene_fits(self, features: Floats) -> tuple[Floats, Floats, Floats]:
+        """Cosines differ between encoders and between pictures; their spread over the scenes is the unit."""
+        cosines = features @ self.scenes.T
+        mean, spread = cosines.mean(axis=1, keepdims=True), cosines.std(axis=1, keepdims=True) + 1e-6
+        return (cosines - mean) / spread, mean, spread
+
+    def _for_all_words(self, of_familiar: Floats) -> Floats:
+        values = np.zeros((*of_familiar.shape[:-1], len(self.words)), np.float32)
+        values[..., self.familiar] = of_familiar
+        return values
+
+
+def word_texts(vocabulary: Vocabulary) -> list[str]:
+    """Each word in a sentence, then beside the words that settle its sense: "seal, sea lion, animal"."""
+    sentences = [f"a photo of {word}" for word in vocabulary.words]
+    glosses = [
+        ", ".join((word, *vocabulary.synonyms(word)[:1], *vocabulary.broader(word)[:1]))
+        for word in vocabulary.words
+    ]
+    return sentences + glosses
+
+
+def word_directions(features: Floats, centre: Floats) -> Floats:
+    """(words, d) from the features of `word_texts`."""
+    in_sentence, glossed = np.split(features, 2)
+    return unit(unit(in_sentence + glossed) - centre)
+
+
+def _families(vocabulary: Vocabulary) -> tuple[Ints, Ints]:
+    families = {word: [column] for column, word in enumerate(vocabulary.words)}
+    for column, word in enumerate(vocabulary.words):
+        for broader in vocabulary.broader(word):
+            families[broader].append(column)
+    sizes = np.array([len(family) for family in families.values()], np.int64)
+    members = np.array([column for family in families.values() for column in family], np.int64)
+    return members, np.cumsum(sizes) - sizes
+
+
+def _contrasts(scenes: Floats, showing: Floats) -> Floats:
+    """Ridge regression from the scenes' sentences to their words: a classifier trained on text alone."""
+    if not showing.size:
+        return scenes[:0]
+    gram = scenes @ scenes.T + CONTRAST_RIDGE * np.eye(len(scenes), dtype=np.float32)
+    return unit(np.linalg.solve(gram, showing - showing.mean(axis=0)).T @ scenes)

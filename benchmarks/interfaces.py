@@ -1,0 +1,303 @@
+"""Times every feature through the command, Python, HTTP and a worker, on a small library and a large one.
+
+eval "$(python3 scripts/servers.py start)"       # without it, the worker and `enrich` are left out
+python -m benchmarks.interfaces                       # 200 and 100,000 pictures
+python -m benchmarks.interfaces --pictures 1000000
+"""
+
+import argparse
+import csv
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import StringIO
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+from uuid import uuid4
+
+import psutil
+from httpx2 import Client
+from opensearchpy import OpenSearch
+from opensearchpy.helpers import bulk
+
+from annotator.labels import read_labels
+from benchmarks.datasets import data_folder, heading, row
+from benchmarks.growing import grow
+from benchmarks.ingest import THEMETAG, run, small_pictures
+from benchmarks.web import milliseconds, server, status, wait_until
+from indexer.opensearch.connection import connect
+from indexer.settings import read_settings
+from themetag import Annotator, Library
+
+SMALL = 200
+LABELLED = 100
+WORD, PHRASE = "dog", '"two friends fooling around"'
+START_UPS = 10
+REPEATS, COMMAND_REPEATS = 5, 3
+"""Each after one run that warms up."""
+
+SERVERS = {
+    f"THEMETAG_{name}_URL": os.environ.get(f"TEST_{name}_URL", "") for name in ("OPENSEARCH", "BROKER")
+}
+HAS_SERVERS = all(SERVERS.values())
+DOORS = ("Command", "Python", "HTTP", *(["Worker"] if HAS_SERVERS else []))
+
+Features = dict[str, Callable[[], object]]
+Times = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    library: Path
+    album: Path
+    """The folder of the library's real pictures."""
+    ids: Iterator[str]
+    """Of real pictures, each once."""
+    photos: Iterator[Path]
+    """That the library does not have, each once."""
+    example: Path
+
+
+def commands(given: Inputs) -> Features:
+    def command(*words: str | Path) -> object:
+        return run(*THEMETAG, *words, "--library", given.library)
+
+    return {
+        "Status": lambda: command("status"),
+        "Search for a word": lambda: command("search", WORD),
+        "Search for a phrase": lambda: command("search", PHRASE),
+        "Related pictures": lambda: command("related", next(given.ids)),
+        "A picture with its evidence": lambda: command("show", next(given.ids)),
+        "Themes": lambda: command("themes"),
+        "One new picture, until searchable": lambda: command("add", next(given.photos)),
+        "An unchanged folder": lambda: command("add", given.album),
+        "One correction, and its neighbours": lambda: command("correct", next(given.ids), "--add", "ours"),
+        "Export a folder as CSV": lambda: command("export", "--format", "csv", "--query", "folder:album"),
+        "Forget": lambda: command("forget", next(given.ids)),
+        "Retry": lambda: command("retry"),
+    }
+
+
+def methods(library: Library, given: Inputs) -> Features:
+    return {
+        "Open the library": lambda: Library(given.library).close(),
+        "Status": library.status,
+        "A page of the grid": lambda: [library.thumbnail(h.id) for h in library.search(facets=True).hits],
+        "Search for a word": lambda: library.search(WORD, facets=True),
+        "Search for a phrase": lambda: library.search(PHRASE, facets=True),
+        "Search by example": lambda: library.search(example=given.example, facets=True),
+        "Complete a word": lambda: library.words("b"),
+        "Related pictures": lambda: library.related(next(given.ids)),
+        "A picture with its evidence": lambda: library.show(next(given.ids)),
+        "A preview": lambda: library.preview(next(given.ids)),
+        "Themes": library.themes,
+        "Pictures to ask about": lambda: library.unsure(WORD),
+        "Tag without storing": lambda: library.tag(given.example),
+        "One new picture, until searchable": lambda: library.upload(
+            next(given.photos).read_bytes(), "new.jpg", wait=True
+        ),
+        "An unchanged folder": lambda: library.add(given.album),
+        "One correction": lambda: library.correct(next(given.ids), ["ours"], wait=False),
+        "One correction, and its neighbours": lambda: library.correct(next(given.ids), ["ours"]),
+        "Export a folder as CSV": lambda: library.export("csv", StringIO(), "folder:album"),
+        "Forget": lambda: library.forget(next(given.ids)),
+        "Retry": library.retry,
+    }
+
+
+def settle(client: Client) -> None:
+    wait_until(lambda: not status(client)["jobs"], seconds=0.02)
+
+
+def routes(client: Client, given: Inputs) -> Features:
+    def call(route: str, method: str = "GET", file: Path | None = None, **options: object) -> object:
+        files = {"file": file.read_bytes()} if file else None
+        return client.request(method, f"/api/{route}", files=files, **options).raise_for_status()
+
+    def correct() -> None:
+        call(f"images/{next(given.ids)}/tags", "PATCH", json={"add": ["ours"]})
+
+    return {
+        "Status": lambda: call("status"),
+        "A page of the grid": lambda: [
+            call(f"images/{hit['id']}/thumbnail") for hit in call("search").json()["hits"]
+        ],
+        "Search for a word": lambda: call("search", params={"q": WORD}),
+        "Search for a phrase": lambda: call("search", params={"q": PHRASE}),
+        "Search by example": lambda: call("search", "POST", given.example),
+        "Complete a word": lambda: call("words?prefix=b"),
+        "Related pictures": lambda: call(f"images/{next(given.ids)}/related"),
+        "A picture with its evidence": lambda: call(f"images/{next(given.ids)}"),
+        "A preview": lambda: call(f"images/{next(given.ids)}/preview"),
+        "Themes": lambda: call("themes"),
+        "Pictures to ask about": lambda: call("unsure", params={"word": WORD}),
+        "Tag without storing": lambda: call("tag", "POST", given.example),
+        "One new picture, until searchable": lambda: call("images?wait=true", "POST", next(given.photos)),
+        "One correction": correct,
+        "One correction, and its neighbours": lambda: (correct(), settle(client)),
+        "Forget": lambda: call(f"images/{next(given.ids)}", "DELETE"),
+        "Retry": lambda: call("retry", "POST"),
+    }
+
+
+def timed(features: Features, repeats: int, settle: Callable[[], object] = bool) -> Times:
+    """`settle` lets the work that a feature has left behind end, off the clock."""
+
+    def once(feature: Callable[[], object]) -> float:
+        settle()
+        return milliseconds(feature)
+
+    return {name: median([once(each) for _ in range(1 + repeats)][1:]) for name, each in features.items()}
+
+
+def through_every_door(folder: Path, album: Path, photos: list[Path]) -> tuple[list[Times], float]:
+    """The times through each of DOORS, and the embedded server's resident megabytes."""
+    with Library(folder) as library:
+        ids = [picture.id for picture in library.pictures_under(album)]
+        given = Inputs(folder, album, iter(ids), iter(photos[1:]), photos[0])
+        times = [timed(commands(given), COMMAND_REPEATS)]
+        times.append(timed(methods(library, given), REPEATS, library.retry))
+    with server(folder, album) as client:
+        times.append(over_http(client, given))
+        megabytes = max(child.memory_info().rss for child in psutil.Process().children()) / 2**20
+    if HAS_SERVERS:
+        with on_servers(folder), server(folder, album) as client:
+            times.append(over_http(client, given))
+    return times, megabytes
+
+
+def over_http(client: Client, given: Inputs) -> Times:
+    return timed(routes(client, given), REPEATS, partial(settle, client))
+
+
+@contextmanager
+def scratch_index() -> Iterator[tuple[OpenSearch, str]]:
+    """A name on the server. Every index that has it in its own is deleted afterwards."""
+    name = f"benchmark-{uuid4().hex}"
+    with closing(connect(read_settings(opensearch_url=SERVERS["THEMETAG_OPENSEARCH_URL"]))) as client:
+        try:
+            yield client, name
+        finally:
+            client.indices.delete(index=f"*{name}*")
+
+
+@contextmanager
+def on_servers(folder: Path) -> Iterator[None]:
+    """The same library on one machine with OpenSearch and a Celery worker."""
+    with scratch_index() as (_, name), patch.dict(os.environ, SERVERS, THEMETAG_OPENSEARCH_INDEX=name):
+        run(*THEMETAG, "reindex", "--library", folder)
+        command = [*THEMETAG, "worker", "--processes", "1", "--library", folder]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as worker:
+            try:
+                yield
+            finally:
+                worker.terminate()
+
+
+def start_up(libraries: dict[int, Path]) -> None:
+    programs = {"`python -c pass`": (sys.executable, "-c", "pass"), "`--help`": (*THEMETAG, "--help")}
+    for size, folder in libraries.items():
+        programs[f"`search {WORD}`, {size:,} pictures"] = (*THEMETAG, "search", WORD, "--library", folder)
+    rounds = [[run(*program) for program in programs.values()] for _ in range(START_UPS)]
+    best = [
+        (min(r.seconds for r in runs), min(r.cpu_seconds for r in runs)) for runs in zip(*rounds, strict=True)
+    ]
+    heading("Start-up", "ms", "Times bare Python", "CPU ms", "Times bare Python")
+    for name, times in zip(programs, best, strict=True):
+        pairs = zip(times, best[0], strict=True)
+        row(name, *(cell for own, bare in pairs for cell in (f"{1000 * own:.0f}", f"{own / bare:.1f}")))
+
+
+def label_file(split: str, scratch: Path) -> Path:
+    rows = read_labels(data_folder() / "corel5k" / f"{split}.csv").rows
+    with (path := scratch / f"{split}.csv").open("w", newline="") as file:
+        cells = ((each.path, ";".join(each.keywords)) for each in rows[:: len(rows) // LABELLED][:LABELLED])
+        csv.writer(file).writerows([("path", "keywords"), *cells])
+    return path
+
+
+def long_work(folder: Path, photo: Path, scratch: Path) -> None:
+    """What needs no library, or goes through all of one. Each is run once."""
+    train, test, model = label_file("train", scratch), label_file("test", scratch), scratch / "model"
+    with Library(folder) as library:
+        features = {
+            "Tag one photo": (("tag", photo), lambda: list(Annotator().tag(photo))),
+            f"Train on {LABELLED} pictures": (
+                ("train", train, "--out", model),
+                lambda: Annotator.train(train),
+            ),
+            f"Evaluate on {LABELLED}": (
+                ("eval", test, "--model", model),
+                lambda: Annotator(model).eval(test),
+            ),
+            "Learn, and retag the small library": (("learn", "--library", folder), library.learn),
+            "Reindex the small library": (("reindex", "--library", folder), library.reindex),
+        }
+        heading("Once, ms", "Command", "Python")
+        for name, (words, method) in features.items():
+            row(name, *(f"{milliseconds(door):,.0f}" for door in (partial(run, *THEMETAG, *words), method)))
+
+
+def enriching(album: Path, scratch: Path) -> None:
+    """An index with a document for each of the album's pictures: the first run, and one with nothing new."""
+
+    def command(index: str, folder: Path) -> None:
+        task = ("--index", index, "--image-field", "photo", "--root", album)
+        run(*THEMETAG, "enrich", *task, "--library", folder)
+
+    def method(index: str, folder: Path) -> None:
+        with Library(folder) as library:
+            library.enrich(index, "photo", album)
+
+    times = []
+    for door in (command, method):
+        with scratch_index() as (client, name), patch.dict(os.environ, SERVERS, THEMETAG_BROKER_URL=""):
+            bulk(client, ({"photo": path.name} for path in album.iterdir()), index=name, refresh=True)
+            times.append([f"{milliseconds(door, name, scratch / name):,.0f}" for _ in range(2)])
+    for name, *cells in zip((f"Enrich {SMALL} documents", "Enrich them again"), *times, strict=True):
+        row(name, *cells)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pictures", type=int, default=100_000, help="in the large library")
+    size, data = parser.parse_args().pictures, data_folder()
+    if size <= SMALL:
+        parser.error(f"the large library needs more than the small one's {SMALL} pictures")
+    photos = sorted(data.glob("photos/*.jpg"))
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        album, small, large = (
+            small_pictures(data, SMALL, scratch / "album"),
+            scratch / "small",
+            scratch / "large",
+        )
+        run(*THEMETAG, "add", album, "--library", small, offline=False)
+        with ProcessPoolExecutor(1, get_context("spawn")) as builder:
+            builder.submit(grow, shutil.copytree(small, large), size).result()
+        start_up({SMALL: small, size: large})
+
+        times, memory = zip(
+            *(through_every_door(each, album, photos) for each in (small, large)), strict=True
+        )
+        heading("Median ms", *(f"{door}, {n:,}" for door in DOORS for n in (SMALL, size)))
+        columns = [column for door in zip(*times, strict=True) for column in door]
+        for feature in max(columns, key=len):
+            row(feature, *(f"{column[feature]:,.1f}" if feature in column else "" for column in columns))
+        print("\nThe server then holds {:,.0f} MB and {:,.0f} MB, mapped files included.".format(*memory))
+        long_work(small, photos[0], scratch)
+        if HAS_SERVERS:
+            enriching(album, scratch)
+
+
+if __name__ == "__main__":
+    main()
