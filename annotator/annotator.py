@@ -126,9 +126,9 @@ class Annotator:
         `given` words are known to be true: they inform the others, and are not given back. So does the ID
         of a `given_theme`. With `diverse`, near-synonyms make way for other aspects of the picture.
         """
-        self._hold_to_words()
-        if top is None and self.model:
-            top = self.model.words_a_picture
+        model = self._tagger
+        if top is None and model:
+            top = model.words_a_picture
         unlistable: list[Unlistable] = []
 
         def files() -> Iterator[Path]:
@@ -152,8 +152,7 @@ class Annotator:
         from annotator.evaluation import evaluate
         from annotator.training.dataset import read_examples
 
-        self._hold_to_words()
-        model = self.model or self._trained_anew([], "fused")
+        model = self._tagger or self._trained_anew([], "fused")
         known = model.vocabulary or Vocabulary.of(model.words)
         labelled = read_examples(Path(labels), self.encoder, known, self._progress)
         return replace(evaluate(model, labelled.examples), skipped=labelled.skipped, notes=labelled.notes)
@@ -165,20 +164,22 @@ class Annotator:
         return scores.at_least(SHOWN) if top is None else scores.best(top)
 
     def _score(self, features: Floats, given: Collection[str], given_theme: str | None) -> Scores:
-        if self.model:
-            return self.model.score(features, given=given, given_theme=given_theme)
+        if self._tagger:
+            return self._tagger.score(features, given=given, given_theme=given_theme)
         if given_theme:
             raise ThemetagError("Themes belong to a model: name one with --model")
-        vocabulary, zero_shot = self._meanings
+        vocabulary, zero_shot = self._zero_shot
         known = set(map(vocabulary.find, given))
         probabilities = with_broader(zero_shot.probabilities(features[None])[0], vocabulary, given)
         offered = np.flatnonzero([word not in known for word in zero_shot.words])
         return Scores(zero_shot.words, probabilities, probabilities, offered)
 
-    def _hold_to_words(self) -> None:
-        """A model that is asked for other words than its own learns them from its pictures, in memory."""
+    @cached_property
+    def _tagger(self) -> "Model | None":
+        """The model or, if other words than its own are asked for, one trained for them on its pictures."""
         if (model := self.model) and self._vocabulary not in (None, model.vocabulary):
-            self.model = self._trained_anew(list(model.examples()), model.method, model)
+            return self._trained_anew(list(model.examples()), model.method, model)
+        return model
 
     def _trained_anew(self, examples: list[Example], method: str, previous: "Model | None" = None) -> "Model":
         from annotator.training import train
@@ -195,15 +196,15 @@ class Annotator:
         )
 
     @cached_property
-    def _meanings(self) -> tuple[Vocabulary, ZeroShot]:
+    def _zero_shot(self) -> tuple[Vocabulary, ZeroShot]:
         vocabulary = self._vocabulary or built_in_vocabulary()
         return vocabulary, ZeroShot.build(vocabulary, self.encoder, self._progress)
 
     @cached_property
     def _diversity(self) -> Diversity:
-        if self.model is None:
-            return Diversity(self._meanings[1].vectors, self._meanings[0].broader, np.empty(0))
-        snapshot = self.model.snapshot
+        if self._tagger is None:
+            return Diversity(self._zero_shot[1].vectors, self._zero_shot[0].broader, np.empty(0))
+        snapshot = self._tagger.snapshot
         vocabulary = snapshot.vocabulary or Vocabulary.of(snapshot.words)
         if self.encoder.reads_text:
             vectors = ZeroShot.build(vocabulary, self.encoder, self._progress).vectors

@@ -16,7 +16,7 @@ from annotator.encoders import load_encoder
 from annotator.encoders.pipeline import encode_files
 from annotator.examples import Example
 from annotator.labels import read_labels
-from annotator.model.training_set import word_table
+from annotator.sparse.tables import word_table
 from annotator.words.vocabulary import Vocabulary, read_vocabulary
 
 TEST_SPLITS = {"corel5k": "test", "flickr8k": "dev", "figures": "dev"}

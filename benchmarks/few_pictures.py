@@ -157,13 +157,25 @@ def ablation() -> None:
         "Without the linear model": linear,
         "Without the text encoder": text,
     }.items():
-        heard = ~np.isin(names, silenced)[:, None]
-        with patch.object(fitting, "signals", lambda *given, heard=heard: signals.signals(*given) * heard):
+
+        def without(*given, silenced=silenced) -> dict[str, Floats]:
+            return {name: values * (name not in silenced) for name, values in signals.signals(*given).items()}
+
+        with patch.object(fitting, "signals", without):
             reports = [
                 train(examples(name, "train"), load_encoder()).report for name in ("corel5k", "flickr8k")
             ]
         row(title, *(figure for each in reports for figure in (each.quality.f1_at_5, each.quality.mean_ap)))
 
 
+def prior() -> None:
+    """The fused method's weights as training rows fit them, beside the prior that is rounded from them."""
+    models = (train(examples(name, "train"), load_encoder()) for name in ("corel5k", "flickr8k"))
+    fitted = [model.snapshot.learned.scorer.calibration.weights for model in models]
+    heading("Signal", "Corel", "Flickr8k", "Prior")
+    for (name, weight), *weights in zip(signals.PRIOR.items(), *fitted, strict=True):
+        row(name, *(f"{each:.2f}" for each in (*weights, weight)))
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, sizes, opaque, incomplete, new_words, removals, ablation)
+    run_parts(__doc__, sizes, opaque, incomplete, new_words, removals, ablation, prior)

@@ -16,9 +16,9 @@ from annotator.encoders import Encoder, load_encoder
 from annotator.evaluation import evaluate, quality_of, truth_of
 from annotator.examples import Example
 from annotator.methods.ranking import Ranking
-from annotator.model.training_set import LabelIndex
 from annotator.report import Quality
 from annotator.training import train
+from annotator.words.label_index import LabelIndex
 from benchmarks.baselines import BASELINES, Task
 from benchmarks.datasets import TEST_SPLITS, examples, folds, heading, row
 

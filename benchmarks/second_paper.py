@@ -21,9 +21,10 @@ from annotator.labels.captions import caption_words
 from annotator.methods.protocol import Given
 from annotator.metrics import best_words, f1
 from annotator.model.model import Model
-from annotator.model.training_set import LabelIndex
+from annotator.model.pipeline import encode
 from annotator.sparse.coding import Coding
 from annotator.training import train
+from annotator.words.label_index import LabelIndex
 from benchmarks.datasets import TEST_SPLITS, data_folder, examples, heading, row, run_parts
 
 CLUSTER_SIZE = 20
@@ -68,13 +69,14 @@ def table() -> None:
             model.snapshot.learned.scorer.mapping,
         )
         tree, counts = mapping.textual, labels.sum(axis=0)
+        present = np.ones(len(dictionary.atoms), bool)
         idf = -np.log(mapping.frequency)
         texts = unit(labels.toarray() * idf)
         results: list[list[Floats]] = [[], [], [], []]
         for picture, true in zip(test, truth(model, test), strict=True):
             if true.sum() < 3:
                 continue
-            query = dictionary.look(picture.features[None], [False])[0]
+            query = next(encode(dictionary, labels, picture.features[None], [False], present))
             path = tree.ancestry[[tree.leaf_of[np.argmax(texts @ (true * idf))]]].indices
             cluster = path[tree.sizes[path] >= CLUSTER_SIZE].max()
             words, members = sorted(np.flatnonzero(true), key=counts.__getitem__), tree.members(cluster)

@@ -20,14 +20,13 @@ from threadpoolctl import threadpool_limits
 
 from annotator.arrays import Floats
 from annotator.encoders import load_encoder
-from annotator.sparse.dictionary import NEIGHBOURS, Dictionary
+from annotator.sparse.dictionary import Dictionary
 from annotator.sparse.layers import Candidates, Code, code_themes, score_words
 from annotator.sparse.solver import solve
 from annotator.training import train
 from benchmarks.datasets import examples, heading, row
 
 GAP = 1e-4
-NOBODY = np.empty(0, np.int64)
 
 
 def milliseconds(works: list[Callable[[], object]], repeats: int = 3) -> float:
@@ -113,23 +112,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=int, default=100, help="a fifth of them on the whole dictionary")
     count = parser.parse_args().pictures
-    base = train(examples("corel5k", "train"), load_encoder("clip"), method="multisc").snapshot
-    test, dictionary = examples("corel5k", "test"), base.dictionary
-    pictures = dictionary.space.place(
-        np.array([each.features for each in test[:: len(test) // count][:count]])
-    )
+    snapshot = train(examples("corel5k", "train"), load_encoder("clip"), method="multisc").snapshot
+    test, dictionary = examples("corel5k", "test"), snapshot.dictionary
+    features = np.array([each.features for each in test[:: len(test) // count][:count]])
+    pictures, present = dictionary.space.place(features), np.ones(len(dictionary.atoms), bool)
 
-    def prefetch(y: Floats) -> Candidates:
-        return dictionary.candidates(dictionary.keyworded.nearest(y[None], NEIGHBOURS)[0], NOBODY)
+    def prefetch(row: Floats, dictionary: Dictionary = dictionary) -> Candidates:
+        return dictionary.candidates(dictionary.prefetch(row[None], [False], present)[0])
 
     with threadpool_limits(1):
-        everything = replace(dictionary, coding=replace(dictionary.coding, exact=True)).candidates(
-            NOBODY, NOBODY
-        )
-        problems = [Problem(dictionary, prefetch(y), y) for y in pictures]
-        one, two = layer_1(problems), layer_2(problems, base.learned.labels)
+        everything = prefetch(features[0], replace(dictionary, coding=replace(dictionary.coding, exact=True)))
+        problems = [Problem(dictionary, prefetch(row), y) for row, y in zip(features, pictures, strict=True)]
+        one, two = layer_1(problems), layer_2(problems, snapshot.learned.labels)
         whole = layer_1([Problem(dictionary, everything, y) for y in pictures[::5]]) + two
-        product = milliseconds([partial(prefetch, y) for y in pictures]) + one[0] + two[0]
+        product = milliseconds([partial(prefetch, row) for row in features]) + one[0] + two[0]
 
     heading("CPU ms a picture", "themetag", "SPAMS", "Ratio", "Ratio, SPAMS told its iterations")
     for title, (ours, theirs, told) in {

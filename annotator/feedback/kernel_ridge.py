@@ -1,4 +1,4 @@
-"""How like a few chosen pictures another one is, as a probability that it is of their kind."""
+"""Kernel ridge regression on a few corrected pictures, and its score as a probability."""
 
 from dataclasses import dataclass
 

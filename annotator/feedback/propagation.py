@@ -16,7 +16,7 @@ from annotator.arrays import Flags, Floats, Ints
 from annotator.feedback.kernel_ridge import KernelRidge, pull_of, similarity
 
 LATEST = 256
-"""A word's lessons beyond this many of each kind wait unused."""
+"""A word's corrections beyond this many of each kind wait unused."""
 ORDINARY = 512
 SUREST = 0.99
 """No probability counts as higher against a removal."""
@@ -29,12 +29,12 @@ class _Fitted:
     keys: list[str]
     wanted: Flags
     """Which of the keys are of its own kind."""
-    likeness: KernelRidge
+    ridge: KernelRidge
 
 
 @dataclass(frozen=True)
 class _Table:
-    """Every likeness, laid out to be scored together."""
+    """Every kernel ridge, laid out to be scored together."""
 
     pictures: Floats
     coefficients: csr_array
@@ -45,24 +45,24 @@ class _Table:
     silent: Flags
     """Added words that cannot be seen. A removal always holds for its like, whatever the others look like."""
     scales: Floats
-    """Each likeness's scales, as a column."""
+    """Each kernel ridge's scales, as a column."""
 
     @classmethod
     def of(cls, fits: list[_Fitted], pictures: dict[str, Floats]) -> "_Table":
         keys, columns = np.unique([key for fit in fits for key in fit.keys], return_inverse=True)
-        coefficients = np.concatenate([fit.likeness.coefficients for fit in fits])
+        coefficients = np.concatenate([fit.ridge.coefficients for fit in fits])
         return cls(
             np.array([pictures[key] for key in keys]),
             csr_array((coefficients, columns, np.cumsum([0, *(len(fit.keys) for fit in fits)]))),
             np.concatenate([fit.wanted for fit in fits]),
             np.array([fit.word for fit in fits]),
             np.array([fit.added for fit in fits]),
-            np.array([fit.added and fit.likeness.non_visual for fit in fits]),
-            np.array([fit.likeness.scales for fit in fits]).T,
+            np.array([fit.added and fit.ridge.non_visual for fit in fits]),
+            np.array([fit.ridge.scales for fit in fits]).T,
         )
 
     def nearest(self, cosines: Floats) -> Floats:
-        """For each likeness, the highest cosine among its wanted pictures."""
+        """For each kernel ridge, the highest cosine among its wanted pictures."""
         own = cosines[self.coefficients.indices].clip(0, 1) * self.wanted
         return np.maximum.reduceat(own, self.coefficients.indptr[:-1])
 
@@ -96,7 +96,7 @@ class Propagation:
             self._table = None
 
     def adjust(self, probabilities: Floats, picture: Floats, key: str | None = None) -> Floats:
-        """The probabilities after the lessons. A picture named by `key` does not learn from itself."""
+        """The probabilities after the corrections. A picture named by `key` does not learn from itself."""
         if not self._pictures:
             return probabilities
         table = self._tabulate()
@@ -115,8 +115,8 @@ class Propagation:
         """The words that were added to pictures with nothing in common, and so do not spread."""
         return self._tabulate().words[self._tabulate().silent].tolist() if self._pictures else []
 
-    def teachers(self, word: int, picture: Floats) -> dict[str, float]:
-        """The pictures where the word was added, with their likeness to this one."""
+    def examples_of(self, word: int, picture: Floats) -> dict[str, float]:
+        """The pictures where the word was added, with their similarity to this one."""
         added = (key for key, verdict in self._verdicts.get(word, {}).items() if verdict)
         return {key: float(similarity(self._pictures[key] @ picture)) ** 4 for key in added}
 

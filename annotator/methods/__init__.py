@@ -1,4 +1,4 @@
-"""The methods' names, apart from the methods, so that `--help` can list them without loading any."""
+"""The tagging methods. Only their names are here, so that `--help` can list them without loading any."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""What a word or a theme that a person gave says about the picture's other words."""
+"""Word co-occurrence: how a given word or theme changes the probabilities of the other words."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ from scipy.sparse import csr_array, lil_array
 
 from annotator.arrays import Flags, Floats
 from annotator.methods.protocol import Given
-from annotator.model.serialization import stored
 
 DOUBT = 4
 """The precision of a prior at 0, so that a chance meeting of two rare words says little."""
@@ -16,7 +15,6 @@ MOST_LIFTS = 500
 """For each given word, so that they do not grow with the square of the vocabulary."""
 
 
-@stored
 @dataclass(frozen=True)
 class Cooccurrence:
     lifts: csr_array

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 from annotator.arrays import Flags, Floats, Ints
 from annotator.encoders import Encoder
 from annotator.methods.ranking import Ranking
-from annotator.model.training_set import TrainingSet
 from annotator.progress import Progress
 from annotator.sparse.dictionary import Dictionary, Query
 from annotator.words.vocabulary import Vocabulary
@@ -43,14 +42,17 @@ class Scorer(Protocol):
         """The dictionary pictures that the scores rest on, and their positive weights."""
 
     def without(self, folds: Sequence[Ints], dictionary: Dictionary, labels: csr_array) -> Sequence["Scorer"]:
-        """For each fold of keyworded pictures, the scorer as it would be had it not summed those up."""
+        """For each fold of keyworded pictures, the scorer without their share of its statistics."""
 
 
 @dataclass(frozen=True)
 class FitContext:
-    pictures: TrainingSet
+    """What a method is fitted on."""
+
     dictionary: Dictionary
     labels: csr_array
+    surrounding: csr_array
+    """(keyworded pictures, any words): the words of the text around each picture."""
     vocabulary: Vocabulary
     """Its words are the columns of `labels`."""
     closed: bool
@@ -71,5 +73,5 @@ class FitContext:
 class Trained:
     scorer: Scorer
     held_out: Floats
-    """The probabilities of the context's rows, each made without that picture's labels."""
+    """The probabilities of the held-out rows, each made without that picture's labels."""
     ranking: Ranking

@@ -9,7 +9,6 @@ import numpy as np
 
 from annotator.arrays import Flags, Floats
 from annotator.metrics import PAPER_WORDS, best_words, f1
-from annotator.model.serialization import stored
 
 EXPONENTS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0)
 USUAL_EXPONENT = 0.6
@@ -19,7 +18,6 @@ held-out pictures, the best exponent is mostly luck."""
 ENOUGH_FOR_A_CUT = 200
 
 
-@stored
 @dataclass(frozen=True)
 class Ranking:
     rarity: Floats

@@ -9,34 +9,27 @@ import os
 import shutil
 import tempfile
 import zlib
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import faiss
 import numpy as np
+from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 
-from annotator.annotation import Theme
 from annotator.errors import ThemetagError
-from annotator.report import Quality, Report, WordQuality
+from annotator.model.format import FORMAT, PARTS, TEXT_EMBEDDINGS, upgraded
+from annotator.model.snapshot import Snapshot
 from annotator.words.vocabulary import Vocabulary
 from annotator.words.zero_shot import ZeroShot
 
-FORMAT = 1
 DOCUMENT = "model.json"
 CHECKSUMS = "model.checksums.json"
 _CHECKED_BYTES = 32_000_000
 """Of each file, so that a large model still opens without being read."""
 
-T = TypeVar("T", bound=type)
-_PARTS: dict[str, type] = {part.__name__: part for part in (Theme, Quality, Report, WordQuality)}
-
-
-def stored(part: T) -> T:
-    """Allow a dataclass in a model. Its name and its fields' names become part of the format."""
-    _PARTS[part.__name__] = part
-    return part
+_BY_NAME = {part.name: part for part in PARTS}
+_BY_CLASS = {part.cls: part for part in PARTS}
 
 
 def check_replaceable(folder: Path) -> None:
@@ -48,7 +41,7 @@ def check_replaceable(folder: Path) -> None:
             raise ThemetagError(f"{error}. It is left as it is: name a new folder for the model") from error
 
 
-def write(model: Any, folder: Path) -> None:
+def write(snapshot: Snapshot, folder: Path) -> None:
     """Write under a temporary name, then rename: the folder never holds half a model."""
     check_replaceable(folder)
     folder = folder.resolve()
@@ -56,7 +49,7 @@ def write(model: Any, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
         draft = Path(scratch, "new")
         draft.mkdir()
-        document = {"format": FORMAT, **_write(model, draft / "model")}
+        document = {"format": FORMAT, **_write(snapshot, draft / "model")}
         (draft / DOCUMENT).write_text(json.dumps(document), encoding="utf-8")
         files = sorted(filter(Path.is_file, draft.rglob("*")))
         checksums = {file.relative_to(draft).as_posix(): _checksum(file) for file in files}
@@ -70,11 +63,10 @@ def write(model: Any, folder: Path) -> None:
         draft.rename(folder)
 
 
-def read(folder: Path) -> Any:
+def read(folder: Path) -> Snapshot:
     document = _read_document(folder)
-    del document["format"]
     try:
-        return _read_part(document, folder / "model")
+        return _read_part(upgraded(document), folder / "model")
     except Exception as error:
         # FAISS, NumPy and safetensors each have their own errors for a file that is cut short.
         raise _damaged(folder, error) from error
@@ -146,12 +138,26 @@ def _write(value: Any, place: Path) -> Any:
                 faiss.write_index(value, faiss.PyCallbackIOWriter(file.write))
             return {"type": "index"}
         case ZeroShot():
-            value.save(place)
+            _write_zero_shot(value, place)
             return {"type": "zero-shot"}
         case Vocabulary():
             return {"type": "vocabulary", "text": value.to_text()}
-    written = {f.name: _write(getattr(value, f.name), _beside(place, f.name)) for f in fields(value)}
-    return {"type": type(value).__name__, **written}
+    part = _BY_CLASS[type(value)]
+    written = {
+        name: _write(getattr(value, own), _beside(place, name)) for name, own in part.attributes.items()
+    }
+    return {"type": part.name, **written}
+
+
+def _write_zero_shot(zero_shot: ZeroShot, folder: Path) -> None:
+    folder.mkdir()
+    (folder / "zero_shot.json").write_text(json.dumps({"words": zero_shot.words}), encoding="utf-8")
+    # safetensors writes an array's memory as it lies, whatever its strides.
+    arrays = {
+        name: np.ascontiguousarray(getattr(zero_shot.embeddings, own))
+        for name, own in TEXT_EMBEDDINGS.attributes.items()
+    }
+    save_file(arrays, folder / "zero_shot.safetensors")
 
 
 def _read(value: Any, place: Path) -> Any:
@@ -171,7 +177,7 @@ def _read(value: Any, place: Path) -> Any:
             with _beside(place, "faiss").open("rb") as file:
                 return faiss.read_index(faiss.PyCallbackIOReader(file.read))
         case {"type": "zero-shot"}:
-            return ZeroShot.load(place)
+            return _read_zero_shot(place)
         case {"type": "vocabulary"}:
             return Vocabulary.parse(value["text"], str(place))
         case {"type": _}:
@@ -180,5 +186,13 @@ def _read(value: Any, place: Path) -> Any:
 
 
 def _read_part(value: dict[str, Any], place: Path) -> Any:
-    parts = {name: _read(v, _beside(place, name)) for name, v in value.items() if name != "type"}
-    return _PARTS[value["type"]](**parts)
+    part = _BY_NAME[value["type"]]
+    stored = ((name, own) for name, own in part.attributes.items() if name in value)
+    return part.cls(**{own: _read(value[name], _beside(place, name)) for name, own in stored})
+
+
+def _read_zero_shot(folder: Path) -> ZeroShot:
+    words = json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))["words"]
+    arrays = load_file(folder / "zero_shot.safetensors")
+    embeddings = TEXT_EMBEDDINGS.cls(**{TEXT_EMBEDDINGS.attributes[name]: arrays[name] for name in arrays})
+    return ZeroShot(tuple(words), embeddings)

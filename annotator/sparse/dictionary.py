@@ -1,15 +1,15 @@
-"""The pictures that other pictures are coded over, and the way from features to a code."""
+"""The training pictures that other pictures are coded over."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from annotator.arrays import Flags, Floats, Ints
-from annotator.model.serialization import stored
+from annotator.sparse import layers
 from annotator.sparse.coding import Coding
-from annotator.sparse.layers import Candidates, Code, code_themes
+from annotator.sparse.layers import Candidates, Code
 from annotator.sparse.prefetch import Prefetch
 from annotator.sparse.products import correlate
 from annotator.sparse.solver import Penalty
@@ -23,25 +23,34 @@ OWN_PART = 0.1
 SAME = 0.9995
 """From this cosine up, two pictures are one."""
 
-stored(Coding)
-
 
 @dataclass(frozen=True)
-class Query:
-    """A picture, seen from the dictionary."""
+class Prefetched:
+    """A picture's features and its nearest dictionary pictures."""
 
     features: Floats
     picture: Floats
     """The features in the dictionary's space."""
-    neighbours: Ints
-    """The nearest keyworded pictures, nearest first."""
-    cosines: Floats
-    code: Code
+    present: Flags
+    """For each dictionary picture, whether it may be used: false once it is forgotten."""
+    nearest: Ints
+    """Nearest first, keyworded or not, without the twins."""
     twins: Ints
     """Dictionary pictures that are this very picture."""
+    neighbours: Ints
+    """The nearest keyworded pictures, nearest first. A picture that is held out is not among its own."""
+    cosines: Floats
+    """One for each of the neighbours."""
 
 
-@stored
+@dataclass(frozen=True)
+class Query(Prefetched):
+    """A prefetched picture with the results of both layers."""
+
+    code: Code
+    word_scores: Floats
+
+
 @dataclass(frozen=True)
 class Dictionary:
     """Keyworded pictures come first. The rest serve themes only."""
@@ -63,11 +72,6 @@ class Dictionary:
         parts = Prefetch.build(atoms[:keyworded]), Prefetch.build(atoms[keyworded:], keyworded)
         return cls(space, atoms, theme_of, *parts, coding)
 
-    @cached_property
-    def present(self) -> Flags:
-        """Cleared for a picture that was forgotten after training."""
-        return np.ones(len(self.atoms), bool)
-
     @property
     def theme_penalty(self) -> Penalty:
         return Penalty(float(self.coding.lambda1), float(self.coding.lambda2), self.coding.exact)
@@ -76,39 +80,47 @@ class Dictionary:
     def word_penalty(self) -> Penalty:
         return Penalty(float(self.coding.rho), 0.0, self.coding.exact)
 
-    def look(self, features: Floats, held_out: Sequence[bool]) -> list[Query]:
-        """See each row of features. No picture is coded by itself, which would leave it a single theme;
-        one that is held out is not its own neighbour either."""
+    def prefetch(self, features: Floats, held_out: Sequence[bool], present: Flags) -> list[Prefetched]:
+        """For each row of features, the nearest of the pictures that are present."""
         pictures = self.space.place(features)
         found = (part.nearest(pictures, NEIGHBOURS + 1) for part in (self.keyworded, self.others))
-        return [
-            self._see(own, picture, np.concatenate(near), out)
-            for own, picture, out, *near in zip(features, pictures, held_out, *found, strict=True)
-        ]
-
-    def _see(self, features: Floats, picture: Floats, near: Ints, held_out: bool) -> Query:
-        near = near[self.present[near]]
-        cosines = correlate(self.atoms, near, picture)
-        order = np.argsort(-cosines, kind="stable")
-        near, cosines = near[order], cosines[order]
-        other = cosines < SAME
-
-        if self.coding.single_layer:
-            code = Code(near[:0], cosines[:0])
-        else:
-            code = code_themes(
-                picture, self.atoms, self.candidates(near[other], near[~other]), self.theme_penalty
+        prefetched = []
+        for own, picture, out, *parts in zip(features, pictures, held_out, *found, strict=True):
+            rows = np.concatenate(parts)
+            rows = rows[present[rows]]
+            cosines = correlate(self.atoms, rows, picture)
+            order = np.argsort(-cosines, kind="stable")
+            rows, cosines = rows[order], cosines[order]
+            other = cosines < SAME
+            voters = np.flatnonzero((rows < self.others.first_row) & (other | (not out)))[:NEIGHBOURS]
+            prefetched.append(
+                Prefetched(own, picture, present, rows[other], rows[~other], rows[voters], cosines[voters])
             )
+        return prefetched
 
-        voters = np.flatnonzero((near < self.others.first_row) & (other | (not held_out)))[:NEIGHBOURS]
-        return Query(features, picture, near[voters], cosines[voters], code, near[~other])
+    def code_themes(self, near: Prefetched) -> Code:
+        """Layer 1. No picture is coded by itself, which would leave it a single theme."""
+        if self.coding.single_layer:
+            return Code(near.nearest[:0], near.cosines[:0])
+        return layers.code_themes(near.picture, self.atoms, self.candidates(near), self.theme_penalty)
 
-    def candidates(self, near: Ints, twins: Ints) -> Candidates:
+    def score_words(self, near: Prefetched, code: Code, labels: csr_array) -> Floats:
+        """Layer 2: a score for each word of `labels`, the (keyworded pictures, words) table."""
+        picture, penalty = near.picture, self.word_penalty
+        if not self.coding.single_layer:
+            return layers.score_words(picture, self.atoms, code.below(labels.shape[0]), labels, penalty)
+        by_word, usable = labels.tocsc(), _usable(near)
+        carriers = np.split(by_word.indices.astype(np.int64), by_word.indptr[1:-1])
+        return np.array(
+            [layers.score_word_alone(picture, self.atoms, rows[usable[rows]], penalty) for rows in carriers]
+        )
+
+    def candidates(self, near: Prefetched) -> Candidates:
         """The themes of the nearest pictures, each with its nearest members: a bounded number in all."""
         if self.coding.exact:
-            rows = np.setdiff1d(np.flatnonzero((self.theme_of >= 0) & self.present), twins)
+            rows: Ints = np.flatnonzero((self.theme_of >= 0) & _usable(near))
             return Candidates.of(rows, self.theme_of[rows], len(rows), len(rows))
-        rows = near[self.theme_of[near] >= 0]
+        rows = near.nearest[self.theme_of[near.nearest] >= 0]
         return Candidates.of(rows, self.theme_of[rows], THEME_FINDERS, PICTURES_A_THEME)
 
     def nearest_of(self, rows: Ints, picture: Floats, count: int) -> Ints:
@@ -118,7 +130,7 @@ class Dictionary:
         """Layer 1 over some pictures alone. If it finds none of use, the nearest stands in."""
         near = self.nearest_of(np.setdiff1d(rows, query.twins), query.picture, NEIGHBOURS)
         candidates = Candidates.of(near, self.theme_of[near], THEME_FINDERS, PICTURES_A_THEME)
-        code = code_themes(query.picture, self.atoms, candidates, self.theme_penalty)
+        code = layers.code_themes(query.picture, self.atoms, candidates, self.theme_penalty)
         return code if len(code.rows) else Code(near[:1], np.ones(len(near[:1])))
 
     def contributions(self, query: Query, code: Code, with_own: bool) -> tuple[Ints, Floats]:
@@ -136,3 +148,9 @@ class Dictionary:
                 shares[theme] = shares.get(theme, 0) + weight
         total = sum(shares.values())
         return sorted(((theme, share / total) for theme, share in shares.items()), key=lambda each: -each[1])
+
+
+def _usable(near: Prefetched) -> Flags:
+    usable = near.present.copy()
+    usable[near.twins] = False
+    return usable

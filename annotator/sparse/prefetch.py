@@ -6,7 +6,6 @@ import faiss
 import numpy as np
 
 from annotator.arrays import Floats, Ints
-from annotator.model.serialization import stored
 
 EXACT_UP_TO = 25_000
 PROBES = 32
@@ -14,7 +13,6 @@ TRAINING_POINTS_A_LIST = 40
 """FAISS wants at least 39."""
 
 
-@stored
 @dataclass(frozen=True)
 class Prefetch:
     index: faiss.Index

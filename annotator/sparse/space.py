@@ -6,7 +6,6 @@ import numpy as np
 from scipy.linalg import eigh
 
 from annotator.arrays import Floats, unit
-from annotator.model.serialization import stored
 
 AXES = 96
 PICTURES_AN_AXIS = 5
@@ -14,7 +13,6 @@ SAMPLE = 3000
 CHUNK = 8192
 
 
-@stored
 @dataclass(frozen=True)
 class Space:
     centre: Floats

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from annotator.arrays import Floats
-from annotator.model.snapshot import ZeroShotFallback
+from annotator.words.fallback import ZeroShotFallback
 
 ENOUGH_WORDS = 2
 """A picture with fewer words from people is described by the text encoder as well."""

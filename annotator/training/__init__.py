@@ -15,6 +15,7 @@ from annotator.methods.protocol import HELD_OUT, FitContext
 from annotator.methods.ranking import Ranking
 from annotator.methods.registry import Method, find_method
 from annotator.model.model import Model
+from annotator.model.pipeline import encode
 from annotator.model.snapshot import Learned, Snapshot
 from annotator.model.training_set import TrainingSet
 from annotator.progress import Progress, silent
@@ -27,7 +28,7 @@ from annotator.themes.naming import Labeller, PreviousThemes, name_themes
 from annotator.themes.tree import grow_branches
 from annotator.training.advice import advise
 from annotator.training.label_space import LabelSpace
-from annotator.words.learnability import mute, unseen_words
+from annotator.words.learnability import mute, non_visual_words
 from annotator.words.vocabulary import Vocabulary
 
 ENOUGH_KEYWORDED, COUNTER_EXAMPLES = 20, 8
@@ -76,9 +77,10 @@ def train(
     report = Report(len(examples), len(words.all), int(theme_of.max(initial=-1)) + 1, advice=advice)
     learned, ranking = None, Ranking.plain()
     if labels.nnz:
-        rows, queries = _hold_out(pictures, dictionary, progress)
+        rows, queries = _hold_out(pictures, dictionary, labels, progress)
+        surrounding = pictures.context[: pictures.keyworded]
         context = FitContext(
-            pictures, dictionary, labels, words.own, bool(vocabulary), encoder, rows, queries, progress
+            dictionary, labels, surrounding, words.own, bool(vocabulary), encoder, rows, queries, progress
         )
         learned, ranking, report = _learn(chosen, context, in_library, report)
         if vocabulary and fallback:
@@ -100,7 +102,7 @@ def train(
         *named, pictures, keys, dictionary, themes, issued, learned, fallback, ranking, report
     )
     model = Model(snapshot)
-    if unspread := (*(words.all[word] for word in non_visual), *model.unseen_lessons()):
+    if unspread := (*(words.all[word] for word in non_visual), *model.non_visual_corrections()):
         return Model(replace(snapshot, report=replace(report, unseen_words=unspread)))
     return model
 
@@ -112,13 +114,16 @@ def _with_sample(pictures: TrainingSet, untagged: Sequence[Example]) -> tuple[tu
     return (*pictures.keys, *(each.key for each in untagged)), np.concatenate([pictures.features, sample])
 
 
-def _hold_out(pictures: TrainingSet, dictionary: Dictionary, progress: Progress) -> tuple[Ints, list[Query]]:
+def _hold_out(
+    pictures: TrainingSet, dictionary: Dictionary, labels: csr_array, progress: Progress
+) -> tuple[Ints, list[Query]]:
     most = SLOW_HELD_OUT if dictionary.coding.exact or dictionary.coding.single_layer else HELD_OUT
     rows = np.random.default_rng(0).permutation(pictures.keyworded)[:most]
     queries: list[Query] = []
+    present = np.ones(len(dictionary.atoms), bool)
     for start in range(0, len(rows), CHUNK):
         features = pictures.features[rows[start : start + CHUNK]].astype(np.float32)
-        queries += dictionary.look(features, [True] * len(features))
+        queries += encode(dictionary, labels, features, [True] * len(features), present)
         progress("Holding pictures out", len(queries), len(rows))
     return rows, queries
 
@@ -129,7 +134,7 @@ def _learn(
     trained, words = method.train(context), context.vocabulary.words
     # Outside a library, the papers' methods score every word as their papers do.
     as_published = method.words_a_picture and not in_library
-    non_visual = np.empty(0, np.int64) if as_published else unseen_words(trained.held_out, context.truth)
+    non_visual = np.empty(0, np.int64) if as_published else non_visual_words(trained.held_out, context.truth)
     keyworded = context.labels.shape[0]
     lacking = keyworded - context.labels.sum(axis=0)
     one_sided = ((keyworded < ENOUGH_KEYWORDED) | (lacking < COUNTER_EXAMPLES)) & in_library

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.encoders import Encoder
-from annotator.model.snapshot import ZeroShotFallback
-from annotator.model.training_set import LabelIndex, TrainingSet
+from annotator.model.training_set import TrainingSet
 from annotator.progress import Progress
+from annotator.words.fallback import ZeroShotFallback
+from annotator.words.label_index import LabelIndex
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from annotator.words.zero_shot import ZeroShot
 

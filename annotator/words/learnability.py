@@ -31,6 +31,6 @@ def is_non_visual(with_word: Floats, without: Floats) -> bool:
     return bool(below.mean() / 2 / lack < np.clip(0.5 + SIGMAS * by_chance, SURELY_NON_VISUAL, SURELY_VISUAL))
 
 
-def unseen_words(held_out: Floats, truth: Flags) -> Ints:
+def non_visual_words(held_out: Floats, truth: Flags) -> Ints:
     columns = zip(held_out.T, truth.T, strict=True)
     return np.flatnonzero([is_non_visual(scores[true], scores[~true]) for scores, true in columns])

@@ -3,10 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from annotator.words.vocabulary import Vocabulary
 
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. The marks of other scripts
 # (Devanagari, Thai, kana) are parts of letters, which nobody leaves out.
@@ -77,14 +73,15 @@ _STRICT_TO_LOOSE: tuple[_Key, ...] = (composed, _caseless, unaccented, _numberle
 class Matcher:
     """Looks typed text up among `words`, no more loosely than it must."""
 
-    def __init__(self, words: Iterable[str], vocabulary: "Vocabulary | None" = None) -> None:
+    def __init__(self, words: Iterable[str], names_of: Callable[[str], Iterable[str]] | None = None) -> None:
+        """`names_of` gives every name of the thing that typed text means, as `Vocabulary.names_of` does."""
         self._words = tuple(dict.fromkeys(words))
-        self._vocabulary = vocabulary
+        self._names_of = names_of
         self._indexes: dict[_Key, dict[str, list[str]]] = {}
 
     def match(self, typed: str) -> tuple[str, ...]:
         """The words spelt as typed; failing that, those that differ in case, then in accents or
-        plural; failing that, those that the vocabulary gives as other names for the same thing."""
+        plural; failing that, those that are other names for the same thing."""
         return self._spelt_like(typed) or self._synonyms_of(typed)
 
     def in_any_case(self, typed: str) -> tuple[str, ...]:
@@ -97,9 +94,7 @@ class Matcher:
         return ()
 
     def _synonyms_of(self, typed: str) -> tuple[str, ...]:
-        if self._vocabulary is None or (word := self._vocabulary.find(typed)) is None:
-            return ()
-        names = (word, *self._vocabulary.synonyms(word))
+        names = self._names_of(typed) if self._names_of else ()
         return tuple(dict.fromkeys(found for name in names for found in self._spelt_like(name)))
 
     def _index(self, key: _Key) -> dict[str, list[str]]:

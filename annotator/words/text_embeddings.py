@@ -1,4 +1,4 @@
-"""What a text encoder makes of a vocabulary, and the signals that this gives about a picture."""
+"""A vocabulary's text embeddings, and the zero-shot signals that they give for a picture."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class TextEmbeddings:
     scenes: Floats
     """(scenes, d)"""
     blanks: Floats
-    """(blanks, d): pictures of nothing."""
+    """(blanks, d): the embeddings of BLANK_PROMPTS."""
     familiar: Ints
     """The columns of the words that some scene shows."""
     showing: Floats
@@ -76,7 +76,7 @@ class TextEmbeddings:
         )
 
     def signals(self, features: Floats) -> dict[str, Floats]:
-        """What speaks for each word in each picture, as arrays that broadcast to (pictures, words)."""
+        """The evidence for each word in each picture, as arrays that broadcast to (pictures, words)."""
         scene_fits, mean, spread = self.scene_fits(features)
         fits = (features @ self.words.T - mean) / spread
         scene_mass, word_mass = np.exp(SHARPNESS * scene_fits), np.exp(SHARPNESS * fits)
@@ -100,7 +100,7 @@ class TextEmbeddings:
         }
 
     def blank_signals(self, features: Floats) -> dict[str, Floats]:
-        """What tells a picture of something from one of nothing, as (pictures,) arrays."""
+        """The evidence that each picture is not blank, as (pictures,) arrays."""
         scene_fits, mean, spread = self.scene_fits(features)
         return {
             "best scene": scene_fits.max(axis=1),

@@ -87,6 +87,11 @@ class Vocabulary:
         names = self._matcher.match(typed)
         return self._word_named[names[0]] if names else None
 
+    def names_of(self, typed: str) -> tuple[str, ...]:
+        """The word that typed text means, and its synonyms."""
+        word = self.find(typed)
+        return () if word is None else (word, *self.synonyms(word))
+
     @cached_property
     def _matcher(self) -> Matcher:
         return Matcher(self._word_named)

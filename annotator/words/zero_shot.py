@@ -4,14 +4,11 @@ A word's probability is a logistic function of a few signals (see `TextEmbedding
 the same for every word and every encoder; `python -m benchmarks.first_run_fit` fits and prints them.
 """
 
-import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
 
 from annotator.arrays import Floats
 from annotator.encoders import Encoder
@@ -71,19 +68,6 @@ class ZeroShot:
     def substance(self, features: Floats) -> Floats:
         """(pictures,): how likely each shows anything at all, and is not blank, noise or a blur."""
         return logistic(self.embeddings.blank_signals(np.asarray(features, np.float32)), BLANK_WEIGHTS)
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "zero_shot.json").write_text(json.dumps({"words": self.words}), encoding="utf-8")
-        arrays = {field.name: getattr(self.embeddings, field.name) for field in fields(TextEmbeddings)}
-        # safetensors writes an array's memory as it lies, whatever its strides.
-        contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        save_file(contiguous, folder / "zero_shot.safetensors")
-
-    @classmethod
-    def load(cls, folder: Path) -> "ZeroShot":
-        words = json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))["words"]
-        return cls(tuple(words), TextEmbeddings(**load_file(folder / "zero_shot.safetensors")))
 
 
 def logistic(signals: Mapping[str, Floats], weights: Mapping[str, Floats | float]) -> Floats:

@@ -13,8 +13,9 @@ class Lexicon:
     ) -> None:
         self.tagged = frozenset(tagged)
         self._vocabulary = vocabulary
-        self._on_pictures = Matcher(sorted(tagged), vocabulary)
-        self._in_model = Matcher(modelled, vocabulary)
+        names_of = vocabulary.names_of if vocabulary else None
+        self._on_pictures = Matcher(sorted(tagged), names_of)
+        self._in_model = Matcher(modelled, names_of)
 
     def find(self, typed: str) -> tuple[str, ...] | None:
         """The words on pictures that typed text means: () if only the model knows it, None if unknown."""

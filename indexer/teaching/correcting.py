@@ -29,7 +29,9 @@ def correct(
     removed, withdrawn = (_checked(words, MAX_KEYWORD_LENGTH) for words in (remove, withdraw))
     if both := without(added, without(added, removed)):
         raise ThemetagError(f"{both[0]!r} is both added and removed: choose one")
-    in_model = Matcher(parts.words(base) if base and removed else (), vocabulary)
+    in_model = Matcher(
+        parts.words(base) if base and removed else (), vocabulary.names_of if vocabulary else None
+    )
     known = [word for typed in removed for word in in_model.match(typed)]
 
     def corrected(entry: Entry) -> Entry:
@@ -50,7 +52,7 @@ def correct(
 
 def _meant(typed: Sequence[str], words: Sequence[str], vocabulary: Vocabulary | None) -> tuple[str, ...]:
     """Matched as in a search, so that removing "cats" takes off the tag `cat`."""
-    matcher = Matcher(words, vocabulary)
+    matcher = Matcher(words, vocabulary.names_of if vocabulary else None)
     return once_each(word for text in typed for word in matcher.match(text) or [text])
 
 

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from annotator import training
 from annotator.encoders import Encoder
 from annotator.errors import ThemetagError
+from annotator.evaluation.held_out import held_out_quality
 from annotator.examples import Example
 from annotator.model.model import Model
 from annotator.progress import Progress
@@ -64,7 +65,7 @@ def learn(parts: Parts, number: int, request: Request, progress: Progress) -> No
     new = Base(name, model.method, encoder.name, source, number, log, log, read, len(gathered.examples))
     if number and not request.source:
         before = _quality_before(parts, base, model, gathered.examples) if base else None
-        after = model.held_out(gathered.examples)
+        after = held_out_quality(model, gathered.examples)
         new = replace(new, before=asdict(before) if before else None, after=asdict(after) if after else None)
     with parts.catalog.writing() as connection:
         # An undo has come in between, and this training holds what it took back.
@@ -128,7 +129,7 @@ def _quality_before(parts: Parts, base: Base, model: Model, examples: list[Examp
     if base.encoder != model.encoder:
         return parts.report(base).quality
     earlier = _loaded(parts, base) if examples else None
-    return earlier.held_out(examples) if earlier else None
+    return held_out_quality(earlier, examples) if earlier else None
 
 
 def _stored(parts: Parts, model: Model) -> str:

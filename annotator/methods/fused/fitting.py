@@ -8,7 +8,6 @@ from itertools import product
 
 import numpy as np
 
-from annotator.arrays import Floats
 from annotator.methods.calibration import Calibration, Trial
 from annotator.methods.cooccurrence import Cooccurrence
 from annotator.methods.fused.label_statistics import LabelStatistics, Sums, Text
@@ -30,7 +29,7 @@ FIRMNESS = 20.0
 
 
 class CrossValidation:
-    """The held-out pictures of a context, and their signals."""
+    """The held-out pictures of a fit, and their signals."""
 
     def __init__(self, context: FitContext) -> None:
         self.context, dictionary = context, context.dictionary
@@ -57,10 +56,10 @@ class CrossValidation:
         for i, (query, near) in enumerate(zip(context.queries, self._near, strict=True)):
             statistics = self._folds[i % FOLDS]
             zero_shot = None if self._zero_shot is None else self._zero_shot[i]
-            table = signals(query, near, context.dictionary, context.labels, statistics, self.text, zero_shot)
+            table = signals(query, near, context.labels, statistics, self.text, zero_shot)
             # A gathered word that no other fold has is known only because this fold has it: it would cheat.
             counted = (statistics.counts > 0) | context.closed
-            yield Trial(table, context.truth[i], hard=_local(table) > 0.05, counted=counted)
+            yield Trial(table, context.truth[i], hard=table["kernel ridge"] > 0.05, counted=counted)
             context.progress(stage, i + 1, len(context.rows))
 
     def _without(self, fold: int, penalty: float) -> LabelStatistics:
@@ -88,7 +87,7 @@ class CrossValidation:
 
 def train_fused(context: FitContext) -> Trained:
     validation = CrossValidation(context)
-    calibration = Calibration.fit(validation.trials("Calibrating"), np.array([*PRIOR.values()]), FIRMNESS)
+    calibration = Calibration.fit(validation.trials("Calibrating"), PRIOR, FIRMNESS)
     held_out = np.empty(context.truth.shape, np.float32)
     for i, trial in enumerate(validation.trials("Judging")):
         held_out[i] = calibration.probabilities(trial.signals)
@@ -109,7 +108,3 @@ def train_fused(context: FitContext) -> Trained:
     )
     ranking = Ranking.tuned(statistics.counts, held_out, context.truth)
     return Trained(scorer, held_out, ranking)
-
-
-def _local(table: Floats) -> Floats:
-    return table[list(PRIOR).index("kernel ridge")]

@@ -1,4 +1,4 @@
-"""What all keyworded pictures together say about each word."""
+"""Each word's frequency, linear model and text-encoder trust, over all keyworded pictures."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ from scipy.linalg import solve
 from scipy.sparse import csr_array
 
 from annotator.arrays import Floats
-from annotator.model.serialization import stored
 from annotator.sparse.dictionary import Dictionary
 from annotator.words.zero_shot import ZeroShot
 
@@ -16,7 +15,6 @@ TRUST_PICTURES = 3
 """A word's trust starts from that of all words, and theirs from USUAL_TRUST, as if from so many examples."""
 
 
-@stored
 @dataclass(frozen=True)
 class Text:
     """The words as the text encoder reads them."""
@@ -59,7 +57,6 @@ class Sums:
         return Sums(*(mine - its for mine, its in zip(vars(self).values(), vars(fold).values(), strict=True)))
 
 
-@stored
 @dataclass(frozen=True)
 class LabelStatistics:
     counts: Floats

@@ -13,14 +13,12 @@ from annotator.methods.fused.label_statistics import LabelStatistics, Sums, Text
 from annotator.methods.fused.neighbours import Neighbourhood
 from annotator.methods.fused.signals import signals
 from annotator.methods.protocol import Given
-from annotator.model.serialization import stored
 from annotator.sparse.dictionary import Dictionary, Query
 
 ENOUGH_SUBSTANCE = 0.3
 """A plain sky or a close-up of sand looks somewhat blank too, and keeps its tags."""
 
 
-@stored
 @dataclass(frozen=True)
 class Fused:
     kernel_penalty: float
@@ -35,7 +33,7 @@ class Fused:
     def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
         near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
         zero_shot = self.text.zero_shot.probabilities(query.features[None])[0] if self.text else None
-        table = signals(query, near, dictionary, labels, self.statistics, self.text, zero_shot)
+        table = signals(query, near, labels, self.statistics, self.text, zero_shot)
         return self.cooccurrence.adjust(
             self.calibration.probabilities(table) * self._confidence(query), given, labels
         )

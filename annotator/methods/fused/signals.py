@@ -7,10 +7,8 @@ from scipy.special import logit
 from annotator.arrays import Floats
 from annotator.methods.fused.label_statistics import USUAL_TRUST, LabelStatistics, Text
 from annotator.methods.fused.neighbours import Neighbourhood, tally
-from annotator.sparse.dictionary import Dictionary, Query
-from annotator.sparse.layers import score_words
+from annotator.sparse.dictionary import Query
 
-# Each signal's weight before any picture is held out: about what training rows of Corel-5k and Flickr8k give.
 PRIOR = {
     "constant": -3.3,
     "frequency": 0.15,
@@ -27,44 +25,43 @@ PRIOR = {
     "text of the neighbours": -0.85,
     "trust": -1.3,
 }
+"""Each signal's weight before any picture is held out: about what `python -m benchmarks.few_pictures prior`
+fits on the training rows of Corel-5k and Flickr8k. The names are stored in models."""
 
 
 def signals(
     query: Query,
     near: Neighbourhood,
-    dictionary: Dictionary,
     labels: csr_array,
     statistics: LabelStatistics,
     text: Text | None,
     zero_shot: Floats | None,
-) -> Floats:
-    """(signals, words), in the order of PRIOR. With no text encoder, its signals are 0."""
+) -> dict[str, Floats]:
+    """For each name in PRIOR, a value for each word. With no text encoder, its signals are 0."""
     frequency = statistics.frequency
     spread = np.sqrt(frequency * (1 - frequency))
     local = near.estimate(labels, statistics)
     code = query.code.below(labels.shape[0])
-
-    table = np.zeros((len(PRIOR), len(frequency)), np.float32)
-    table[:8] = (
-        np.ones_like(frequency),
-        logit(frequency) + 4,
-        local,
-        np.arcsinh(local / spread),
-        statistics.linear @ query.picture / spread,
-        np.log(tally(labels, near.rows, near.votes) + 0.003) + 3,
-        np.sqrt(tally(labels, code.rows, np.abs(code.weights))),
-        score_words(query.picture, dictionary.atoms, code, labels, dictionary.word_penalty),
-    )
-    if text is not None and zero_shot is not None:
-        meaning = logit(np.clip(zero_shot, 1e-5, 1 - 1e-3)) + 3
-        score = text.directions @ query.picture - text.usual
-        trust = statistics.trust / USUAL_TRUST
-        table[8:] = (
-            meaning,
-            meaning * trust,
-            score,
-            score * trust,
-            score - text.directions @ near.rest,
-            trust**2,
-        )
-    return table
+    from_pictures = {
+        "constant": np.ones_like(frequency),
+        "frequency": logit(frequency) + 4,
+        "kernel ridge": local,
+        "kernel ridge, for the word's frequency": np.arcsinh(local / spread),
+        "linear, for the word's frequency": statistics.linear @ query.picture / spread,
+        "votes": np.log(tally(labels, near.rows, near.votes) + 0.003) + 3,
+        "layer 1": np.sqrt(tally(labels, code.rows, np.abs(code.weights))),
+        "layer 2": query.word_scores,
+    }
+    if text is None or zero_shot is None:
+        return dict.fromkeys(PRIOR, np.zeros_like(frequency)) | from_pictures
+    zero_shot_logit = logit(np.clip(zero_shot, 1e-5, 1 - 1e-3)) + 3
+    score = text.directions @ query.picture - text.usual
+    trust = statistics.trust / USUAL_TRUST
+    return from_pictures | {
+        "zero-shot": zero_shot_logit,
+        "zero-shot, by trust": zero_shot_logit * trust,
+        "text": score,
+        "text, by trust": score * trust,
+        "text of the neighbours": score - text.directions @ near.rest,
+        "trust": trust**2,
+    }

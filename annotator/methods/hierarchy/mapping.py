@@ -15,7 +15,6 @@ from annotator.methods.hierarchy.tree import Tree
 from annotator.methods.protocol import NOTHING_GIVEN, FitContext, Given, Trained
 from annotator.methods.ranking import Ranking
 from annotator.metrics import PAPER_WORDS, best_words, f1
-from annotator.model.serialization import stored
 from annotator.sparse.dictionary import Dictionary, Query
 from annotator.sparse.prefetch import Prefetch
 from annotator.sparse.products import correlate
@@ -30,7 +29,6 @@ AGREEMENT = 10
 CONTEXT_WEIGHT = 0.5
 
 
-@stored
 @dataclass(frozen=True)
 class Mapping:
     visual: Tree
@@ -56,7 +54,7 @@ class Mapping:
                 *(self.visual.members(leaf)[:MEMBERS] for leaf in leaves),
             ]
         )
-        rows = np.setdiff1d(rows[dictionary.present[rows]], query.twins)
+        rows = np.setdiff1d(rows[query.present[rows]], query.twins)
         words = [word for word in given.words if word < labels.shape[1]]
         agreements = np.isin(rows, known) + (labels[rows][:, words].sum(axis=1) if words else 0)
         return rows, np.exp(
@@ -98,7 +96,6 @@ class Mapping:
         return max(choices, key=merit) if truth.any() else self
 
 
-@stored
 @dataclass(frozen=True)
 class Hierarchy:
     mapping: Mapping
@@ -119,8 +116,7 @@ def train_hierarchy(context: FitContext) -> Trained:
     context.progress("Cutting the hierarchies", 0, 2)
     visual = Tree.grow(atoms)
     context.progress("Cutting the hierarchies", 1, 2)
-    surrounding = context.pictures.context[: len(atoms)] * CONTEXT_WEIGHT
-    textual = Tree.grow(text_points(csr_array(hstack([labels, surrounding]))))
+    textual = Tree.grow(text_points(csr_array(hstack([labels, context.surrounding * CONTEXT_WEIGHT]))))
     context.progress("Cutting the hierarchies", 2, 2)
 
     counts = csr_array(textual.sums(labels))

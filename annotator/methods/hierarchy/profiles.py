@@ -6,7 +6,7 @@ from scipy.special import rel_entr
 
 from annotator.arrays import Floats, unit
 from annotator.methods.hierarchy.tree import Tree, discriminative
-from annotator.model.training_set import word_table
+from annotator.sparse.tables import word_table
 
 
 def visual_profiles(tree: Tree, atoms: Floats) -> Floats:
@@ -25,8 +25,8 @@ def visual_profiles(tree: Tree, atoms: Floats) -> Floats:
 def telling_words(tree: Tree, counts: csr_array) -> csr_array:
     """(clusters, words): ones at the discriminative words of a cluster and of all above it.
 
-    `counts` is that shape too. A word is taken as a coin, and counts only if commoner than in the parent.
-    The root, having no parent, is told by all its words, but does not hand them down.
+    `counts` is that shape too. Words are Bernoulli variables, and count only if commoner than in the
+    parent. The root, having no parent, is told by all its words, but does not hand them down.
     """
     own: list[list[int]] = [[]]
     for cluster, parent in enumerate(tree.parents[1:].tolist(), start=1):

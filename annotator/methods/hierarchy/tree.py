@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.arrays import Flags, Floats, Ints
-from annotator.model.serialization import stored
 from annotator.themes.cuts import bisect, neighbour_graph
 
 LEAF = 10
@@ -17,7 +16,6 @@ KEPT_DIVERGENCE = 0.95
 """A cluster's discriminative features are the fewest that make this share of its divergence."""
 
 
-@stored
 @dataclass(frozen=True)
 class Tree:
     """Clusters are numbered from the root, 0, with each parent before its children."""

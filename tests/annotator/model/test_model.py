@@ -6,6 +6,7 @@ import pytest
 
 from annotator.errors import ThemetagError
 from annotator.evaluation import evaluate
+from annotator.evaluation.held_out import held_out_quality
 from annotator.examples import Example
 from annotator.methods import MethodName
 from annotator.methods.registry import METHODS
@@ -227,8 +228,8 @@ def test_themes_keep_their_ids_and_a_new_subject_never_gets_an_old_one(model):
 def test_held_out_quality_does_not_reward_remembering():
     random = np.random.default_rng(0)
     senseless = [replace(p, words=(f"w{random.integers(60)}",)) for p in PICTURES]
-    assert train(senseless, Mute).held_out(senseless).mean_ap < 0.08
-    assert train(PICTURES, Mute).held_out(PICTURES).mean_ap > 0.95
+    assert held_out_quality(train(senseless, Mute), senseless).mean_ap < 0.08
+    assert held_out_quality(train(PICTURES, Mute), PICTURES).mean_ap > 0.95
 
 
 def test_ten_thousand_words_are_no_obstacle():

@@ -1,11 +1,12 @@
 import json
+from dataclasses import fields, replace
 
 import pytest
 
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.methods.registry import METHODS
-from annotator.model import serialization
+from annotator.model import format, serialization
 from annotator.model.model import Model
 from annotator.training import train
 from tests.annotator.synthetic import Mute, collection, shot
@@ -42,6 +43,29 @@ def test_teaching_a_loaded_model_leaves_its_folder_alone(folder):
     before = contents(folder)
     Model.load(folder).teach(Example(PICTURES[0].key, PICTURES[0].features, ("other",)))
     assert contents(folder) == before
+
+
+def test_what_is_taught_after_training_is_not_saved(folder, tmp_path):
+    model = Model.load(folder)
+    model.teach(Example(PICTURES[0].key, PICTURES[0].features, ("other",)))
+    model.forget(PICTURES[1].key)
+    model.save(tmp_path / "again")
+    assert sorted(contents(tmp_path / "again").values()) == sorted(contents(folder).values())
+
+
+def test_the_format_names_every_field_of_its_parts():
+    for part in (*format.PARTS, format.TEXT_EMBEDDINGS):
+        assert sorted(part.attributes.values()) == sorted(field.name for field in fields(part.cls))
+
+
+def test_weights_go_by_their_signals_names_in_any_order(folder):
+    snapshot = Model.load(folder).snapshot
+    scorer = snapshot.learned.scorer
+    weights = scorer.calibration
+    turned = replace(weights, signals=weights.signals[::-1], weights=weights.weights[::-1])
+    learned = replace(snapshot.learned, scorer=replace(scorer, calibration=turned))
+    before, after = (Model(s).score(shot("dog")) for s in (snapshot, replace(snapshot, learned=learned)))
+    assert after.probabilities == pytest.approx(before.probabilities, abs=1e-5)
 
 
 def test_any_file_cut_short_gives_a_clear_error(folder):

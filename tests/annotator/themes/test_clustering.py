@@ -4,7 +4,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
-from annotator.model.training_set import word_table
+from annotator.sparse.tables import word_table
 from annotator.themes import clustering
 from annotator.themes.clustering import cluster, drop_small, find_themes, tf_idf
 from benchmarks.datasets import keyword_table

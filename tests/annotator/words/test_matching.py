@@ -70,10 +70,10 @@ def test_decomposed_letters_count_as_typed():
 
 def test_synonyms_are_the_last_resort_and_work_both_ways():
     vocabulary = Vocabulary.parse("seagull = gull; mew", "test")
-    assert Matcher(["seagull", "gull"], vocabulary).match("gulls") == ("gull",)
-    assert Matcher(["seagull"], vocabulary).match("gulls") == ("seagull",)
-    assert Matcher(["Gull", "Mew"], vocabulary).match("seagull") == ("Gull", "Mew")
-    assert Matcher(["dog"], vocabulary).match("gull") == ()
+    assert Matcher(["seagull", "gull"], vocabulary.names_of).match("gulls") == ("gull",)
+    assert Matcher(["seagull"], vocabulary.names_of).match("gulls") == ("seagull",)
+    assert Matcher(["Gull", "Mew"], vocabulary.names_of).match("seagull") == ("Gull", "Mew")
+    assert Matcher(["dog"], vocabulary.names_of).match("gull") == ()
 
 
 @given(st.lists(st.text(), min_size=1))

@@ -9,7 +9,9 @@ from annotator.annotation import SEARCHABLE, SHOWN
 from annotator.arrays import unit
 from annotator.encoders import load_encoder
 from annotator.labels import read_labels
+from annotator.model.model import Model
 from annotator.pictures.decode import read_picture
+from annotator.training import train
 from annotator.words.phrases import phrase_probabilities, phrase_vector
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
 from annotator.words.zero_shot import ZeroShot
@@ -87,9 +89,9 @@ def test_a_broader_word_is_at_least_as_likely_as_its_narrower_ones(scorer, featu
         assert all((scores[broader] >= scores[word]).all() for broader in built_in_vocabulary().broader(word))
 
 
-def test_scores_do_not_depend_on_the_batch_and_survive_saving(scorer, features, tmp_path):
-    scorer.save(tmp_path / "scorer")
-    loaded = ZeroShot.load(tmp_path / "scorer")
+def test_scores_do_not_depend_on_the_batch_and_survive_saving(scorer, encoder, features, tmp_path):
+    train([], encoder, for_library=True).save(tmp_path / "model")
+    loaded = Model.load(tmp_path / "model").snapshot.fallback.zero_shot
     assert loaded.words == scorer.words
     together = scorer.probabilities(np.tile(features, (5, 1)))
     np.testing.assert_allclose(loaded.probabilities(features[-1:])[0], together[-1], atol=1e-4)
