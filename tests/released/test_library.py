@@ -1,0 +1,115 @@
+"""A library as release 0.1.0 left it: catalog 0001, embedded index 1, OpenSearch index 1 and backup 1."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.indexer import tiny
+from tests.released import views
+from tests.released.views import about, flat
+from themetag import Library
+
+THEME_NAME = "Sommer på Skagen"
+
+
+@pytest.fixture
+def library(stored):
+    with Library(stored / "library") as library:
+        yield library
+
+
+def assert_keeps_peoples_work(library, pictures):
+    """Pictures are told by their file's name, since another library gives them other IDs."""
+    now = {Path(p.path).name.replace(" copy", ""): views.of_picture(p) for p in library.pictures()}
+    for picture in pictures:
+        name = Path(picture["path"]).name.replace(" copy", "")
+        assert now[name] == {field: picture[field] for field in now[name]}, name
+
+
+def test_pictures_keep_their_ids_tags_themes_and_thumbnails(library, seen):
+    assert flat(views.of_pictures(library)) == about(seen["pictures"])
+    assert views.of_themes(library) == seen["themes"]
+    assert library.theme(seen["named theme"]).label == THEME_NAME
+    assert views.of_thumbnails(library) == seen["thumbnails"]
+    assert [failure.path for failure in library.failures()] == ["/photos/2024/broken.jpg"]
+
+
+def test_searches_have_the_same_hits_also_after_reindexing(library, seen):
+    assert views.of_searches(library, seen["searches"]) == seen["searches"]
+    library.reindex()
+    assert views.of_searches(library, seen["searches"]) == seen["searches"]
+
+
+def test_stored_features_answer_a_phrase_and_an_example(library, stored):
+    horses = ["horse0.jpg", "horse1.jpg", "horse2.jpg"]
+    assert tiny.names(library.search('"sleepy horse"', limit=3)) == horses
+    assert tiny.names(library.search(example=stored / "new" / "horse.png", limit=3)) == horses
+
+
+def test_the_model_and_the_corrections_since_its_training_tag_new_pictures_the_same(library, stored, seen):
+    assert flat(views.of_new_pictures(library, stored / "new")) == about(seen["new pictures"])
+
+
+def test_an_upload_that_was_still_queued_is_tagged(library, seen):
+    (picture,) = library.wait_for([seen["queued"]])
+    assert (picture.status, picture.ref) == ("done", "B-1")
+    assert "horse" in tiny.guessed(picture)
+
+
+def test_the_same_upload_is_still_one_picture(library, stored, seen):
+    again = library.upload((stored / "uploads" / "pizza.jpg").read_bytes(), "pizza.jpg", "A-17")
+    assert again.id == seen["upload"]
+
+
+def test_peoples_work_follows_moved_files_and_outlasts_training(library, stored, seen):
+    library.add(stored / "photos")
+    library.learn()
+    assert_keeps_peoples_work(library, seen["pictures"].values())
+    found = {picture.id: Path(picture.path).name for picture in library.pictures()}
+    assert seen["pictures"].keys() <= found.keys()
+    assert seen["forgotten"] not in found and "dog2.jpg" not in found.values()
+    # This file was deleted before the upgrade.
+    assert tiny.yours(library.show(stored / "photos/Horse/horse3.jpg")) == {"Blakken"}
+    assert THEME_NAME in [theme.label for theme in library.themes()]
+
+
+def test_the_last_training_can_be_undone(library):
+    (labelled,) = (picture for picture in library.pictures() if "dinner" in tiny.yours(picture))
+    library.learn(undo=True)
+    assert not tiny.yours(library.picture(labelled.id))
+    assert tiny.names(p for p in library.pictures() if "Rex" in tiny.yours(p)) == ["dog8.jpg", "dog9.jpg"]
+
+
+def test_the_backup_puts_peoples_work_into_a_new_library(stored, seen, tmp_path):
+    with Library(tmp_path / "new", encoder="frozen-text") as library:
+        library.add(stored / "photos")
+        library.learn(stored / "backup.jsonl")
+        library.upload((stored / "uploads" / "pizza.jpg").read_bytes(), "pizza.jpg", "A-17", wait=True)
+        assert_keeps_peoples_work(library, seen["pictures"].values())
+        assert tiny.yours(library.show(stored / "photos/Horse/horse3.jpg")) == {"Blakken"}
+        assert THEME_NAME in [theme.label for theme in library.themes()]
+
+
+def test_the_opensearch_index_gives_the_same_hits_and_takes_changes(
+    stored, seen, opensearch, opensearch_url, index_name
+):
+    index = json.loads((stored / "opensearch.json").read_bytes())
+    body = {"settings": index["settings"], "mappings": index["mappings"], "aliases": {index_name: {}}}
+    opensearch.indices.create(index=index["name"].replace(index["alias"], index_name), body=body)
+    lines = []
+    for document in index["documents"]:
+        head = {"_id": document["_id"], "version": document["_version"], "version_type": "external"}
+        lines += [{"index": head}, document["_source"]]
+    assert not opensearch.bulk(index=index_name, body=lines, refresh=True)["errors"]
+    # Each test has an alias of its own, and catalog 0001 notes by alias how far an index has followed it.
+    with closing(sqlite3.connect(stored / "library" / "catalog.sqlite")) as catalog, catalog:
+        renamed = catalog.execute("UPDATE synced SET place = ? WHERE place = ?", (index_name, index["alias"]))
+        assert renamed.rowcount == 1
+
+    with Library(stored / "library", opensearch_url=opensearch_url, opensearch_index=index_name) as library:
+        assert views.of_searches(library, seen["searches"]) == seen["searches"]
+        library.correct(seen["upload"], add=["Napoli"])
+        assert library.search("Napoli")[0].id == seen["upload"]

@@ -1,0 +1,35 @@
+"""Models of format 1, as release 0.1.0 saved them."""
+
+import pytest
+
+from tests.indexer import tiny
+from tests.released.views import about, flat, of_model
+from themetag import Annotator, Library
+
+MODELS = ("fused", "multisc", "multisc-exact", "hierarchy", "closed-vocabulary", "zero-shot", "corrections")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_gives_the_same_tags_scores_and_themes_and_is_left_as_it_is(name, stored, seen_of_models):
+    folder = stored / "models" / name
+    before = contents(folder)
+    assert flat(of_model(folder, stored / "new")) == about(seen_of_models[name])
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_that_is_saved_over_itself_gives_the_same(name, stored, seen_of_models):
+    folder = stored / "models" / name
+    Annotator(folder).model.save(folder)
+    assert flat(of_model(folder, stored / "new")) == about(seen_of_models[name])
+
+
+def test_a_library_takes_over_the_training_pictures_of_a_model(stored, tmp_path):
+    with Library(tmp_path / "library") as library:
+        library.add(stored / "new", model=stored / "models" / "fused")
+        assert library.status().examples == 40
+        assert {"pizza", "blåbær 2.0"} <= tiny.guessed(library.show(stored / "new" / "pizza.png"))
