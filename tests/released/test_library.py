@@ -9,7 +9,7 @@ import pytest
 
 from tests.indexer import tiny
 from tests.released import views
-from tests.released.views import about, flat
+from tests.released.views import differences
 from themetag import Library
 
 THEME_NAME = "Sommer på Skagen"
@@ -30,7 +30,7 @@ def assert_keeps_peoples_work(library, pictures):
 
 
 def test_pictures_keep_their_ids_tags_themes_and_thumbnails(library, seen):
-    assert flat(views.of_pictures(library)) == about(seen["pictures"])
+    assert not differences(views.of_pictures(library), seen["pictures"])
     assert views.of_themes(library) == seen["themes"]
     assert library.theme(seen["named theme"]).label == THEME_NAME
     assert views.of_thumbnails(library) == seen["thumbnails"]
@@ -50,7 +50,7 @@ def test_stored_features_answer_a_phrase_and_an_example(library, stored):
 
 
 def test_the_model_and_the_corrections_since_its_training_tag_new_pictures_the_same(library, stored, seen):
-    assert flat(views.of_new_pictures(library, stored / "new")) == about(seen["new pictures"])
+    assert not differences(views.of_new_pictures(library, stored / "new"), seen["new pictures"])
 
 
 def test_an_upload_that_was_still_queued_is_tagged(library, seen):

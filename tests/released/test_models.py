@@ -3,7 +3,7 @@
 import pytest
 
 from tests.indexer import tiny
-from tests.released.views import about, flat, of_model
+from tests.released.views import differences, of_model
 from themetag import Annotator, Library
 
 MODELS = ("fused", "multisc", "multisc-exact", "hierarchy", "closed-vocabulary", "zero-shot", "corrections")
@@ -17,7 +17,7 @@ def contents(folder):
 def test_a_model_gives_the_same_tags_scores_and_themes_and_is_left_as_it_is(name, stored, seen_of_models):
     folder = stored / "models" / name
     before = contents(folder)
-    assert flat(of_model(folder, stored / "new")) == about(seen_of_models[name])
+    assert not differences(of_model(folder, stored / "new"), seen_of_models[name])
     assert contents(folder) == before
 
 
@@ -25,7 +25,7 @@ def test_a_model_gives_the_same_tags_scores_and_themes_and_is_left_as_it_is(name
 def test_a_model_that_is_saved_over_itself_gives_the_same(name, stored, seen_of_models):
     folder = stored / "models" / name
     Annotator(folder).model.save(folder)
-    assert flat(of_model(folder, stored / "new")) == about(seen_of_models[name])
+    assert not differences(of_model(folder, stored / "new"), seen_of_models[name])
 
 
 def test_a_library_takes_over_the_training_pictures_of_a_model(stored, tmp_path):

@@ -3,14 +3,14 @@
 import hashlib
 from pathlib import Path
 
-import pytest
-
 from themetag import Annotator
 
 QUERIES = (
     *("", "dog", "Dogs", "beach sand", "pizza OR horse", "-dog", "Rex", "Skagen", "Places", "kite"),
     *('"blåbær 2.0"', "folder:2024/Beach", "taken:2020-09", "ref:A-17", "seller:42", "used:true"),
 )
+TOLERANCE = 0.002
+"""Scores differ a little between processors."""
 
 
 def scores(tags):
@@ -70,7 +70,8 @@ def of_model(model, folder):
         (shown,), (every,) = annotator.tag(path), annotator.tag(path, top=100)
         (informed,) = annotator.tag(path, top=100, given=["sand"])
         seen[path.name] = {
-            "shown": [tag.word for tag in shown.tags],
+            # By score, since rounding decides the order of words that tie.
+            "shown": {str(place): round(tag.score, 5) for place, tag in enumerate(shown.tags, start=1)},
             "scores": scores(every.tags),
             "given sand": scores(informed.tags),
             "themes": weights(shown.themes),
@@ -78,14 +79,10 @@ def of_model(model, folder):
     return seen
 
 
-def flat(view, path=()):
-    """One level, for `pytest.approx`, whose report then names each value that differs."""
-    if not isinstance(view, dict | list) or not view:
-        return {" / ".join(path): view if isinstance(view, int | float) else repr(view)}
-    items = view.items() if isinstance(view, dict) else enumerate(view)
-    return {name: leaf for key, value in items for name, leaf in flat(value, (*path, str(key))).items()}
-
-
-def about(view):
-    """Equal to `flat` of a view whose scores differ only as those of two processors may."""
-    return pytest.approx(flat(view), abs=2e-3)
+def differences(now, then, place=""):
+    """A line for each value that is not as the release gave it."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        keys = sorted({*now, *then})
+        return [line for key in keys for line in differences(now.get(key), then.get(key), f"{place}/{key}")]
+    close = isinstance(now, float) and isinstance(then, float) and abs(now - then) <= TOLERANCE
+    return [] if close or now == then else [f"{place} is {now!r}, and was {then!r}"]
