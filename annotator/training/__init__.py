@@ -1,6 +1,5 @@
 """From examples to a model: words, themes, the dictionary, and then the method."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,10 +21,7 @@ from annotator.progress import Progress, silent
 from annotator.report import Report
 from annotator.sparse.coding import Coding
 from annotator.sparse.dictionary import Dictionary, Query
-from annotator.themes.clustering import find_themes
-from annotator.themes.describing import describe
-from annotator.themes.naming import Labeller, PreviousThemes, name_themes
-from annotator.themes.tree import grow_branches
+from annotator.themes.training import History, ThemeTraining
 from annotator.training.advice import advise
 from annotator.training.label_space import LabelSpace
 from annotator.words.learnability import mute, non_visual_words
@@ -37,8 +33,6 @@ OWN_EXAMPLES = 5
 """In a library with a closed vocabulary, a word with fewer keeps its zero-shot score as a fallback."""
 SLOW_HELD_OUT = 300
 """The pictures held out for the paper's exact and single-layer forms, which are far slower."""
-GUESSED_POWER = 0.5
-"""Among the text encoder's words for a picture, the rarest is the likeliest to be wrong."""
 CHUNK = 256
 
 
@@ -68,8 +62,10 @@ def train(
     fallback = words.fallback(encoder, progress) if in_library or not labels.nnz else None
 
     progress("Finding themes", 0, 1)
-    descriptions = describe(said, features, fallback)
-    theme_of = find_themes(descriptions, coding.theme_cut, GUESSED_POWER if fallback else 1)
+    grouped = ThemeTraining.start(
+        keys, features, said, words.all, words.listed or words.own, fallback, encoder, coding.theme_cut
+    )
+    theme_of = grouped.group_of
     dictionary = Dictionary.build(features, pictures.keyworded, theme_of, coding, chosen.whitening)
     progress("Finding themes", 1, 1)
 
@@ -90,12 +86,7 @@ def train(
     non_visual = np.setdiff1d(
         learned.non_visual if learned else [], fallback.columns if fallback else []
     ).astype(int)
-    descriptions.data[np.isin(descriptions.indices, non_visual)] = 0
-    labeller = Labeller(descriptions, words.all, (words.listed or words.own).broader)
-    levels = grow_branches(theme_of, descriptions, dictionary.atoms)
-    themes, issued = name_themes(
-        theme_of, levels, labeller, _previous_themes(previous, themes_issued, keys, theme_of)
-    )
+    themes, issued = grouped.finish(dictionary, non_visual, _theme_history(previous, themes_issued))
 
     named = method, encoder.name, words.all, vocabulary
     snapshot = Snapshot(
@@ -147,13 +138,8 @@ def _learn(
     return learned, trained.ranking, report
 
 
-def _previous_themes(
-    previous: Model | None, issued: int, keys: Sequence[str], theme_of: Ints
-) -> PreviousThemes:
+def _theme_history(previous: Model | None, issued: int) -> History:
     if previous is None:
-        return PreviousThemes(issued=issued)
-    before = dict(zip(previous.snapshot.keys, previous.snapshot.dictionary.theme_of.tolist(), strict=True))
-    pairs = [
-        (before[key], theme) for key, theme in zip(keys, theme_of.tolist(), strict=True) if key in before
-    ]
-    return PreviousThemes(previous.themes, Counter(pairs), max(issued, previous.snapshot.themes_issued))
+        return History(issued=issued)
+    old = previous.snapshot
+    return History(old.themes, old.keys, old.dictionary.theme_of.tolist(), max(issued, old.themes_issued))
