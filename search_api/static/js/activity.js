@@ -24,12 +24,19 @@ class Activity extends EventTarget {
     this.look(true);
   }
 
+  /** A request got no answer. */
+  lost() {
+    this.isOffline = true;
+  }
+
   async look(isChanged = false) {
     clearTimeout(this.#timer);
     const turn = ++this.#turn;
     const status = await api.status().catch(() => null);
     if (turn !== this.#turn) return;
-    const differs = status && (isChanged || JSON.stringify(status) !== JSON.stringify(this.status));
+    // Whatever was asked while the server was away is asked again.
+    const differs =
+      status && (isChanged || this.isOffline || JSON.stringify(status) !== JSON.stringify(this.status));
     this.isOffline = !status;
     this.status = status ?? this.status;
     this.dispatchEvent(new Event("look"));
@@ -45,3 +52,4 @@ class Activity extends EventTarget {
 export const activity = new Activity();
 
 document.addEventListener("visibilitychange", () => document.hidden || activity.look());
+addEventListener("online", () => activity.look());

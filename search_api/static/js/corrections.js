@@ -1,14 +1,13 @@
-// A person's decisions on pictures. Views hear of them through "corrected" and "forgotten".
+// A person's decisions on pictures.
 
 import { activity } from "./activity.js";
 import { api } from "./api.js";
+import { announce } from "./changes.js";
 import { counted, quoted } from "./format.js";
 import { confirmed } from "./parts/confirm.js";
 import { toast } from "./parts/toast.js";
 
 const CORRECTED_AT_ONCE = 1000;
-
-export const decisions = new EventTarget();
 
 /** `verdict` is add, remove or withdraw. Gives a function that undoes it. */
 export async function decide(pictures, verdict, word) {
@@ -39,7 +38,7 @@ export async function forget(pictures) {
   if (!(await confirmed(question, detail, "Delete"))) return false;
   for (const { id } of pictures) {
     await api.forget(id);
-    decisions.dispatchEvent(new CustomEvent("forgotten", { detail: id }));
+    announce([], [id]);
   }
   activity.expectChange();
   toast(`Deleted ${counted(pictures.length, "picture")}`);
@@ -63,7 +62,7 @@ async function send(pictures, verdict, word) {
   const ids = pictures.map((picture) => picture.id);
   while (ids.length) {
     const after = await api.correct(ids.splice(0, CORRECTED_AT_ONCE), { [verdict]: [word] });
-    decisions.dispatchEvent(new CustomEvent("corrected", { detail: after }));
+    announce(after);
   }
   activity.expectChange();
 }

@@ -1,33 +1,34 @@
 // The hits of one query, fetched a page at a time. Sends "change" when they differ.
 
 import { api } from "./api.js";
-import { decisions } from "./corrections.js";
+import { announce, changes } from "./changes.js";
 
-const PAGE = 120;
+export const PAGE = 120;
 
 export class Feed extends EventTarget {
   pictures = [];
   total = 0;
-  #next = null;
+  /** The cursor of the next page. */
+  next = null;
   #loading = null;
-  #query;
-  #example;
+  #isStale = false;
 
-  constructor(query, example, signal) {
+  /** `options` are further parameters of the search, such as `filter`, `sort` and `closest`. */
+  constructor(query, example, signal, options = {}) {
     super();
-    this.#query = query;
-    this.#example = example;
-    decisions.addEventListener("corrected", ({ detail }) => this.#update(detail), { signal });
-    decisions.addEventListener("forgotten", ({ detail }) => this.#remove(detail), { signal });
+    this.parameters = { q: query, ...options };
+    this.example = example;
+    changes.addEventListener("pictures", ({ detail }) => this.#update(detail), { signal });
+    changes.addEventListener("missed", () => (this.#isStale = true), { signal });
   }
 
   get hasMore() {
-    return this.#next !== null;
+    return this.next !== null;
   }
 
   /** With its facets. Nothing changes until it is given to `restart`. */
   firstPage() {
-    return api.search({ q: this.#query, limit: PAGE }, this.#example);
+    return api.search({ ...this.parameters, limit: PAGE }, this.example);
   }
 
   startsWith(page) {
@@ -36,7 +37,7 @@ export class Feed extends EventTarget {
 
   restart(page) {
     this.total = page.total;
-    this.#next = page.next;
+    this.next = page.next;
     this.#set(page.hits);
   }
 
@@ -45,32 +46,38 @@ export class Feed extends EventTarget {
     return this.#loading;
   }
 
-  /** The picture `step` places from one, if there is any. */
-  async beside(id, step) {
-    const place = this.pictures.findIndex((picture) => picture.id === id);
-    if (place + step >= this.pictures.length && this.hasMore) await this.more();
-    return place < 0 ? undefined : this.pictures[place + step];
+  /** Asks for its pictures again, if changes to them may have been missed. */
+  async catchUp() {
+    if (!this.#isStale) return;
+    this.#isStale = false;
+    const ids = this.pictures.map(({ id }) => id);
+    const latest = await api.pictures(ids).catch((error) => {
+      this.#isStale = true;
+      throw error;
+    });
+    const present = new Set(latest.map(({ id }) => id));
+    announce(
+      latest,
+      ids.filter((id) => !present.has(id)),
+    );
   }
 
   async #nextPage() {
-    const cursor = this.#next;
-    const page = await api.search({ q: this.#query, limit: PAGE, cursor, facets: false }, this.#example);
-    if (cursor !== this.#next) return;
+    const cursor = this.next;
+    const page = await api.search({ ...this.parameters, limit: PAGE, cursor, facets: false }, this.example);
+    if (cursor !== this.next) return;
     // A picture that was retagged meanwhile may have moved behind the cursor.
     const known = new Set(this.pictures.map((picture) => picture.id));
-    this.#next = page.next;
+    this.next = page.next;
     this.#set([...this.pictures, ...page.hits.filter((hit) => !known.has(hit.id))]);
   }
 
-  #update(corrected) {
-    const newer = new Map(corrected.map((picture) => [picture.id, picture]));
-    this.#set(this.pictures.map((picture) => newer.get(picture.id) ?? picture));
-  }
-
-  #remove(id) {
-    const rest = this.pictures.filter((picture) => picture.id !== id);
-    this.total -= this.pictures.length - rest.length;
-    this.#set(rest);
+  #update(latest) {
+    if (!this.pictures.some(({ id }) => latest.has(id))) return;
+    const isGone = ({ id }) => latest.has(id) && (latest.get(id)?.missing ?? true);
+    const current = (hit) => (latest.has(hit.id) ? { ...latest.get(hit.id), close: hit.close } : hit);
+    this.total -= this.pictures.filter((hit) => isGone(hit) && !hit.close).length;
+    this.#set(this.pictures.filter((hit) => !isGone(hit)).map(current));
   }
 
   #set(pictures) {
@@ -78,6 +85,3 @@ export class Feed extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 }
-
-/** The feed that the person last looked at, which the arrows of a picture's page walk through. */
-export const trail = { feed: null };

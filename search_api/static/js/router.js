@@ -1,18 +1,20 @@
 // Shows the view that the address names, and brings each one back as it was left.
 //
-// A page is an async function of `{id, parameters, signal}` that gives a view:
+// A page is an async function of `{id, parameters, trail, signal}` that gives a view:
 //   title, element
 //   focus      the element that takes the keyboard at first
 //   keep       true if Back should find this very element again
 //   reach(y)   load until the page can be scrolled to y
 //   changed()  the library has changed
 //   keys       a function for each shortcut, by `event.key` in lower case
+//   repeating  those of the keys that act again while they are held down
 // The signal aborts when the view is dropped.
 
 import { activity } from "./activity.js";
 import { h } from "./dom.js";
 import { sentence } from "./format.js";
 import { emptyState } from "./parts/empty.js";
+import { trailFrom } from "./trail.js";
 
 const KEPT_VIEWS = 8;
 
@@ -23,7 +25,7 @@ let current = null;
 let latest = null;
 
 export function start(table) {
-  pages = table;
+  pages = new Map(Object.entries(table));
   history.scrollRestoration = "manual";
   addEventListener("popstate", show);
   addEventListener("pagehide", notePlace);
@@ -33,9 +35,9 @@ export function start(table) {
   return show();
 }
 
-export function go(address, { replace = false } = {}) {
+export function go(address, { replace = false, trail } = {}) {
   const isInPlace = replace || address === location.pathname + location.search;
-  const state = newEntry(!isInPlace || history.state.hasPrevious);
+  const state = { ...newEntry(!isInPlace || history.state.hasPrevious), trail };
   history[isInPlace ? "replaceState" : "pushState"](state, "", address);
   return show();
 }
@@ -75,20 +77,24 @@ async function show() {
 }
 
 async function open(key) {
-  const [, section, id] = location.pathname.split("/");
+  const [, section, id, ...rest] = location.pathname.split("/");
   const life = new AbortController();
   const entry = { key, life, version: activity.version };
   try {
-    const page = pages[id ? `${section}/:id` : section];
+    const page = pages.get(id ? `${section}/:id` : section);
+    if (!page || rest.length) throw new Error("There is no page at this address.");
+    const { trail } = history.state;
     const parameters = new URLSearchParams(location.search);
     return {
       ...entry,
-      view: await page({ id: id && decodeURIComponent(id), parameters, signal: life.signal }),
+      view: await page({ id: id && decodeURIComponent(id), parameters, trail, signal: life.signal }),
     };
   } catch (error) {
     const home = h("a.button", { href: "/" }, "All pictures");
     const element = emptyState("warning", "This cannot be shown", sentence(error.message), home);
-    return { ...entry, view: { title: "Not shown", element } };
+    // An outage is over at the next change, and the view is then opened after all.
+    const changed = [0, 503].includes(error.status) ? show : undefined;
+    return { ...entry, view: { title: "Not shown", element, changed } };
   }
 }
 
@@ -114,20 +120,25 @@ function notePlace() {
 function tellOfChange() {
   if (!current) return;
   current.version = activity.version;
-  current.view.changed?.();
+  // The badge tells of a server that is away, and its return is a change too.
+  Promise.resolve(current.view.changed?.()).catch((error) => {
+    if (error.status !== 0) throw error;
+    activity.lost();
+  });
 }
 
 function followLink(event) {
-  const href = event.target.closest("a[href]")?.getAttribute("href");
+  const link = event.target.closest("a[href]:not([download], [target])");
+  const href = link?.getAttribute("href");
   if (!href || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)
     return;
   event.preventDefault();
   if (href.startsWith("#")) document.querySelector(href).focus();
-  else go(href);
+  else go(href, { trail: trailFrom(link) });
 }
 
 export function isShortcut(event) {
-  const isTyping = event.target.closest("input, dialog");
+  const isTyping = event.target.closest("input, select, dialog");
   return !(isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
 }
 
@@ -135,5 +146,6 @@ function pressKey(event) {
   const action = isShortcut(event) && current?.view.keys?.[event.key.toLowerCase()];
   if (!action) return;
   event.preventDefault();
-  action(event);
+  // A key that is held down must not decide on pictures that nobody has seen.
+  if (!event.repeat || current.view.repeating?.includes(event.key.toLowerCase())) action(event);
 }

@@ -3,26 +3,26 @@
 import { api } from "../api.js";
 import { forget } from "../corrections.js";
 import { fill, h, icon, iconButton } from "../dom.js";
-import { trail } from "../feed.js";
 import { altText, fileName, folderOf, moment, percent, sentence } from "../format.js";
 import { links, term } from "../links.js";
 import { strip } from "../parts/strip.js";
 import { tagEditor } from "../parts/tag-editor.js";
 import { back, go } from "../router.js";
+import { beside } from "../trail.js";
 
 const STRIP_PICTURES = 20;
 const FIRST_IN_SIGHT = 4;
 const SWIPE_PX = 60;
 
-export async function picturePage({ id }) {
+export async function picturePage({ id, trail }) {
   let picture = await api.picture(id);
-  const [previous, next] = await Promise.all([-1, 1].map((step) => trail.feed?.beside(id, step)));
+  const [previous, next] = await beside(id, trail);
   const editor = tagEditor(picture);
   const below = h("div.strips", {}, strips(picture));
   let turn = 0;
 
   // Replacing the entry lets Back return to the grid, however far the person has walked.
-  const walk = (to) => () => to && go(links.picture(to.id), { replace: true });
+  const walk = (to) => () => to && go(links.picture(to.id), { replace: true, trail });
   const remove = async () => (await forget([picture])) && back();
   if (next) new Image().src = api.preview(next);
 
@@ -56,6 +56,7 @@ export async function picturePage({ id }) {
     title: name,
     element: h("article.picture-page", {}, stage, side, below),
     changed,
+    repeating: ["arrowleft", "arrowright"],
     keys: {
       arrowleft: walk(previous),
       arrowright: walk(next),

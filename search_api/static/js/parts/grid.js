@@ -4,20 +4,22 @@ import { h } from "../dom.js";
 import { monthName } from "../format.js";
 import { ratio } from "./tile.js";
 
+const CLOSE = "close";
+
 /** `tileOf(picture)` gives a picture's element. With `byMonth`, each month has a heading. */
 export function justifiedGrid(tileOf, byMonth) {
   const element = h("div.grid", { onkeydown: moveFocus });
   let pictures = [];
   let drawn = [];
+  const sectionOf = ({ close, taken }) => (close ? CLOSE : byMonth && taken.slice(0, 7));
 
   function draw(latest = pictures) {
     pictures = latest;
     const width = element.clientWidth;
     if (!width) return;
     const room = width / Math.min(220, 80 + width / 8);
-    const sections = byMonth ? Map.groupBy(pictures, ({ taken }) => monthOf(taken)) : [[null, pictures]];
-    const lines = [...sections].flatMap(([month, some]) => [
-      ...(month ? [{ month }] : []),
+    const lines = [...Map.groupBy(pictures, sectionOf)].flatMap(([section, some]) => [
+      ...(section ? [{ section }] : []),
       ...rows(some, room),
     ]);
     // Endless scrolling changes only the last row, so all before it stay as they are.
@@ -34,8 +36,6 @@ export function justifiedGrid(tileOf, byMonth) {
   return { element, draw };
 }
 
-const monthOf = (taken) => taken.slice(0, 7);
-
 /** `room` is a row's width over its ideal height. A row ends where it comes closest to that. */
 function rows(pictures, room) {
   const all = [{ pictures: [], span: 0, share: 1 }];
@@ -49,13 +49,14 @@ function rows(pictures, room) {
 }
 
 function isSame(line, other) {
-  if (!line.pictures || !other?.pictures) return Boolean(line.month) && line.month === other?.month;
+  if (!line.pictures || !other?.pictures) return Boolean(line.section) && line.section === other?.section;
   const isSameSize = line.share === other.share && line.pictures.length === other.pictures.length;
   return isSameSize && line.pictures.every((picture, place) => picture === other.pictures[place]);
 }
 
-function lineElement({ month, pictures, span, share }, tileOf) {
-  if (month) return h("h2", {}, monthName(month));
+function lineElement({ section, pictures, span, share }, tileOf) {
+  if (section === CLOSE) return h("h2.divider", {}, "Not matches, but close");
+  if (section) return h("h2", {}, monthName(section));
   const row = h("div.row", {}, pictures.map(tileOf));
   Object.assign(row.style, { aspectRatio: span, width: `${100 * share}%` });
   return row;

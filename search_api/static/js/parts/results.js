@@ -1,7 +1,7 @@
 // A feed as an endless grid that can be ticked, and that keeps up with the library.
 
-import { h, iconButton } from "../dom.js";
-import { trail } from "../feed.js";
+import { fill, h, iconButton } from "../dom.js";
+import { listsFeed } from "../trail.js";
 import { justifiedGrid } from "./grid.js";
 import { selectionOf } from "./selection.js";
 import { tile } from "./tile.js";
@@ -14,15 +14,25 @@ export function results(feed, page, { byMonth = false, described }) {
   const selection = selectionOf(feed, markTicks);
   const grid = justifiedGrid(tileOf, byMonth);
   const news = h("button.button.primary.news", { hidden: true, onclick: showNews }, "Show what is new");
-  const end = h("div.end", {}, h("span.spinner"));
+  const spinner = h("span.spinner");
+  const again = h("button.button", { onclick: more }, "Could not load more. Try again");
+  const end = h("div.end", {}, spinner);
   const element = h("div.results", {}, selection.bar, news, grid.element, end);
   const nearEnd = new IntersectionObserver(
-    (entries) => entries.at(-1).isIntersecting && feed.hasMore && feed.more(),
+    (entries) => entries.at(-1).isIntersecting && feed.hasMore && more(),
     {
       rootMargin: `${AHEAD_PX}px`,
     },
   );
   let refreshing = null;
+
+  async function more() {
+    fill(end, spinner);
+    await feed.more().catch((error) => {
+      fill(end, again);
+      throw error;
+    });
+  }
 
   /** Tiles are made once, so that a new page of hits does not make the others blink. */
   function tileOf(picture) {
@@ -75,20 +85,22 @@ export function results(feed, page, { byMonth = false, described }) {
 
   /** Pictures move by themselves only while nobody is reaching for one. */
   async function refresh() {
+    if (again.isConnected) await more();
+    await feed.catchUp();
     const first = await feed.firstPage();
     const isInUse = scrollY > 100 || !selection.isEmpty() || grid.element.matches(":hover, :focus-within");
     if (!feed.pictures.length || !(isInUse || feed.startsWith(first))) return restart(first);
     described(first);
-    news.hidden = first.total <= feed.total;
+    news.hidden = first.total === feed.total;
   }
 
   async function reach(y) {
-    trail.feed = feed;
     grid.draw();
     while (element.isConnected && feed.hasMore && document.body.scrollHeight < y + innerHeight)
       await feed.more();
   }
 
+  listsFeed(grid.element, feed);
   feed.addEventListener("change", draw);
   restart(page);
   const changed = () => (refreshing = Promise.allSettled([refreshing]).then(refresh));

@@ -17,7 +17,7 @@ export function thumbnail(picture, alt = altText(picture)) {
 export function tile(picture, badge) {
   const caption = h("span.caption", { "aria-hidden": "true" }, altText(picture));
   const link = h("a", { href: links.picture(picture.id) }, thumbnail(picture), caption);
-  const element = h("div.tile", {}, link, badge && h("span.badge", {}, badge));
+  const element = h("div.tile", { "data-id": picture.id }, link, badge && h("span.badge", {}, badge));
   element.style.setProperty("--ratio", ratio(picture));
   return element;
 }
