@@ -19,8 +19,8 @@ from benchmarks.datasets import data_folder, heading, row
 from benchmarks.growing import grow
 from benchmarks.ingest import THEMETAG, run, small_pictures
 from benchmarks.web import milliseconds, server
+from indexer.backends import Backends
 from indexer.opensearch.connection import connect
-from indexer.parts import Parts
 from indexer.search.opensearch.index import search_body
 from indexer.settings import read_settings
 
@@ -41,9 +41,9 @@ def client_of(url: str) -> Callable[..., dict]:
     return ask
 
 
-def compare(parts: Parts, url: str) -> None:
-    api, opensearch = client_of(url), client_of(parts.settings.opensearch_url)
-    search = parts.search(parts.base())
+def compare(backends: Backends, url: str) -> None:
+    api, opensearch = client_of(url), client_of(backends.settings.opensearch_url)
+    search = backends.index.search(backends.models.current())
     words = [word.value for word in search.complete("", 100)]
     texts = ["", words[0], words[10], words[99], " ".join(words[:3]), f"{words[1]} OR {words[2]}"]
     texts += [f"{words[0]} -{words[1]}", "folder:1994", "taken:1992..1994-06"]
@@ -53,7 +53,7 @@ def compare(parts: Parts, url: str) -> None:
         for facets in (False, True):
             body = search_body(search.parse(text), PAGE, None, facets)
             del body["stored_fields"]  # It has no catalog to get the pictures from.
-            bare = partial(opensearch, f"/{parts.index_name}/_search", body)
+            bare = partial(opensearch, f"/{backends.index.name}/_search", body)
             ours = partial(api, "/api/search?" + urlencode({"q": text, "limit": PAGE, "facets": facets}))
             if [hit["id"] for hit in ours()["hits"]] != [hit["_id"] for hit in bare()["hits"]["hits"][:PAGE]]:
                 raise SystemExit(f"The API and OpenSearch answer {text!r} differently.")
@@ -72,16 +72,16 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         album, library = small_pictures(data_folder(), REAL, Path(scratch, "album")), Path(scratch, "library")
         with (
-            closing(Parts(read_settings(library=library))) as parts,
-            closing(connect(parts.settings)) as client,
+            closing(Backends(read_settings(library=library))) as backends,
+            closing(connect(backends.settings)) as client,
         ):
             try:
                 run(*THEMETAG, "add", album, "--library", library, offline=False)
                 grow(library, options.pictures)
                 with server(library, album) as served:
-                    compare(parts, str(served.base_url))
+                    compare(backends, str(served.base_url))
             finally:
-                client.indices.delete(index=f"{parts.index_name}-*")
+                client.indices.delete(index=f"{backends.index.name}-*")
 
 
 if __name__ == "__main__":

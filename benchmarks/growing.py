@@ -21,13 +21,16 @@ def grow(folder: Path, size: int) -> None:
     """Each new picture has a real one's tags and themes, features near to its, and an earlier date."""
     catalog, random = Catalog(folder), np.random.default_rng(0)
     with catalog.reading() as connection:
-        real = [row._asdict() for row in connection.execute(sa.select(schema.pictures))]
+        real = [
+            dict(zip(schema.pictures.c.keys(), row, strict=True))
+            for row in connection.execute(sa.select(schema.pictures))
+        ]
     for numbers in batched(range(len(real) + 1, size + 1), ROWS_A_COMMIT):
         with catalog.writing() as connection:
             _insert(connection, real, numbers, random)
     with catalog.writing() as connection:
         # As after a training, or the library would begin one at once.
-        connection.execute(sa.update(schema.bases).values(done_seen=pictures.last_number(connection)))
+        connection.execute(sa.update(schema.versions).values(done_seen=pictures.last_number(connection)))
     catalog.close()
     with Library(folder) as library:
         library.reindex()
@@ -38,15 +41,17 @@ def _insert(
 ) -> None:
     connection.exec_driver_sql("PRAGMA cache_size = -500000")
     state, encoder = read_state(connection), connection.scalar(sa.select(schema.features.c.encoder).limit(1))
-    stored = features.load(connection, encoder, (row["content"] for row in real))
+    stored = features.load(connection, encoder, (row["content_hash"] for row in real))
     models = [real[n] for n in random.integers(len(real), size=len(numbers))]
-    vectors = np.array([stored[model["content"]] for model in models])
+    vectors = np.array([stored[model["content_hash"]] for model in models])
     vectors = unit(vectors + NOISE * unit(random.standard_normal(vectors.shape, np.float32)))
     rows = [
         model | _names(number, random) | {"revision": state.revision + n, "encoded": state.encoded + n}
         for n, (number, model) in enumerate(zip(numbers, models, strict=True), start=1)
     ]
-    owned = [{"content": row["content"], "picture": row["number"], "path": row["path"]} for row in rows]
+    owned = [
+        {"content_hash": row["content_hash"], "picture": row["number"], "path": row["path"]} for row in rows
+    ]
     settled = {
         "size": 1,
         "mtime_ns": 1,
@@ -58,7 +63,7 @@ def _insert(
     connection.execute(sa.insert(schema.pictures), rows)
     connection.execute(sa.insert(schema.identities), [each | {"ref": ""} for each in owned])
     connection.execute(sa.insert(schema.files), [each | settled for each in owned])
-    features.save(connection, encoder, dict(zip((row["content"] for row in rows), vectors, strict=True)))
+    features.save(connection, encoder, dict(zip((row["content_hash"] for row in rows), vectors, strict=True)))
     advance(connection, revision=len(rows), encoded=len(rows), done=len(rows))
 
 
@@ -70,7 +75,7 @@ def _names(number: int, random: np.random.Generator) -> dict:
         "number": number,
         "id": digits[:20],
         "key": digits[:20],
-        "content": digits,
+        "content_hash": digits,
         "path": path,
         "taken": taken,
     }

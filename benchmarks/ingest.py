@@ -21,7 +21,7 @@ from joblib import cpu_count
 from PIL import Image, ImageOps
 
 from benchmarks.datasets import data_folder, heading, row
-from indexer.intake.identity import content_hash
+from indexer.ingest.identity import hash_content
 
 THEMETAG = (sys.executable, "-m", "themetag")
 TILE = (500, 375)
@@ -67,7 +67,7 @@ def add(folder: Path, scratch: Path, offline: bool = True) -> Run:
         result = run(*THEMETAG, "add", folder, "--library", library, offline=offline)
         status = json.loads(run(*THEMETAG, "status", "--library", library, "--json").output)
     # Copies are one picture, and Flickr8k has a pair.
-    if status["done"] != len({content_hash(path) for path in folder.iterdir()}):
+    if status["done"] != len({hash_content(path) for path in folder.iterdir()}):
         sys.exit(f"Not every picture in {folder} was tagged: {status}")
     return result
 

@@ -24,7 +24,7 @@ from indexer.search.documents import Document
 from indexer.search.embedded import EmbeddedIndex
 from indexer.search.query import EVERYTHING
 from indexer.search.related import RelatedPictures, Weights
-from indexer.search.vectors import Vectors
+from indexer.vectors.nearest import Vectors
 
 TOP = 10
 FOLDS = 9

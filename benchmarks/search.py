@@ -26,11 +26,12 @@ import numpy as np
 from annotator.annotation import Tag
 from annotator.arrays import Floats, unit
 from benchmarks import datasets
+from indexer.catalog.features import FeatureRow
 from indexer.search.documents import Document, Field, seconds
 from indexer.search.embedded import EmbeddedIndex
 from indexer.search.search import Search
-from indexer.search.vectors import FeatureRow, Vectors
 from indexer.settings import read_settings
+from indexer.vectors.nearest import Vectors
 
 DIMENSIONS = 512
 THEMES = 2_000

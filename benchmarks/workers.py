@@ -21,7 +21,7 @@ import psycopg
 
 from benchmarks import ingest
 from benchmarks.datasets import data_folder, heading, row
-from indexer.intake.identity import content_hash
+from indexer.ingest.identity import hash_content
 from indexer.opensearch.connection import connect
 from scripts import servers
 from tests.servers import places
@@ -34,7 +34,7 @@ def pictures(folder: Path, count: int, skip: int = 0) -> Path:
     """Flickr8k's 7,000, and then Corel's 5,000, without twins. None has keywords."""
     folder.mkdir()
     paths = chain(*(sorted(data_folder().glob(f"{name}/**/*.jp*g")) for name in ("flickr8k", "corel5k")))
-    distinct = list({content_hash(path): path for path in paths}.values())[skip : skip + count]
+    distinct = list({hash_content(path): path for path in paths}.values())[skip : skip + count]
     if len(distinct) < count:
         raise SystemExit(f"The data has only {len(distinct):,} different pictures for this part.")
     for number, path in enumerate(distinct):

@@ -73,7 +73,7 @@ class Corrections:
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class PeopleLabels:
     """All that people have said of a picture, with their corrections applied."""
 
     keywords: tuple[str, ...]
@@ -85,9 +85,9 @@ class Said:
     """Whether somebody described the picture as a whole, and did not only correct it."""
 
     @classmethod
-    def of(cls, description: Description, corrections: Corrections) -> "Said":
+    def of(cls, description: Description, corrections: Corrections) -> "PeopleLabels":
         if description is NO_DESCRIPTION and corrections is NO_CORRECTIONS:
-            return NOTHING_SAID
+            return NO_LABELS
         removed = corrections.removed
         keywords = without(once_each(corrections.added + description.keywords), removed)
         return cls(
@@ -137,4 +137,4 @@ def without(words: Iterable[str], unwanted: Iterable[str]) -> tuple[str, ...]:
 # Of most pictures nobody has said anything. They share these, which makes a page of them quicker to load.
 NO_DESCRIPTION = Description()
 NO_CORRECTIONS = Corrections()
-NOTHING_SAID = Said((), (), (), (), (), keyworded=False)
+NO_LABELS = PeopleLabels((), (), (), (), (), keyworded=False)

@@ -1,4 +1,4 @@
-"""A library of pictures: the one face that the commands, the routes and Python programs share."""
+"""A library of pictures: the interface that the commands, the routes and Python programs share."""
 
 import os
 import threading
@@ -15,18 +15,18 @@ from annotator.pictures.names import absolute
 from annotator.progress import Progress, silent
 from annotator.report import Report
 from annotator.words.vocabulary import read_vocabulary
-from indexer import lookup, upkeep
-from indexer.answers.finding import Finder
+from indexer import lookup, status
+from indexer.backends import Backends
 from indexer.catalog.jobs import Priority
 from indexer.enrich.task import Change, Enriched, Task
+from indexer.jobs.local import LocalRunner
+from indexer.jobs.runner import Runner
 from indexer.lookup import Name, as_pictures, one_or_many
-from indexer.parts import Parts
-from indexer.records import Added, Exported, Failure, Picture, Results, Retrained, Status, Surroundings
-from indexer.search.results import Count
+from indexer.queries.finder import Finder
+from indexer.queries.themes import Themes
+from indexer.records import Added, Count, Exported, Failure, Picture, Results, Retrained, Status, Surroundings
 from indexer.servers import needing_extra
 from indexer.settings import read_settings
-from indexer.sync import reindex
-from indexer.work.worker import Worker
 
 PREVIEW_SIDE = 1600
 
@@ -42,9 +42,12 @@ class Library:
         """Opens the library, or makes it. `settings` are those of `indexer.settings.Settings`."""
         self.settings = read_settings(library=folder, **settings)
         self.folder = self.settings.library
-        self._parts = Parts(self.settings)
-        self._finder = Finder(self._parts)
-        self._worker = _worker_for(self._parts)
+        self._backends = backends = Backends(self.settings)
+        self._catalog, self._store = backends.catalog, backends.store
+        self._models, self._index = backends.models, backends.index
+        self._finder = Finder(self._catalog, self._models, self._index)
+        self._themes = Themes(self._catalog, self._models, self._index)
+        self._runner = _open_runner(backends)
 
     def add(
         self,
@@ -54,8 +57,7 @@ class Library:
         progress: Progress = silent,
     ) -> Added:
         """Take in files and folders, and follow what has changed in those that are known."""
-        from indexer.intake import folders
-        from indexer.work.reading_ahead import reading_ahead
+        from indexer.ingest import folders
 
         roots = [absolute(path) for path in one_or_many(paths)]
         absent = [
@@ -64,23 +66,30 @@ class Library:
         if absent and len(absent) == len(roots):
             raise ThemetagError(f"{absent[0].path} does not exist: check the name, or plug in its drive")
         if model is not None:
-            from indexer.teaching.training import adopt
+            from indexer.learn import adopt
 
-            adopt(self._parts, self._worker, absolute(model), wait, progress)
+            adopt(
+                self._catalog,
+                self._store,
+                self._models,
+                self._index,
+                self._runner,
+                absolute(model),
+                wait,
+                progress,
+            )
         roots = [root for root in roots if root.exists()]
-        reads_here = wait and not self.settings.broker_url
-        reading = reading_ahead(self._parts, self._worker, progress)
-        with reading if reads_here else nullcontext(self._worker.wake) as keep_up:
-            added = folders.scan(self._parts, roots, progress, keep_up)
-        added = replace(added, restored=folders.lift_tombstones(self._parts, roots))
+        with self._runner.importing(progress) if wait else nullcontext(self._runner.wake) as keep_up:
+            added = folders.scan(self._catalog, roots, progress, keep_up)
+        added = replace(added, restored=folders.lift_tombstones(self._catalog, roots))
         self._settle(wait, progress=progress)
-        return replace(added, failures=(*absent, *upkeep.failures_under(self._parts, roots)))
+        return replace(added, failures=(*absent, *status.failures_under(self._catalog, roots)))
 
     def rescan(self, paths: Iterable[Name]) -> Added:
         """For a watcher: `add` without waiting, where a missing path was deleted and tombstones hold."""
-        from indexer.intake.folders import scan
+        from indexer.ingest.folders import scan
 
-        added = scan(self._parts, [absolute(path) for path in paths], after_batch=self._worker.wake)
+        added = scan(self._catalog, [absolute(path) for path in paths], after_batch=self._runner.wake)
         self._settle(wait=False)
         return added
 
@@ -93,29 +102,29 @@ class Library:
         wait: bool = False,
     ) -> Picture:
         """Store a seekable stream durably, and queue it first. What is no picture is refused."""
-        from indexer.intake.uploads import upload
+        from indexer.ingest.uploads import upload
 
         stream = BytesIO(stream) if isinstance(stream, bytes) else stream
-        entry = upload(self._parts, stream, name, ref, attributes or {})
-        self._worker.wake()
+        entry = upload(self._catalog, self._store, stream, name, ref, attributes or {})
+        self._runner.wake()
         if entry.searchable:  # Known bytes, perhaps with new attributes.
-            self._worker.hand_over()
-        return self.wait_for([entry.id])[0] if wait else as_pictures(self._parts, [entry])[0]
+            self._runner.hand_over()
+        return self.wait_for([entry.id])[0] if wait else as_pictures(self._catalog, [entry])[0]
 
     def wait_for(self, ids: Sequence[str], timeout: float | None = None) -> list[Picture]:
         """The pictures once each is searchable or has failed, or as they are after `timeout` seconds."""
 
         def none_queued() -> bool:
-            return not any(e.status == "queued" and e.listed for e in lookup.by_ids(self._parts, ids))
+            return not any(e.status == "queued" and e.listed for e in lookup.by_ids(self._catalog, ids))
 
-        self._worker.work_until(none_queued, timeout=timeout)
+        self._runner.work_until(none_queued, timeout=timeout)
         return self.pictures_by_id(ids)
 
     def tag(self, picture: Path | BinaryIO) -> Annotation:
         """What the library's model says of a picture, weak tags included. Nothing is stored."""
-        from indexer.answers.unstored import tag
+        from indexer.queries.unstored import tag
 
-        return tag(self._parts, self._worker, picture)
+        return tag(self._catalog, self._models, self._runner, picture)
 
     def search(
         self,
@@ -131,64 +140,64 @@ class Library:
     def pictures(self, query: str = "", limit: int | None = None) -> Iterator[Picture]:
         """Any number of hits, best first."""
         for page in self._finder.pages(query, limit):
-            yield from as_pictures(self._parts, page)
+            yield from as_pictures(self._catalog, page)
 
     def pictures_under(self, paths: Name | Iterable[Name]) -> Iterator[Picture]:
         """The pictures with a file at or beneath these paths, searchable yet or not."""
-        from indexer.intake.folders import pictures_under
+        from indexer.ingest.folders import pictures_under
 
-        for page in pictures_under(self._parts, map(absolute, one_or_many(paths))):
-            yield from as_pictures(self._parts, page)
+        for page in pictures_under(self._catalog, map(absolute, one_or_many(paths))):
+            yield from as_pictures(self._catalog, page)
 
     def related(
         self, picture: Name, limit: int = 20, query: str = "", theme: str | None = None
     ) -> list[Picture]:
         """Among the hits of `query` and the pictures of `theme`, if those are given."""
-        return self._finder.related(lookup.find(self._parts, picture), limit, query, theme)
+        return self._finder.related(lookup.find(self._catalog, picture), limit, query, theme)
 
     def picture(self, id: str) -> Picture:
         """By ID alone, where the other methods also take a path. Raises `indexer.lookup.NotFound`."""
-        return as_pictures(self._parts, [lookup.by_id(self._parts, id)])[0]
+        return as_pictures(self._catalog, [lookup.by_id(self._catalog, id)])[0]
 
     def pictures_by_id(self, ids: Sequence[str]) -> list[Picture]:
         """In their order, without those that are unknown."""
-        return as_pictures(self._parts, lookup.by_ids(self._parts, ids))
+        return as_pictures(self._catalog, lookup.by_ids(self._catalog, ids))
 
     def show(self, picture: Name, evidence: bool = True) -> Picture:
         """With its copies and suggestions, and with the evidence for its tags, which loads the model."""
-        from indexer.answers.showing import show
+        from indexer.queries.details import show
 
-        return show(self._parts, self._worker.live, lookup.find(self._parts, picture), evidence)
+        return show(self._catalog, self._models, lookup.find(self._catalog, picture), evidence)
 
     def thumbnail(self, picture: Name) -> bytes:
         """A JPEG with no metadata, also of a training picture in evidence."""
-        from indexer.work.pixels import stored_thumbnail
+        from indexer.ingest.pixels import stored_thumbnail
 
-        return stored_thumbnail(self._parts, lookup.find(self._parts, picture))
+        return stored_thumbnail(self._catalog, self._store, lookup.find(self._catalog, picture))
 
     def preview(self, picture: Name, side: int = PREVIEW_SIDE) -> bytes:
         """A JPEG with no metadata that fits `side`: from the thumbnail if the original is away."""
-        from indexer.work.pixels import preview
+        from indexer.ingest.pixels import preview
 
-        return preview(self._parts, lookup.find(self._parts, picture), side)
+        return preview(self._catalog, self._store, lookup.find(self._catalog, picture), side)
 
     def words(self, prefix: str = "", limit: int = 10) -> list[Count]:
         return self._finder.words(prefix, limit)
 
     def themes(self) -> list[Theme]:
         """Those that have pictures, largest first. A size counts the library's pictures."""
-        return self._finder.themes()
+        return self._themes.all()
 
     def theme(self, id: str) -> Theme:
         """Its pictures are the hits of `theme:ID`."""
-        return self._finder.theme(id)
+        return self._themes.one(id)
 
     def around_theme(self, id: str) -> Surroundings:
-        return self._finder.around_theme(id)
+        return self._themes.around(id)
 
     def rename_theme(self, id: str, name: str) -> Theme:
         """The name lasts as long as the theme keeps its ID. An empty one restores the label."""
-        return self._finder.rename_theme(id, name)
+        return self._themes.rename(id, name)
 
     def unsure(self, word: str, limit: int = 20, query: str = "") -> list[Picture]:
         """The hits of `query` on which a person's yes or no would teach the model most about a word."""
@@ -203,21 +212,21 @@ class Library:
         wait: bool = True,
     ) -> list[Picture]:
         """Holds at once for these pictures; `wait` is for their neighbours. `withdraw` undoes a decision."""
-        from indexer.teaching.correcting import correct
+        from indexer.corrections.correcting import correct
 
-        entries = [lookup.find(self._parts, name) for name in one_or_many(pictures)]
-        correct(self._parts, entries, add, remove, withdraw)
-        self._settle(wait, Priority.OVERDUE - 1)
-        return as_pictures(self._parts, lookup.by_ids(self._parts, [entry.id for entry in entries]))
+        entries = [lookup.find(self._catalog, name) for name in one_or_many(pictures)]
+        correct(self._catalog, self._models, entries, add, remove, withdraw)
+        self._settle(wait, Priority.INTERACTIVE)
+        return as_pictures(self._catalog, lookup.by_ids(self._catalog, [entry.id for entry in entries]))
 
     def forget(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
         """Take pictures or folders out of search and of what the model knows. No user's file is touched."""
-        from indexer.teaching.forgetting import forget, to_forget
+        from indexer.corrections.forgetting import forget, to_forget
 
-        entries = to_forget(self._parts, one_or_many(pictures))
-        forget(self._parts, entries)
-        self._settle(wait, Priority.OVERDUE - 1)
-        return as_pictures(self._parts, entries)
+        entries = to_forget(self._catalog, one_or_many(pictures))
+        forget(self._catalog, self._store, self._models, entries)
+        self._settle(wait, Priority.INTERACTIVE)
+        return as_pictures(self._catalog, entries)
 
     def learn(
         self,
@@ -233,24 +242,31 @@ class Library:
 
         The method, the encoder and a closed vocabulary stay as they are unless given; `open_words` opens it.
         """
-        from indexer.teaching import training
-        from indexer.work.learning import Request
+        from indexer import learn
+        from indexer.models.retraining import Request
 
         if undo and any((labels, method, encoder, words, open_words)):
             raise ThemetagError("undo goes back to the earlier model as it was: give nothing else with it")
         if undo:
-            learned = training.undo(self._parts)
+            learned = learn.undo(self._catalog, self._models)
             self._settle(True, progress=progress)
             return learned
         vocabulary = read_vocabulary(absolute(words)).to_text() if words else "" if open_words else None
         request = Request(method, encoder, vocabulary)
-        return training.learn(
-            self._parts, self._worker, absolute(labels) if labels else None, request, progress
+        return learn.learn(
+            self._catalog,
+            self._store,
+            self._models,
+            self._index,
+            self._runner,
+            absolute(labels) if labels else None,
+            request,
+            progress,
         )
 
     def report(self) -> Report | None:
         """What the model's training found, with its quality by word."""
-        return self._parts.report(base) if (base := self._parts.base()) else None
+        return self._models.report(version) if (version := self._models.current()) else None
 
     def export(
         self,
@@ -260,11 +276,11 @@ class Library:
         progress: Progress = silent,
     ) -> Exported:
         """With no `out`, sidecars go beside the pictures, and csv and jsonl to standard output."""
-        from indexer.transfer import export
+        from indexer.export import formats
 
-        pages = export.everything(self._parts, format) if query is None else self._finder.pages(query)
+        pages = formats.everything(self._catalog, format) if query is None else self._finder.pages(query)
         place = absolute(out) if isinstance(out, str | os.PathLike) else out
-        return export.write(self._parts, pages, format, place, progress)
+        return formats.write(self._catalog, pages, format, place, progress)
 
     def enrich(
         self,
@@ -281,34 +297,34 @@ class Library:
             from indexer.enrich.run import enrich
 
         task = Task(index, image_field, [os.fspath(root) for root in one_or_many(roots)], **options)
-        return enrich(self._parts, self._worker, task, each, stop or threading.Event(), progress)
+        return enrich(self._backends, self._runner, task, each, stop or threading.Event(), progress)
 
     def status(self) -> Status:
-        return upkeep.status(self._parts)
+        return status.status(self._catalog, self._index)
 
     def uploads_waiting(self) -> int:
         """They go ahead of an import's backlog, which this leaves out."""
-        return upkeep.uploads_waiting(self._parts)
+        return status.uploads_waiting(self._catalog)
 
     def failures(self) -> list[Failure]:
-        return upkeep.failures(self._parts)
+        return status.failures(self._catalog)
 
     def retry(self, wait: bool = True, progress: Progress = silent) -> int:
         """Try again all that has failed, and return how much that was."""
-        count = upkeep.retry(self._parts)
+        count = status.retry(self._catalog)
         self._settle(wait, progress=progress)
         return count
 
     def reindex(self, progress: Progress = silent) -> int:
         """Rebuild search from the catalog while it goes on. Returns the number of pictures."""
-        return reindex(self._parts, progress)
+        return self._index.reindex(progress)
 
     def work(self, stop: threading.Event) -> None:
         """Run jobs until `stop` is set, with the model and encoder kept warm. Give it a thread."""
-        self._worker.serve(stop)
+        self._runner.serve(stop)
 
     def close(self) -> None:
-        self._worker.close()
+        self._runner.close()
 
     def __enter__(self) -> Self:
         return self
@@ -318,15 +334,15 @@ class Library:
 
     def _settle(self, wait: bool, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
         if wait:
-            self._worker.drain(up_to, progress)
+            self._runner.drain(up_to, progress)
         else:
-            self._worker.hand_over()
+            self._runner.hand_over()
 
 
-def _worker_for(parts: Parts) -> Worker:
-    if not parts.settings.broker_url:
-        return Worker(parts)
+def _open_runner(backends: Backends) -> Runner:
+    if not backends.settings.has_workers:
+        return LocalRunner(backends)
     with needing_extra("THEMETAG_BROKER_URL"):
-        from indexer.broker.dispatcher import Dispatcher
+        from indexer.jobs.celery.runner import CeleryRunner
 
-    return Dispatcher(parts)
+    return CeleryRunner(backends)

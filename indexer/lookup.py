@@ -7,9 +7,9 @@ from dataclasses import replace
 from annotator.annotation import SHOWN, ThemeWeight
 from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
-from indexer.catalog import bases, files, pictures
+from indexer.catalog import files, pictures, versions
+from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
-from indexer.parts import Parts
 from indexer.records import Picture
 
 Name = str | os.PathLike[str]
@@ -24,24 +24,24 @@ def one_or_many(names: Name | Iterable[Name]) -> list[Name]:
     return [names] if isinstance(names, str | os.PathLike) else list(names)
 
 
-def by_id(parts: Parts, id: str) -> Entry:
-    if found := by_ids(parts, [id]):
+def by_id(catalog: Catalog, id: str) -> Entry:
+    if found := by_ids(catalog, [id]):
         return found[0]
     raise NotFound(f"there is no picture {id!r} in the library")
 
 
-def by_ids(parts: Parts, ids: Sequence[str]) -> list[Entry]:
+def by_ids(catalog: Catalog, ids: Sequence[str]) -> list[Entry]:
     """In the order given, without those that are unknown or forgotten."""
-    with parts.catalog.reading() as connection:
+    with catalog.reading() as connection:
         found = {e.id: e for e in pictures.having(connection, "id", (id for id in ids if id.isprintable()))}
     return [found[id] for id in ids if id in found and not found[id].forgotten]
 
 
-def find(parts: Parts, name: Name) -> Entry:
+def find(catalog: Catalog, name: Name) -> Entry:
     text = os.fspath(name)
-    if found := by_ids(parts, [text]):
+    if found := by_ids(catalog, [text]):
         return found[0]
-    with parts.catalog.reading() as connection:
+    with catalog.reading() as connection:
         for path in (str(absolute(text)), os.path.realpath(text)) if "\0" not in text else ():
             owners = [file.picture for file in files.having(connection, "path", [path]) if file.picture]
             for entry in pictures.load(connection, owners).values():
@@ -50,9 +50,9 @@ def find(parts: Parts, name: Name) -> Entry:
     raise NotFound(f"{text} is not in the library: give a picture's ID or path, or `themetag add` it first")
 
 
-def as_pictures(parts: Parts, entries: Iterable[Entry]) -> list[Picture]:
-    with parts.catalog.reading() as connection:
-        names = bases.theme_names(connection)
+def as_pictures(catalog: Catalog, entries: Iterable[Entry]) -> list[Picture]:
+    with catalog.reading() as connection:
+        names = versions.theme_names(connection)
     return [_picture(entry, names) for entry in entries]
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from annotator.annotation import Tag, Theme, ThemeWeight
 from annotator.report import Quality, Report
-from indexer.search.results import Facets
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +61,22 @@ class Picture:
     def to_json(self) -> dict[str, Any]:
         record = asdict(self) | {"taken": self.taken.isoformat(timespec="seconds")}
         return {name: value for name, value in record.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    value: str
+    pictures: int
+
+
+@dataclass(frozen=True, slots=True)
+class Facets:
+    """Exact counts over all hits: the commonest words, themes and folders, and every month, newest first."""
+
+    words: tuple[Count, ...] = ()
+    themes: tuple[Count, ...] = ()
+    folders: tuple[Count, ...] = ()
+    dates: tuple[Count, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,11 @@ class Settings:
     """What a client of `serve` must show. With `read_token` it may only look."""
     read_token: str | None = field(default=None, repr=False)
 
+    @property
+    def has_workers(self) -> bool:
+        """Whether jobs are run by Celery workers, which may be on other machines."""
+        return bool(self.broker_url)
+
 
 def read_settings(**options: Any) -> Settings:
     """An option that is None, or a variable that is empty, counts as not given."""

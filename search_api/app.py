@@ -15,7 +15,7 @@ from search_api.limits import MAX_FILES, BodyLimit
 from search_api.metrics import RequestTimer, registry_for
 from search_api.pages import add_pages
 from search_api.responses import Json
-from search_api.routes import finding, pictures, upkeep, uploads
+from search_api.routes import corrections, models, pictures, search, status, themes, uploads
 from search_api.schemas import Problem
 
 DECODERS = 3
@@ -52,7 +52,7 @@ def create_app(library: Library, tokens: Tokens | None = None) -> FastAPI:
     )
     app.state.library, app.state.registry = library, registry
     app.state.decoders, app.state.waiters = Semaphore(DECODERS), CapacityLimiter(WAITERS)
-    for routes in (uploads, pictures, finding, upkeep):
+    for routes in (uploads, pictures, corrections, search, themes, status, models):
         app.include_router(routes.router)
     add_pages(app)
     explain_errors(app)

@@ -10,7 +10,7 @@ from annotator.annotation import Tag, Theme, ThemeWeight
 from annotator.report import Report
 from indexer import records
 from indexer.enrich.tag_object import TagObject
-from indexer.search.results import Count, Facets
+from indexer.records import Count, Facets
 from search_api.limits import MAX_PICTURES
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -67,6 +67,7 @@ def _advancing(*names: str) -> sa.Update:
 class Catalog:
     def __init__(self, library: Path, url: str | None = None) -> None:
         """Creates or upgrades the tables. A catalog that is damaged, or newer than this code, is refused."""
+        self.folder = library
         self._engine = _server_engine(url) if url else _file_engine(library / FILE_NAME)
         self.name = self._engine.url.set(query={}).render_as_string() if url else str(library / FILE_NAME)
         self._turn = threading.Lock()
@@ -103,6 +104,11 @@ class Catalog:
     def state(self) -> State:
         with self.reading() as connection:
             return read_state(connection)
+
+    @cached_property
+    def server_name(self) -> str:
+        """The library's name on servers that others may share."""
+        return f"themetag-{self.state().id}"
 
     def close(self) -> None:
         self._engine.dispose()

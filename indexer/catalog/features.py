@@ -1,6 +1,7 @@
 """Features in the catalog, kept by content hash and encoder, so that no bytes are encoded twice."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -11,7 +12,6 @@ from annotator.arrays import Floats
 from indexer.catalog import schema
 from indexer.catalog.database import Catalog
 from indexer.catalog.rows import ROWS_A_QUERY, select_in
-from indexer.search.vectors import FeatureRow
 
 table = schema.features
 _pictures = schema.pictures.c
@@ -20,29 +20,37 @@ _pictures = schema.pictures.c
 _STORED = np.dtype("<f2")
 
 
-def load(connection: sa.Connection, encoder: str, contents: Iterable[str]) -> dict[str, Floats]:
-    rows = select_in(connection, _made_by(encoder), table.c.content, contents)
-    return {row.content: _vector(row.vector) for row in rows}
+@dataclass(frozen=True, slots=True)
+class FeatureRow:
+    position: int
+    """Rises each time that any picture gets features, and is never used again."""
+    id: str
+    features: Floats = field(repr=False, compare=False)
+
+
+def load(connection: sa.Connection, encoder: str, content_hashes: Iterable[str]) -> dict[str, Floats]:
+    rows = select_in(connection, _made_by(encoder), table.c.content_hash, content_hashes)
+    return {row.content_hash: _vector(row.vector) for row in rows}
 
 
 @cache
 def _made_by(encoder: str) -> sa.Select[Any]:
-    return sa.select(table.c.content, table.c.vector).where(table.c.encoder == encoder)
+    return sa.select(table.c.content_hash, table.c.vector).where(table.c.encoder == encoder)
 
 
 def save(connection: sa.Connection, encoder: str, features: Mapping[str, Floats]) -> None:
     known = load(connection, encoder, features)
     rows = [
-        {"content": content, "encoder": encoder, "vector": vector.astype(_STORED).tobytes()}
-        for content, vector in features.items()
-        if content not in known
+        {"content_hash": content_hash, "encoder": encoder, "vector": vector.astype(_STORED).tobytes()}
+        for content_hash, vector in features.items()
+        if content_hash not in known
     ]
     if rows:
         connection.execute(sa.insert(table), rows)
 
 
-def erase(connection: sa.Connection, content: str) -> None:
-    connection.execute(sa.delete(table).where(table.c.content == content))
+def erase(connection: sa.Connection, content_hash: str) -> None:
+    connection.execute(sa.delete(table).where(table.c.content_hash == content_hash))
 
 
 class StoredFeatures:
@@ -50,7 +58,7 @@ class StoredFeatures:
 
     def __init__(self, catalog: Catalog, encoder: str) -> None:
         self._catalog = catalog
-        theirs = sa.and_(table.c.content == _pictures.content, table.c.encoder == encoder)
+        theirs = sa.and_(table.c.content_hash == _pictures.content_hash, table.c.encoder == encoder)
         self._query = (
             sa.select(_pictures.encoded, _pictures.id, table.c.vector)
             .join_from(schema.pictures, table, theirs)

@@ -14,6 +14,7 @@ from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
 
 table = schema.files
 
+_COLUMNS = table.c.keys()
 _IN_ORDER = sa.select(table).order_by(table.c.number)
 
 
@@ -24,7 +25,7 @@ class File:
     mtime_ns: int
     sidecars: list[str]
     sidecar_mtime_ns: int
-    content: str | None = None
+    content_hash: str | None = None
     """None until these bytes are hashed."""
     picture: int | None = None
     pending: bool = True
@@ -66,7 +67,7 @@ def delete(connection: sa.Connection, file: File) -> None:
 
 
 def having(connection: sa.Connection, column: str, values: Iterable[Any]) -> list[File]:
-    return [File(**row._asdict()) for row in select_in(connection, _IN_ORDER, table.c[column], values)]
+    return [_file(row) for row in select_in(connection, _IN_ORDER, table.c[column], values)]
 
 
 def of_pictures(connection: sa.Connection, pictures: Iterable[int]) -> dict[int, list[File]]:
@@ -80,7 +81,7 @@ def of_pictures(connection: sa.Connection, pictures: Iterable[int]) -> dict[int,
 
 def failed(connection: sa.Connection) -> list[File]:
     query = _IN_ORDER.where(table.c.error.is_not(None), ~table.c.missing)
-    return [File(**row._asdict()) for row in connection.execute(query)]
+    return [_file(row) for row in connection.execute(query)]
 
 
 def first_and_last(connection: sa.Connection) -> list[str]:
@@ -97,14 +98,18 @@ def under(catalog: Catalog, root: Path) -> Iterator[list[File]]:
     present = sa.select(table).where(~table.c.missing).order_by(table.c.path).limit(ROWS_A_QUERY)
     with catalog.reading() as connection:
         if row := connection.execute(present.where(table.c.path == str(root))).first():
-            yield [File(**row._asdict())]
+            yield [_file(row)]
     while True:
         with catalog.reading() as connection:
             rows = connection.execute(present.where(table.c.path > after, table.c.path < end)).all()
         if not rows:
             return
-        yield [File(**row._asdict()) for row in rows]
+        yield [_file(row) for row in rows]
         after = rows[-1].path
+
+
+def _file(row: sa.Row[Any]) -> File:
+    return File(**dict(zip(_COLUMNS, row, strict=True)))
 
 
 def _row(file: File) -> dict[str, Any]:

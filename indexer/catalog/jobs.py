@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from enum import IntEnum, StrEnum
+from enum import Enum, IntEnum, StrEnum, auto
 from functools import cache
 from typing import Any
 
@@ -20,32 +20,80 @@ LEASE_SECONDS = 60.0
 
 class Kind(StrEnum):
     COMPARE = "compare"
-    """Decide whether a rewritten file still shows its picture. The subject is the file."""
+    """Decide whether a rewritten file still shows its picture."""
     READ = "read"
     """Take a picture's keywords from its files, and its features and thumbnail if its bytes are new."""
     TAG = "tag"
     SPREAD = "spread"
     """Queue the neighbours of a picture of which people have said something new."""
     RETAG = "retag"
-    """Bring a block of pictures up to the current base. The subject is the first number in it."""
+    """Bring a block of pictures up to the current version."""
     LEARN = "learn"
-    """The subject is the number of a person's request, or 0 when the library has queued it by itself."""
+    """Train a new model version."""
     VECTORS = "vectors"
+    """Rebuild the vector file."""
+
+
+class Subject(Enum):
+    """What the number in a job's `subject` counts."""
+
+    PICTURE = auto()
+    FILE = auto()
+    BLOCK = auto()
+    """A run of pictures, by the first number in it."""
+    REQUEST = auto()
+    """A person's request, or AUTOMATIC."""
+
+
+SUBJECTS = {
+    Kind.COMPARE: Subject.FILE,
+    Kind.READ: Subject.PICTURE,
+    Kind.TAG: Subject.PICTURE,
+    Kind.SPREAD: Subject.PICTURE,
+    Kind.RETAG: Subject.BLOCK,
+    Kind.LEARN: Subject.REQUEST,
+    Kind.VECTORS: Subject.REQUEST,
+}
+AUTOMATIC = 0
+"""The request of a job that the library has queued by itself."""
 
 
 class Priority(IntEnum):
-    """Lower goes first."""
+    """Lower goes first. A job's follow-up may have a priority next to these: see the functions below."""
 
     FRESH = 10
     """An upload or a correction, which somebody is waiting for."""
     NEIGHBOURS = 20
+    INTERACTIVE = 29
+    """A bound: all that a person who has made a correction waits for."""
     OVERDUE = 30
     """Upkeep that must not wait for the end of a long import."""
+    COMPARE = 39
+    """Ahead of the reading of the same files."""
     BACKFILL = 40
     LEARN = 50
     """After the backfill, so that an import ends with one training and one round of retagging."""
     RETAG = 60
     ANY = 100
+
+
+def just_before(priority: int) -> int:
+    """For a follow-up that goes ahead of the remaining jobs of this priority."""
+    return priority - 1
+
+
+def just_after(priority: int) -> int:
+    """For a follow-up that waits for the remaining jobs of this priority."""
+    return priority + 1
+
+
+def more_urgent_than(priority: int) -> int:
+    """A bound that leaves out this priority and its follow-ups."""
+    return just_before(just_before(priority))
+
+
+def spread_priority(is_awaited: bool) -> Priority:
+    return Priority.NEIGHBOURS if is_awaited else Priority.RETAG
 
 
 LONG = (Kind.LEARN, Kind.VECTORS)
@@ -71,6 +119,10 @@ class Job:
     expires: float | None
     error: str | None
     """Why it was set aside."""
+
+    @property
+    def subject_type(self) -> Subject:
+        return SUBJECTS[Kind(self.kind)]
 
 
 def enqueue(

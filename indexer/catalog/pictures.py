@@ -14,7 +14,7 @@ from annotator.annotation import Annotation, Tag, ThemeWeight
 from indexer.catalog import files, schema
 from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
-from indexer.descriptions import Corrections, Description, Said
+from indexer.descriptions import Corrections, Description, PeopleLabels
 
 table = schema.pictures
 
@@ -33,7 +33,7 @@ class Entry:
     id: str
     key: str
     """Its name in the model: its ID, unless it came with a model that knew it by another."""
-    content: str
+    content_hash: str
     """The hash of the bytes that its features and thumbnail are made from."""
     path: str
     """Where it is, or was last seen; for an upload, the name that it came with."""
@@ -52,7 +52,7 @@ class Entry:
     annotation: Annotation = NO_ANNOTATION
     base: int | None = None
     log: int = 0
-    """The annotation is from that base, with the log replayed up to this position."""
+    """The annotation is from that version, with the log replayed up to this position."""
     listed: bool = False
     """It has a file or an upload. One that has not is out of search, but still teaches the model."""
     forgotten: bool = False
@@ -65,13 +65,13 @@ class Entry:
         return self.keywords | self.labels
 
     @property
-    def said(self) -> Said:
-        return Said.of(self.description, self.corrections)
+    def people_labels(self) -> PeopleLabels:
+        return PeopleLabels.of(self.description, self.corrections)
 
     @property
     def tags(self) -> tuple[Tag, ...]:
         """People's, and then the model's, weak ones included."""
-        return self.said.over(self.annotation.tags)
+        return self.people_labels.over(self.annotation.tags)
 
     @property
     def searchable(self) -> bool:
@@ -87,7 +87,7 @@ HAS_WORDS = sa.or_(
 
 @dataclass(frozen=True, slots=True)
 class Newcomer:
-    content: str
+    content_hash: str
     path: str
     taken: datetime
     ref: str | None = None
@@ -101,21 +101,21 @@ def create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> list[i
     entries = []
     for number, new in enumerate(newcomers, start=last + 1):
         id = new.id or token_hex(10)
-        entries.append(Entry(number, id, new.key or id, new.content, new.path, new.taken, ref=new.ref))
+        entries.append(Entry(number, id, new.key or id, new.content_hash, new.path, new.taken, ref=new.ref))
     if entries:
         connection.execute(sa.insert(table), [_row(entry) for entry in entries])
-        rows = [{"content": e.content, "ref": e.ref or "", "picture": e.number} for e in entries]
+        rows = [{"content_hash": e.content_hash, "ref": e.ref or "", "picture": e.number} for e in entries]
         connection.execute(sa.insert(schema.identities), rows)
     return [entry.number for entry in entries]
 
 
 def find_or_create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> dict[str, int]:
     """The picture for each hash."""
-    found = owners(connection, (new.content for new in newcomers))
+    found = owners(connection, (new.content_hash for new in newcomers))
     unknown: dict[str, Newcomer] = {}
     for new in newcomers:
-        if new.content not in found:
-            unknown.setdefault(new.content, new)
+        if new.content_hash not in found:
+            unknown.setdefault(new.content_hash, new)
     return found | dict(zip(unknown, create(connection, unknown.values()), strict=True))
 
 
@@ -127,7 +127,7 @@ def edit(
     present = files.of_pictures(connection, before)
     state = read_state(connection)
     steps: Counter[str] = Counter()
-    after, lessons = [], []
+    after, logged = [], []
     for old in before.values():
         new = _placed(change(old), present.get(old.number, []))
         if new.encoded == NEWLY_ENCODED or (new.encoded and new.listed and not old.listed):
@@ -135,7 +135,7 @@ def edit(
             new = replace(new, encoded=state.encoded + steps["encoded"])
         if _teaches_anew(old, new):
             steps["log"] += 1
-            lessons.append({"position": state.log + steps["log"], "picture": new.number})
+            logged.append({"position": state.log + steps["log"], "picture": new.number})
         steps[old.status] -= old.listed
         steps[new.status] += new.listed
         steps["revision"] += 1
@@ -143,8 +143,8 @@ def edit(
     if after:
         update_each(connection, table, [_row(entry) for entry in after])
         advance(connection, **steps)
-    if lessons:
-        connection.execute(sa.insert(schema.log), lessons)
+    if logged:
+        connection.execute(sa.insert(schema.log), logged)
     return after
 
 
@@ -160,7 +160,7 @@ def _teaches_anew(old: Entry, new: Entry) -> bool:
     inputs = [(e.keywords, e.labels, e.corrections, e.encoded) for e in (old, new)]
     if inputs[0] == inputs[1]:
         return False
-    return new.said != old.said or (bool(new.said) and new.encoded != old.encoded)
+    return new.people_labels != old.people_labels or (bool(new.people_labels) and new.encoded != old.encoded)
 
 
 def load(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
@@ -200,41 +200,55 @@ def numbers_of(connection: sa.Connection, ids: Iterable[str]) -> list[int]:
     return [row.number for row in select_in(connection, sa.select(table.c.number), table.c.id, ids)]
 
 
-def tagged_before(connection: sa.Connection, base: int, numbers: range) -> list[int]:
-    """Those of `numbers` whose tags are from an earlier base."""
+def tagged_before(connection: sa.Connection, version: int, numbers: range) -> list[int]:
+    """Those of `numbers` whose tags are from an earlier version."""
     among = table.c.number.between(numbers[0], numbers[-1])
     return list(
-        connection.scalars(sa.select(table.c.number).where(among, table.c.base < base, table.c.listed))
+        connection.scalars(sa.select(table.c.number).where(among, table.c.base < version, table.c.listed))
     )
 
 
-def owners(connection: sa.Connection, contents: Iterable[str], ref: str | None = None) -> dict[str, int]:
+def owners(
+    connection: sa.Connection, content_hashes: Iterable[str], ref: str | None = None
+) -> dict[str, int]:
     """The picture that each of these hashes belongs to. Bytes uploaded with a `ref` are a picture apart."""
     known = schema.identities.c
-    query = sa.select(known.content, known.picture).where(known.ref == (ref or ""))
-    return {row.content: row.picture for row in select_in(connection, query, known.content, contents)}
+    query = sa.select(known.content_hash, known.picture).where(known.ref == (ref or ""))
+    return {
+        row.content_hash: row.picture
+        for row in select_in(connection, query, known.content_hash, content_hashes)
+    }
 
 
-def claim_content(connection: sa.Connection, content: str, picture: int) -> None:
-    if not owners(connection, [content]):
-        connection.execute(sa.insert(schema.identities).values(content=content, ref="", picture=picture))
+def claim_content(connection: sa.Connection, content_hash: str, picture: int) -> None:
+    if not owners(connection, [content_hash]):
+        connection.execute(
+            sa.insert(schema.identities).values(content_hash=content_hash, ref="", picture=picture)
+        )
 
 
-def disown_content(connection: sa.Connection, content: str, picture: int) -> None:
+def disown_content(connection: sa.Connection, content_hash: str, picture: int) -> None:
     known = schema.identities.c
-    connection.execute(sa.delete(schema.identities).where(known.content == content, known.picture == picture))
+    connection.execute(
+        sa.delete(schema.identities).where(known.content_hash == content_hash, known.picture == picture)
+    )
 
 
 def contents_of(connection: sa.Connection, numbers: Iterable[int]) -> set[str]:
     """Every hash that these pictures have had."""
     known = schema.identities.c
-    return {row.content for row in select_in(connection, sa.select(known.content), known.picture, numbers)}
+    return {
+        row.content_hash
+        for row in select_in(connection, sa.select(known.content_hash), known.picture, numbers)
+    }
 
 
-def unshared(connection: sa.Connection, contents: set[str]) -> set[str]:
+def unshared(connection: sa.Connection, content_hashes: set[str]) -> set[str]:
     """Those hashes that only forgotten pictures have."""
-    return contents - {
-        entry.content for entry in having(connection, "content", contents) if not entry.forgotten
+    return content_hashes - {
+        entry.content_hash
+        for entry in having(connection, "content_hash", content_hashes)
+        if not entry.forgotten
     }
 
 

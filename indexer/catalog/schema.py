@@ -1,10 +1,10 @@
-"""The catalog's tables. A change here needs a migration, and a new VERSION."""
+"""The catalog's tables. A change here needs a migration. Some keep an older name in the database."""
 
 import os
 
 import sqlalchemy as sa
 
-VERSION = "0001"
+VERSION = "0002"
 """The newest migration. Stated here so that opening a current library need not import Alembic."""
 
 
@@ -51,7 +51,7 @@ synced = sa.Table(
     sa.Column("revision", sa.BigInteger, nullable=False),
 )
 
-pace = sa.Table(
+throughput = sa.Table(
     "pace",
     metadata,
     sa.Column("second", sa.BigInteger, primary_key=True, autoincrement=False),
@@ -64,7 +64,7 @@ pictures = sa.Table(
     sa.Column("number", Serial, primary_key=True),
     sa.Column("id", sa.Text, nullable=False, unique=True),
     sa.Column("key", RawText, nullable=False, unique=True),
-    sa.Column("content", sa.Text, nullable=False, index=True),
+    sa.Column("content", sa.Text, nullable=False, index=True, key="content_hash"),
     sa.Column("path", RawText, nullable=False),
     sa.Column("upload", sa.Text),
     sa.Column("ref", sa.Text),
@@ -96,7 +96,7 @@ files = sa.Table(
     sa.Column("mtime_ns", sa.BigInteger, nullable=False),
     sa.Column("sidecars", Json, nullable=False),
     sa.Column("sidecar_mtime_ns", sa.BigInteger, nullable=False),
-    sa.Column("content", sa.Text),
+    sa.Column("content", sa.Text, key="content_hash"),
     sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), index=True),
     sa.Column("pending", sa.Boolean, nullable=False),
     sa.Column("missing", sa.Boolean, nullable=False),
@@ -108,15 +108,15 @@ files = sa.Table(
 identities = sa.Table(
     "identities",
     metadata,
-    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("content", sa.Text, primary_key=True, key="content_hash"),
     sa.Column("ref", sa.Text, primary_key=True),
     sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), nullable=False, index=True),
 )
 
-looks = sa.Table(
+fingerprints = sa.Table(
     "looks",
     metadata,
-    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("content", sa.Text, primary_key=True, key="content_hash"),
     sa.Column("width", sa.Integer, nullable=False),
     sa.Column("height", sa.Integer, nullable=False),
     sa.Column("sketch", sa.LargeBinary, nullable=False),
@@ -125,7 +125,7 @@ looks = sa.Table(
 features = sa.Table(
     "features",
     metadata,
-    sa.Column("content", sa.Text, primary_key=True),
+    sa.Column("content", sa.Text, primary_key=True, key="content_hash"),
     sa.Column("encoder", sa.Text, primary_key=True),
     sa.Column("vector", sa.LargeBinary, nullable=False),
 )
@@ -137,7 +137,7 @@ log = sa.Table(
     sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), nullable=False),
 )
 
-bases = sa.Table(
+versions = sa.Table(
     "bases",
     metadata,
     sa.Column("number", Serial, primary_key=True),
@@ -199,7 +199,7 @@ jobs = sa.Table(
     _partial_index("ix_jobs_failed", "number", where="error IS NOT NULL"),
 )
 
-troubles = sa.Table(
+incidents = sa.Table(
     "troubles",
     metadata,
     sa.Column("kind", sa.Text, nullable=False),

@@ -16,6 +16,7 @@ from annotator.pictures.decode import check_picture
 from annotator.pictures.keywords import distinct
 from annotator.words.vocabulary import MAX_WORD_LENGTH
 from indexer.catalog import documents, jobs, pictures
+from indexer.catalog.database import Catalog
 from indexer.catalog.documents import Photo, Record
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry, Newcomer
@@ -24,11 +25,10 @@ from indexer.enrich.paths import values_at
 from indexer.enrich.roots import AT_ONCE, Roots
 from indexer.enrich.source import Document
 from indexer.enrich.task import Task
-from indexer.intake.identity import content_hash
-from indexer.intake.uploads import base_name
-from indexer.parts import Parts
+from indexer.ingest.identity import hash_content
+from indexer.ingest.uploads import base_name
 from indexer.store.keys import borrowed_key, is_borrowed
-from indexer.store.local import writing_to
+from indexer.store.local import Store, writing_to
 
 MAX_LINKS = 200
 MAX_LINK_LENGTH = 8192
@@ -46,7 +46,7 @@ class Page:
 @dataclass(frozen=True, slots=True)
 class _Fetched:
     photo: Photo
-    content: str | None = None
+    content_hash: str | None = None
     """The hash of its bytes, if they were fetched now and lie in the store."""
 
 
@@ -57,16 +57,16 @@ def links_of(document: Document, field: str) -> list[str]:
 
 
 class Intake:
-    def __init__(self, parts: Parts, task: Task, roots: Roots) -> None:
-        self._parts, self._task, self._roots = parts, task, roots
+    def __init__(self, catalog: Catalog, store: Store, task: Task, roots: Roots) -> None:
+        self._catalog, self._store, self._task, self._roots = catalog, store, task, roots
 
     def take(self, page: Page) -> None:
         """Fetch what is new, queue it for the library's own jobs, and leave the documents waiting."""
-        with self._parts.catalog.reading() as connection:
+        with self._catalog.reading() as connection:
             ours = documents.table.c.source == self._task.index
             known = {record.id: record for record in documents.with_ids(connection, page.feeds, ours)}
         fetched = self._fetch_all(page, known)
-        with self._parts.catalog.writing() as connection:
+        with self._catalog.writing() as connection:
             photos = {id: tuple(_entered(connection, id, one) for one in fetched[id]) for id in fetched}
             records = [
                 self._record(d, page.feeds[d.id], photos[d.id], known.get(d.id)) for d in page.documents
@@ -76,7 +76,7 @@ class Intake:
             if field := self._task.keyword_field:
                 _label(connection, records, {d.id: _keywords(d, field) for d in page.documents})
         for key in spare:
-            self._parts.store.remove(key)
+            self._store.remove(key)
 
     def _fetch_all(self, page: Page, known: Mapping[str, Record]) -> dict[str, list[_Fetched]]:
         with ThreadPoolExecutor(AT_ONCE, "themetag-fetch") as pool:
@@ -112,13 +112,13 @@ class Intake:
             try:
                 if (stamp := self._roots.fetch(photo.link, dict(photo.stamp), file)) is None:
                     return _Fetched(replace(photo, error=None))
-                content = content_hash(file)
+                content_hash = hash_content(file)
                 check_picture(file)
             except UnreadablePicture as error:
                 return _Fetched(replace(photo, error=str(error)))
             file.seek(0)
-            self._parts.store.write(_key(id, content), file, durable=True)
-        return _Fetched(Photo(photo.link, stamp=stamp), content)
+            self._store.write(_key(id, content_hash), file, durable=True)
+        return _Fetched(Photo(photo.link, stamp=stamp), content_hash)
 
     def _record(self, document: Document, feed: str, photos: tuple[Photo, ...], old: Record | None) -> Record:
         place = (self._task.index, document.index, document.routing, feed, document.seq_no)
@@ -140,19 +140,21 @@ def release(connection: sa.Connection, former: Collection[Record]) -> list[str]:
     return [str(entry.upload) for entry in borrowed]
 
 
-def _key(id: str, content: str) -> str:
+def _key(id: str, content_hash: str) -> str:
     """The same each time, so that a run that was killed leaves nothing behind once it is resumed."""
-    return borrowed_key(hashlib.sha256(f"{content}{id}".encode()).hexdigest())
+    return borrowed_key(hashlib.sha256(f"{content_hash}{id}".encode()).hexdigest())
 
 
 def _entered(connection: sa.Connection, id: str, fetched: _Fetched) -> Photo:
-    if fetched.content is None:
+    if fetched.content_hash is None:
         return fetched.photo
     name = base_name(fetched.photo.link.partition("?")[0])
     ref = id.replace("\0", "")  # PostgreSQL's text cannot hold one.
-    new = Newcomer(fetched.content, name, datetime.now().replace(microsecond=0), ref)
-    owners = pictures.owners(connection, [new.content], ref)
-    return replace(fetched.photo, picture=owners.get(new.content) or pictures.create(connection, [new])[0])
+    new = Newcomer(fetched.content_hash, name, datetime.now().replace(microsecond=0), ref)
+    owners = pictures.owners(connection, [new.content_hash], ref)
+    return replace(
+        fetched.photo, picture=owners.get(new.content_hash) or pictures.create(connection, [new])[0]
+    )
 
 
 def _queue(
@@ -160,10 +162,10 @@ def _queue(
 ) -> list[str]:
     """Returns the keys of bytes that are not needed: of a picture that was forgotten, or is an upload too."""
     keys = {
-        photo.picture: _key(record.id, one.content)
+        photo.picture: _key(record.id, one.content_hash)
         for record in records
         for photo, one in zip(record.photos, fetched[record.id], strict=True)
-        if photo.picture and one.content
+        if photo.picture and one.content_hash
     }
 
     def stored(entry: Entry) -> Entry:

@@ -9,7 +9,7 @@ from indexer.catalog.documents import Record
 from indexer.enrich.feeds import Feeds
 from indexer.enrich.intake import release
 from indexer.enrich.source import Shard, Source
-from indexer.parts import Parts
+from indexer.store.local import Store
 
 FEW = 100
 
@@ -65,10 +65,10 @@ def departures(source: Source, indexes: Collection[str], records: list[Record]) 
     )
 
 
-def let_go(parts: Parts, gone: Departures) -> None:
-    with parts.catalog.writing() as connection:
+def let_go(catalog: Catalog, store: Store, gone: Departures) -> None:
+    with catalog.writing() as connection:
         documents.save(connection, [replace(record, feed="") for record in gone.rewritten + gone.outdated])
         documents.remove(connection, gone.deleted)
         spare = release(connection, gone.deleted)
     for key in spare:
-        parts.store.remove(key)
+        store.remove(key)

@@ -5,9 +5,10 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import chain, islice
+from pathlib import Path
 from time import monotonic, time
 
 from filelock import FileLock, Timeout
@@ -15,10 +16,11 @@ from opensearchpy import OpenSearch
 
 from annotator.errors import ThemetagError
 from annotator.progress import Progress
+from indexer.backends import Backends
 from indexer.catalog import documents
 from indexer.catalog.database import CatalogUnavailable
 from indexer.catalog.documents import Stage
-from indexer.enrich import pruning, reading
+from indexer.enrich import changes, pruning
 from indexer.enrich.feeds import Feeds
 from indexer.enrich.intake import Intake, Page
 from indexer.enrich.numbers import SpellingSerializer
@@ -27,12 +29,11 @@ from indexer.enrich.roots import Roots
 from indexer.enrich.source import NOT_FOUND, Shard, Source
 from indexer.enrich.task import Change, Enriched, Task
 from indexer.enrich.writing import Writer, wake_retagged, wake_shown
+from indexer.jobs.local import LocalRunner
+from indexer.jobs.runner import Runner
 from indexer.opensearch.connection import OpenSearchError, connect
-from indexer.parts import Parts
 from indexer.records import Failure
 from indexer.servers import Outage
-from indexer.work.reading_ahead import reading_ahead
-from indexer.work.worker import Worker
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +47,8 @@ FOLLOW_RECHECK_SECONDS = 24 * 3600
 
 
 def enrich(
-    parts: Parts,
-    worker: Worker,
+    backends: Backends,
+    runner: Runner,
     task: Task,
     each: Callable[[Change | Failure], None],
     stop: threading.Event,
@@ -56,19 +57,19 @@ def enrich(
     if task.follow and task.recheck is None:
         task = replace(task, recheck=FOLLOW_RECHECK_SECONDS)
     with ExitStack() as stack:
-        client = stack.enter_context(closing(connect(parts.settings, serializer=SpellingSerializer())))
+        client = stack.enter_context(closing(connect(backends.settings, serializer=SpellingSerializer())))
         roots = stack.enter_context(closing(Roots(task.roots)))
-        stack.enter_context(_alone(parts, task.index))
-        if not parts.settings.broker_url:
+        stack.enter_context(_alone(backends.catalog.folder, task.index))
+        if not backends.settings.has_workers:
             # The cluster is theirs: the library's own search stays in its folder.
-            parts = Parts(replace(parts.settings, opensearch_url=None))
-            worker = stack.enter_context(closing(Worker(parts)))
-        return _Run(parts, worker, client, roots, task, each, stop, progress).run()
+            backends = Backends(replace(backends.settings, opensearch_url=None))
+            runner = stack.enter_context(closing(LocalRunner(backends)))
+        return _Run(backends, runner, client, roots, task, each, stop, progress).run()
 
 
 @contextmanager
-def _alone(parts: Parts, index: str) -> Iterator[None]:
-    lock = FileLock(parts.folder / "enriching" / hashlib.sha256(index.encode()).hexdigest(), blocking=False)
+def _alone(folder: Path, index: str) -> Iterator[None]:
+    lock = FileLock(folder / "enriching" / hashlib.sha256(index.encode()).hexdigest(), blocking=False)
     try:
         lock.acquire()
     except Timeout:
@@ -81,7 +82,7 @@ def _alone(parts: Parts, index: str) -> Iterator[None]:
         lock.release()
 
 
-class _Pace:
+class _RateLimit:
     def __init__(self, rate: float | None, stop: threading.Event) -> None:
         self._rate, self._stop, self._free = rate or math.inf, stop, 0.0
 
@@ -93,8 +94,8 @@ class _Pace:
 class _Run:
     def __init__(
         self,
-        parts: Parts,
-        worker: Worker,
+        backends: Backends,
+        runner: Runner,
         client: OpenSearch,
         roots: Roots,
         task: Task,
@@ -102,13 +103,14 @@ class _Run:
         stop: threading.Event,
         progress: Progress,
     ) -> None:
-        self._parts, self._worker, self._task = parts, worker, task
+        self._catalog, self._store = backends.catalog, backends.store
+        self._runner, self._task = runner, task
         self._stop, self._progress = stop, progress
         self._source = Source(client, task)
-        self._intake = Intake(parts, task, roots)
-        self._writer = Writer(parts.catalog, client, task, each)
+        self._intake = Intake(self._catalog, self._store, task, roots)
+        self._writer = Writer(self._catalog, client, task, each)
         self._tally = self._writer.tally
-        self._fetching, self._writing = _Pace(task.rate, stop), _Pace(task.rate, stop)
+        self._fetching, self._writing = _RateLimit(task.rate, stop), _RateLimit(task.rate, stop)
         self._is_waiting = (documents.followed(task.index), documents.table.c.stage == Stage.WAITING.value)
         self._started = time()
         self._taken = 0
@@ -119,7 +121,7 @@ class _Run:
     def run(self) -> Enriched:
         indexes = self._source.indexes()
         self._writer.target.prepare(indexes, self._source.sample(indexes), dry_run=True)
-        wake_shown(self._parts.catalog, self._task.index)
+        wake_shown(self._catalog, self._task.index)
         if self._task.follow:
             self._follow()
         else:
@@ -147,27 +149,26 @@ class _Run:
         indexes = self._source.indexes()
         shards = self._source.shards(indexes)
         target = self._writer.target.prepare(indexes, (), self._task.dry_run)
-        feeds = Feeds(self._parts.catalog, self._task, target)
+        feeds = Feeds(self._catalog, self._task, target)
         self._has_unfollowed |= feeds.keep_only(shards)
-        with self._parts.catalog.reading() as connection:
+        with self._catalog.reading() as connection:
             self._taken = self._tally.documents + documents.count(connection, *self._is_waiting)
 
         def size() -> int:
             return self._size(self._taken)
 
-        self._take(reading.changes(self._source, feeds, shards, size))
+        self._take(changes.changes(self._source, feeds, shards, size))
         if size():
             self._prune(feeds, indexes, shards)
-            due = reading.rechecks(self._source, feeds, self._started, size)
+            due = changes.rechecks(self._source, feeds, self._started, size)
             self._take(islice(due, 1) if self._task.follow else due)
-            self._worker.drain(progress=self._progress)
-            wake_retagged(self._parts.catalog, self._task.index)
+            self._runner.drain(progress=self._progress)
+            wake_retagged(self._catalog, self._task.index)
         self._write()
 
     def _take(self, pages: Iterator[Page]) -> None:
         for first in pages:
-            here = reading_ahead(self._parts, self._worker, self._progress)
-            with nullcontext(self._worker.wake) if self._parts.settings.broker_url else here as keep_up:
+            with self._runner.importing(self._progress) as keep_up:
                 for page in chain([first], islice(pages, PAGES_A_ROUND - 1)):
                     self._fetching.wait_for(len(page.documents))
                     self._intake.take(page)
@@ -177,9 +178,9 @@ class _Run:
             self._write()
 
     def _write(self) -> None:
-        self._worker.drain(progress=self._progress)
+        self._runner.drain(progress=self._progress)
         while size := self._size(self._tally.documents):
-            with self._parts.catalog.reading() as connection:
+            with self._catalog.reading() as connection:
                 records = documents.where(connection, *self._is_waiting, order="checked", limit=size)
             if not records:
                 return
@@ -193,11 +194,11 @@ class _Run:
         moved = [shard for shard in shards if shard not in self._pruned]
         doubtful = [pruning.suspects(self._source, feeds, shard, -1, shard.checkpoint) for shard in moved]
         if self._has_unfollowed:
-            doubtful.append(pruning.unfollowed(self._parts.catalog, self._task.index))
+            doubtful.append(pruning.unfollowed(self._catalog, self._task.index))
         for records in chain(*doubtful):
             gone = pruning.departures(self._source, indexes, records)
             self._writer.remove(gone.deleted + gone.rewritten)
-            pruning.let_go(self._parts, gone)
+            pruning.let_go(self._catalog, self._store, gone)
         self._pruned, self._has_unfollowed = set(shards), False
 
     def _size(self, spent: int) -> int:

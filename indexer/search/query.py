@@ -41,6 +41,18 @@ class Pictures:
 
 
 @dataclass(frozen=True, slots=True)
+class Scored:
+    """Pictures to which `part` gives from `least` to `most` points, both included, with those points.
+
+    `documents.score_points` turns a word's score into points.
+    """
+
+    part: "Query"
+    least: int = 1
+    most: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Not:
     part: "Query"
 
@@ -66,7 +78,7 @@ class Blend:
     parts: tuple[tuple["Query", int], ...]
 
 
-Query = Has | Under | Taken | Pictures | Not | AllOf | AnyOf | Blend
+Query = Has | Under | Taken | Pictures | Scored | Not | AllOf | AnyOf | Blend
 
 EVERYTHING = AllOf()
 NOTHING = AnyOf()

@@ -12,7 +12,7 @@ from indexer.search.documents import Field
 from indexer.search.index import Index, Profile
 from indexer.search.query import AllOf, Blend, Has, Not, Pictures, Query, in_theme
 from indexer.search.results import Related
-from indexer.search.vectors import Vectors
+from indexer.vectors.nearest import Vectors
 
 COPY_LIKENESS = 0.94
 """Pictures with this cosine are taken for one shot. Most resized, cropped or recompressed copies reach it."""

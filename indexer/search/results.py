@@ -2,11 +2,11 @@
 
 import base64
 import json
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass
 from typing import Self
 
-from annotator.arrays import Floats
 from annotator.errors import ThemetagError
+from indexer.records import Facets
 
 FACET_VALUES = 20
 """Values given for the word, theme and folder facets."""
@@ -37,36 +37,12 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Count:
-    value: str
-    pictures: int
-
-
-@dataclass(frozen=True, slots=True)
-class Facets:
-    """Exact counts over all hits: the commonest words, themes and folders, and every month, newest first."""
-
-    words: tuple[Count, ...] = ()
-    themes: tuple[Count, ...] = ()
-    folders: tuple[Count, ...] = ()
-    dates: tuple[Count, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Page:
     total: int
     hits: tuple[Hit, ...]
     facets: Facets
     next: str | None
     """The cursor of the next page, if there is one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Neighbour:
-    id: str
-    likeness: float
-    """The cosine of the two pictures' features."""
-    features: Floats = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

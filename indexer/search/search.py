@@ -13,14 +13,15 @@ from annotator.arrays import Floats
 from annotator.errors import ThemetagError
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
 from annotator.words.vocabulary import Vocabulary
+from indexer.records import Count
 from indexer.search.documents import Field, score_points
 from indexer.search.index import Index
 from indexer.search.lexicon import Lexicon
 from indexer.search.parser import parse
 from indexer.search.query import NOTHING, AllOf, Pictures, Query
 from indexer.search.related import RelatedPictures
-from indexer.search.results import Count, Hit, Neighbour, Page, Related
-from indexer.search.vectors import Vectors
+from indexer.search.results import Hit, Page, Related
+from indexer.vectors.nearest import Neighbour, Vectors
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder

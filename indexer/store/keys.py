@@ -5,8 +5,8 @@ from uuid import uuid4
 _BORROWED = "uploads/borrowed/"
 
 
-def thumbnail_key(content: str) -> str:
-    return f"thumbnails/{content[:2]}/{content}.jpg"
+def thumbnail_key(content_hash: str) -> str:
+    return f"thumbnails/{content_hash[:2]}/{content_hash}.jpg"
 
 
 def model_key(name: str) -> str:

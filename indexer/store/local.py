@@ -1,13 +1,12 @@
-"""A store in a folder, and writing a file so that it is never seen half-written."""
+"""A store in a folder."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
-from uuid import uuid4
 
+from annotator import atomic
 from indexer.servers import Outage
 
 
@@ -76,26 +75,6 @@ def writing_to(place: Path | str) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path, durable: bool) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole."""
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                yield file
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    if durable and os.name == "posix":
-        _sync_folder(path.parent)
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    """As `annotator.atomic.replacing`, but a failure is an Outage that names the file."""
+    with writing_to(path), atomic.replacing(path, durable) as file:
+        yield file

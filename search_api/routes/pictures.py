@@ -1,4 +1,4 @@
-"""Pictures of the library, and people's decisions on them."""
+"""Pictures of the library."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from search_api.limits import MAX_PICTURES
 from search_api.responses import Jpeg
 from search_api.routes.parameters import DECODES, Limit, Text, TheLibrary, ThePicture
-from search_api.schemas import Correction, Corrections, Hits, Images, Picture
+from search_api.schemas import Hits, Images, Picture
 
 router = APIRouter(prefix="/api", tags=["pictures"])
 
@@ -48,17 +48,3 @@ def related(
 def forget(library: TheLibrary, picture: ThePicture) -> None:
     """Take a picture out of search, the evidence and the model. No file in a user's folder is touched."""
     library.forget(picture.id, wait=False)
-
-
-@router.patch("/images/{id}/tags")
-def correct(library: TheLibrary, picture: ThePicture, body: Correction) -> Picture:
-    """Add and remove tags. It holds at once for this picture, and soon for similar ones."""
-    library.correct(picture.id, body.add, body.remove, body.withdraw, wait=False)
-    return library.show(picture.id, evidence=False)
-
-
-@router.patch("/tags")
-def correct_several(library: TheLibrary, body: Corrections) -> Images:
-    """The same correction for several pictures: for all of them, or for none."""
-    ids = [library.picture(id).id for id in dict.fromkeys(body.ids)]
-    return Images(library.correct(ids, body.add, body.remove, body.withdraw, wait=False))

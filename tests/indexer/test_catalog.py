@@ -53,7 +53,7 @@ def test_a_newer_or_damaged_catalog_is_refused_and_left_as_it_is(library, photos
 def test_a_full_disk_is_reported_and_costs_no_picture_an_attempt(library, photos):
     fill(photos, ["dog", "sea"], 20)
     library.add(photos, wait=False)
-    engine = library._parts.catalog._engine
+    engine = library._backends.catalog._engine
 
     def fill_up(connection, *_):
         connection.execute("PRAGMA max_page_count = 1")
@@ -92,7 +92,7 @@ def test_search_follows_a_catalog_that_is_put_back_from_a_backup(library, photos
 def test_everyday_work_scans_no_large_table(library, photos):
     fill(photos, ["dog", "sea"], 5)
     library.add(photos)
-    engine, statements = library._parts.catalog._engine, {}
+    engine, statements = library._backends.catalog._engine, {}
 
     def note(connection, cursor, statement, parameters, context, many):
         statements[statement] = parameters[0] if many and isinstance(parameters, list) else parameters

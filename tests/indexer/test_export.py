@@ -7,8 +7,8 @@ from io import StringIO
 import pytest
 
 from annotator.errors import ThemetagError
+from indexer.export.backup import MAX_LINE_LENGTH
 from indexer.library import Library
-from indexer.transfer.backup import MAX_LINE_LENGTH
 from tests.indexer.tiny import fill, guessed, save, yours
 
 

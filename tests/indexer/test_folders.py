@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from annotator.errors import ThemetagError
-from indexer.intake import identity
+from indexer.ingest import identity
 from indexer.lookup import NotFound
 from tests.indexer.tiny import fill, names, photo, save, settled, xmp, yours
 
@@ -24,7 +24,7 @@ def test_adding_a_folder_again_opens_no_file_and_changes_nothing(library, photos
     fill(photos, ["dog"], 3)
     library.add(photos)
     before = library.search().hits
-    monkeypatch.setattr(identity, "content_hash", None)
+    monkeypatch.setattr(identity, "hash_content", None)
     assert library.add([photos, photos / "dog0.jpg"]).changed == 0
     assert library.search().hits == before
 

@@ -5,9 +5,10 @@ from PIL import Image
 
 from indexer.catalog import jobs
 from indexer.catalog.jobs import Kind, Priority
+from indexer.jobs import batch
+from indexer.jobs.handlers import tagging
+from indexer.jobs.local import LocalRunner
 from indexer.library import Library
-from indexer.work import job, tagging
-from indexer.work.worker import Worker
 from tests.indexer.processes import start, survives
 from tests.indexer.tiny import DEADLY_SIZE, fill, names, save, settled
 
@@ -22,8 +23,8 @@ def contents(library):
     )
 
 
-def leases(parts):
-    with parts.catalog.reading() as connection:
+def leases(backends):
+    with backends.catalog.reading() as connection:
         return {each.lease for each in jobs.leased(connection)}
 
 
@@ -40,19 +41,19 @@ def test_killed_at_any_stage_add_resumes_at_once_with_nothing_lost_or_doubled(
     library, album, tmp_path, monkeypatch
 ):
     library.add(album)
-    dead, wait = set(), Worker._wait
+    dead, wait = set(), LocalRunner._wait
 
     def wait_for_the_living(worker, *arguments):
-        assert not dead & leases(worker._parts)
+        assert not dead & leases(worker._backends)
         wait(worker, *arguments)
 
-    monkeypatch.setattr(Worker, "_wait", wait_for_the_living)
+    monkeypatch.setattr(LocalRunner, "_wait", wait_for_the_living)
     # Even moments are before a commit, and odd ones after.
     for moment in itertools.count(0, 3):
         if survives(tmp_path / str(moment), "add", album, dies_at=moment):
             break
         with Library(tmp_path / str(moment)) as resumed:
-            dead |= leases(resumed._parts)
+            dead |= leases(resumed._backends)
             assert resumed.add(album).failures == ()
             assert contents(resumed) == contents(library), moment
     assert moment > 20 and dead
@@ -82,7 +83,7 @@ def test_a_picture_that_kills_its_worker_is_set_aside_and_its_batch_mates_succee
     deaths = next(n for n in range(9) if survives(library.folder, "add", album))
     (failure,) = library.failures()
     assert (deaths, names([failure])) == (
-        job.PICTURE_TRIES,
+        batch.PICTURE_TRIES,
         ["deadly.png"],
     ) and "stopped its worker" in failure.error
     assert contents(library)[1:] == (12, 1)
@@ -108,12 +109,12 @@ def test_several_processes_on_one_new_library_end_well(tiny_encoder, album, tmp_
 
 def test_a_lease_from_another_machine_holds_until_it_runs_out(library, album, monkeypatch):
     library.add(album)
-    parts, live = library._parts, library._worker.live
-    with parts.catalog.writing() as connection:
+    backends = library._backends
+    with backends.catalog.writing() as connection:
         jobs.enqueue(connection, Kind.TAG, [1], Priority.FRESH)
         jobs.lease(connection, jobs.next_batch(connection, Priority.ANY, list(Kind)), "elsewhere")
-    assert job.run_batch(parts, live) == []
+    assert batch.run_batch(backends) == []
     monkeypatch.setattr(jobs, "LEASE_SECONDS", -1)
-    with parts.catalog.writing() as connection:
+    with backends.catalog.writing() as connection:
         jobs.renew(connection, "elsewhere")
-    assert [(each.subject, each.attempts) for each in job.run_batch(parts, live)] == [(1, 1)]
+    assert [(each.subject, each.attempts) for each in batch.run_batch(backends)] == [(1, 1)]

@@ -6,8 +6,9 @@ from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.pictures.decode import read_picture
 from annotator.training import train
+from indexer.jobs.handlers import tagging
 from indexer.library import Library
-from indexer.work import learning, tagging
+from indexer.models import retraining
 from tests.indexer.tiny import fill, guessed, names, save, yours
 
 SUBJECTS = ["dog", "sea", "car", "tree"]
@@ -45,7 +46,7 @@ def test_keywords_train_the_model_with_no_further_step(library, photos):
 
 
 def test_a_first_import_trains_once_after_the_empty_model_and_retags_once(library, photos, monkeypatch):
-    trainings, tags = counting(monkeypatch, learning, "learn"), counting(monkeypatch, tagging, "_annotate")
+    trainings, tags = counting(monkeypatch, retraining, "learn"), counting(monkeypatch, tagging, "_annotate")
     keyworded(photos)
     fill(photos, SUBJECTS, 30)
     library.add(photos)
@@ -72,7 +73,7 @@ def test_themes_catch_up_as_the_library_grows_and_keep_their_ids_and_names(libra
 def test_a_new_word_spreads_to_similar_pictures_old_and_new_without_a_training(library, photos, monkeypatch):
     fill(photos, [*SUBJECTS, "hill", "town"], 10)
     library.add(photos)
-    trainings = counting(monkeypatch, learning, "learn")
+    trainings = counting(monkeypatch, retraining, "learn")
     library.correct([photos / f"dog{shot}.jpg" for shot in range(5)], add=["Rex"])
     library.add(save(photos / "later" / "dog99.jpg", "dog", 99))
     found = names(library.search("Rex"))
@@ -239,7 +240,7 @@ def test_a_trained_model_is_taken_in_once_and_outlives_its_folder(
         1,
     )
     assert {(t.id, t.label) for t in library.themes()} <= {(t.id, t.label) for t in model.themes}
-    trainings = counting(monkeypatch, learning, "learn")
+    trainings = counting(monkeypatch, retraining, "learn")
     library.add(photos, model=tmp_path / "model")
     assert not trainings
     shutil.rmtree(tmp_path / "model"), shutil.rmtree(tmp_path / "training")
@@ -256,9 +257,9 @@ def test_a_result_from_a_replaced_base_is_refused(library, photos, monkeypatch):
     def overtaken(*arguments):
         monkeypatch.setattr(tagging, "_annotate", annotate)
         with Library(library.folder) as other:
-            from indexer.teaching.training import undo
+            from indexer.learn import undo
 
-            undo(other._parts)
+            undo(other._catalog, other._models)
         return tagging.Annotation((tagging.Tag("stale", 0.9),), ())
 
     monkeypatch.setattr(tagging, "_annotate", overtaken)

@@ -12,11 +12,11 @@ from alembic.migration import MigrationContext
 from annotator.errors import ThemetagError
 from indexer.catalog import database, schema
 from indexer.catalog.database import Catalog, CatalogUnavailable
+from indexer.export.moving import move
 from indexer.library import Library
 from indexer.lookup import NotFound
-from indexer.search import vectors
 from indexer.settings import read_settings
-from indexer.transfer.moving import move
+from indexer.vectors import nearest
 from scripts.servers import free_port
 from tests.indexer.tiny import fill, names, save, yours
 
@@ -96,7 +96,7 @@ def test_library_that_changes_back_ends_finds_everything_on_each(library, photos
 
 
 def test_one_machine_writes_the_vector_file_and_another_fetches_it(photos, settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(vectors, "FEWEST_NEW_ROWS", 4)
+    monkeypatch.setattr(nearest, "FEWEST_NEW_ROWS", 4)
     with Library(tmp_path / "one", **settings) as one, Library(tmp_path / "other", **settings) as other:
         for subject in ["dog", "sea", "car"]:
             one.add(paths := fill(photos, [subject], 5))

@@ -6,10 +6,11 @@ import pytest
 from PIL import Image
 
 from annotator.errors import ThemetagError, UnreadablePicture
+from indexer.ingest.pixels import Encodings
+from indexer.jobs.batch import run_batch
+from indexer.jobs.handlers import tagging
 from indexer.library import Library
-from indexer.work import learning, tagging
-from indexer.work.job import run_batch
-from indexer.work.pixels import Encodings
+from indexer.models import retraining
 from tests.indexer.tiny import fill, names, photo, yours
 
 
@@ -109,15 +110,15 @@ def test_many_threads_upload_correct_and_search_beside_a_worker(serving):
 
 
 def test_uploads_and_search_go_on_while_the_library_trains(serving, monkeypatch):
-    training, finish, learn = threading.Event(), threading.Event(), learning.learn
+    training, finish, learn = threading.Event(), threading.Event(), retraining.learn
 
-    def slow(parts, *arguments):
-        if parts.base():
+    def slow(catalog, *arguments):
+        if serving.status().method:
             training.set()
             finish.wait(60)
-        learn(parts, *arguments)
+        learn(catalog, *arguments)
 
-    monkeypatch.setattr(learning, "learn", slow)
+    monkeypatch.setattr(retraining, "learn", slow)
     serving.upload(jpeg("dog"), "first.jpg", wait=True)
     assert training.wait(60)
     serving.upload(jpeg("sea"), "second.jpg", wait=True)
@@ -128,7 +129,7 @@ def test_uploads_and_search_go_on_while_the_library_trains(serving, monkeypatch)
 @pytest.mark.parametrize("step", ["read", "tag"])
 def test_a_delete_or_a_correction_that_races_a_job_wins(library, monkeypatch, step):
     kept, deleted = (library.upload(jpeg(subject), "a.jpg") for subject in ("dog", "sea"))
-    module, name = (Encodings, "see") if step == "read" else (tagging, "_annotate")
+    module, name = (Encodings, "encode") if step == "read" else (tagging, "_annotate")
     original, once = getattr(module, name), threading.Lock()
 
     def raced(*arguments):
@@ -154,7 +155,7 @@ def test_an_upload_that_the_store_has_lost_fails_alone_and_can_be_sent_again(lib
 def test_one_job_makes_an_upload_searchable(library):
     library.upload(jpeg("sea"), "first.jpg", wait=True)
     id = library.upload(jpeg("dog"), "dog.jpg").id
-    assert [job.kind for job in run_batch(library._parts, library._worker.live)] == ["read"]
+    assert [job.kind for job in run_batch(library._backends)] == ["read"]
     assert id in [hit.id for hit in library.search().hits]
 
 

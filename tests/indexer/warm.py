@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
-import indexer.teaching.training  # noqa: F401
+import indexer.learn  # noqa: F401
 from indexer.library import Library
 from tests.indexer import tiny
 

@@ -319,7 +319,7 @@ def test_pages_tell_why_work_is_held_up_until_it_goes_on(library, visit, kept, m
     def offline(name, progress=None):
         raise ThemetagError("could not download the encoder")
 
-    monkeypatch.setattr("indexer.work.worker.OUTAGE_SECONDS", 0.2)
+    monkeypatch.setattr("indexer.jobs.local.OUTAGE_SECONDS", 0.2)
     monkeypatch.setattr("annotator.encoders.load_encoder", offline)
     client = kept(serving(library))
     upload(client, jpeg("city", 0), wait=False)

@@ -8,9 +8,9 @@ import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from indexer.jobs.policy import queue_due
 from indexer.library import Library
 from indexer.opensearch.connection import connect
-from indexer.work.due import queue_due
 
 PROJECT = Path(__file__).parents[2]
 TINY = "tests.servers.tiny_themetag"
@@ -79,7 +79,9 @@ class Deployment:
         def is_idle():
             return not (status := self.library.status()).jobs and not status.unsynced
 
-        self.until(lambda: is_idle() and not queue_due(self.library._parts) and is_idle())
+        self.until(
+            lambda: is_idle() and not queue_due(self.library._catalog, self.library._models) and is_idle()
+        )
 
     @contextmanager
     def holding(self, gate):

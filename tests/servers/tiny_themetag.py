@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import annotator.encoders
-from indexer.work import tagging
+from indexer.jobs.handlers import tagging
 from tests.indexer.tiny import TinyEncoder
 from themetag.cli import main
 

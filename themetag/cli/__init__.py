@@ -10,7 +10,20 @@ import typer
 
 from annotator.errors import ThemetagError
 from themetag import __version__
-from themetag.cli import enriching, finding, models, servers, serving, teaching, upkeep
+from themetag.cli import (
+    add,
+    corrections,
+    enriching,
+    export,
+    forget,
+    learn,
+    models,
+    search,
+    servers,
+    serving,
+    status,
+    themes,
+)
 from themetag.cli.output import say
 
 app = typer.Typer(
@@ -23,14 +36,19 @@ app = typer.Typer(
 )
 for command in (
     *serving.COMMANDS,
-    *teaching.COMMANDS,
-    *finding.COMMANDS,
-    *upkeep.COMMANDS,
+    *add.COMMANDS,
+    *corrections.COMMANDS,
+    *learn.COMMANDS,
+    *search.COMMANDS,
+    *themes.COMMANDS,
+    *export.COMMANDS,
+    *status.COMMANDS,
+    *forget.COMMANDS,
     *servers.COMMANDS,
     *enriching.COMMANDS,
     *models.COMMANDS,
 ):
-    app.command(context_settings={"ignore_unknown_options": command is finding.search})(command)
+    app.command(context_settings={"ignore_unknown_options": command is search.search})(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -35,7 +35,7 @@ def worker(
     if heartbeat:
         heartbeat.touch()
     with needing_extra("THEMETAG_BROKER_URL"):
-        from indexer.broker.running import run_worker
+        from indexer.jobs.celery.main import run_worker
 
     emit({"status": "starting"}, "The worker is starting (Ctrl-C stops it).", as_json)
     raise typer.Exit(run_worker(settings, processes, heartbeat))
@@ -46,8 +46,8 @@ def move(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 
     Those are THEMETAG_DATABASE_URL, THEMETAG_STORE_URL and THEMETAG_OPENSEARCH_URL. Stop `serve` first.
     """
+    from indexer.export import moving
     from indexer.settings import read_settings
-    from indexer.transfer import moving
 
     with progress_bars() as progress:
         count = moving.move(read_settings(library=library), progress)

@@ -9,7 +9,7 @@ from annotator.arrays import Ints
 from indexer.search.documents import Field, seconds
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.segment import PICTURE, Segment
-from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Taken, Under
+from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Scored, Taken, Under
 
 Scorer = Callable[[Segment], Ints]
 Lister = Callable[[Segment], tuple[Ints, Ints]]
@@ -26,6 +26,8 @@ def scorer(query: Query, ledger: Ledger) -> Scorer:
             return partial(_spread, partial(_values, Field.FOLDER, folders))
         case Taken(first, last):
             return partial(_taken, seconds(first), seconds(last))
+        case Scored(part, least, most):
+            return partial(_scored, scorer(part, ledger), least, most)
         case Not(part):
             return partial(_not, scorer(part, ledger))
         case AllOf(parts):
@@ -80,6 +82,12 @@ def _spread(part: Lister, segment: Segment) -> Ints:
 def _taken(first: int, last: int, segment: Segment) -> Ints:
     points = np.zeros(segment.size, np.int32)
     points[segment.row_after(last, "") : segment.row_after(first - 1, "")] = 1
+    return points
+
+
+def _scored(part: Scorer, least: int, most: int | None, segment: Segment) -> Ints:
+    points = part(segment)
+    points *= (points >= least) if most is None else (points >= least) & (points <= most)
     return points
 
 

@@ -112,10 +112,10 @@ def _ragged(arrays: Mapping[str, NDArray], name: str) -> Ragged:
 def _mapped(path: Path) -> dict[str, NDArray]:
     # safetensors' own NumPy reader copies every array into memory.
     with path.open("rb") as file:
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    start = 8 + int.from_bytes(content[:8], "little")
-    data = np.frombuffer(content, np.uint8, offset=start)
+        content_hash = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    start = 8 + int.from_bytes(content_hash[:8], "little")
+    data = np.frombuffer(content_hash, np.uint8, offset=start)
     return {
         name: data[slice(*entry["data_offsets"])].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
-        for name, entry in json.loads(content[8:start]).items()
+        for name, entry in json.loads(content_hash[8:start]).items()
     }

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotator.arrays import Ints
+from indexer.records import Count, Facets
 from indexer.search.documents import Field, points_score
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.ragged import Ragged
@@ -17,7 +18,7 @@ from indexer.search.embedded.segment import PICTURE, Segment
 from indexer.search.embedded.selection import Selection, Tally
 from indexer.search.index import Profile
 from indexer.search.query import Query
-from indexer.search.results import FACET_VALUES, Count, Facets, Hit, Page
+from indexer.search.results import FACET_VALUES, Hit, Page
 
 MANY_HITS = 10_000
 """The facets of fewer take about a millisecond in NumPy, which does not repay loading Numba."""

@@ -11,6 +11,7 @@ from opensearchpy import OpenSearch
 from indexer.catalog.rows import batched
 from indexer.opensearch.bulk import send_bulk
 from indexer.opensearch.connection import OpenSearchError
+from indexer.records import Count, Facets
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.index import MissingIndex, Profile, Refused
 from indexer.search.opensearch import mapping
@@ -18,7 +19,7 @@ from indexer.search.opensearch.generations import Generations
 from indexer.search.opensearch.mapping import VALUES
 from indexer.search.opensearch.queries import live_pictures
 from indexer.search.query import Query
-from indexer.search.results import FACET_VALUES, Count, Facets, Hit, Page
+from indexer.search.results import FACET_VALUES, Hit, Page
 from indexer.servers import Outage
 
 COUNTED_AFRESH = 100_000

@@ -6,7 +6,7 @@ from typing import Any, assert_never
 from indexer.opensearch.features import feature_name
 from indexer.search.documents import seconds
 from indexer.search.opensearch.mapping import POINTS, VALUES
-from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Taken, Under
+from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Scored, Taken, Under
 
 Clause = dict[str, Any]
 
@@ -28,6 +28,9 @@ def _clause(query: Query) -> Clause:
             return _worth(1, {"range": {"taken": {"gte": seconds(first), "lte": seconds(last)}}})
         case Pictures(points):
             return _sum(_by_bit(points))
+        case Scored(part, least, most):
+            above = [] if most is None else [_at_least(most + 1, part)]
+            return {"bool": {"must": _at_least(least, part), "must_not": above}}
         case Not(part):
             return _worth(1, {"bool": {"must_not": _clause(part)}})
         case AllOf(parts):
@@ -38,6 +41,10 @@ def _clause(query: Query) -> Clause:
             return _sum([{"bool": {"must": _clause(part), "boost": factor}} for part, factor in parts])
         case _:
             assert_never(query)
+
+
+def _at_least(points: int, query: Query) -> Clause:
+    return {"function_score": {"query": _clause(query), "min_score": points}}
 
 
 def _by_bit(points: Mapping[str, int]) -> list[Clause]:

@@ -18,10 +18,10 @@ from urllib.parse import urlsplit
 import pytest
 import sqlalchemy as sa
 
-from indexer.broker.app import TASK, celery_app
 from indexer.catalog import jobs
 from indexer.catalog.database import CatalogUnavailable
-from indexer.intake.identity import content_hash
+from indexer.ingest.identity import hash_content
+from indexer.jobs.celery.app import TASK, celery_app
 from indexer.servers import Outage
 from indexer.store.keys import thumbnail_key
 from scripts.servers import PROGRAMS, PostgreSQL, Valkey
@@ -56,11 +56,11 @@ class Site(Deployment):
         return [picture.id for picture in self.library.pictures_under(folder)]
 
     def leased(self):
-        with self.library._parts.catalog.reading() as connection:
+        with self.library._backends.catalog.reading() as connection:
             return [job for job in jobs.leased(connection) if job.kind == jobs.Kind.READ]
 
     def run_leases_out(self):
-        with self.library._parts.catalog.writing() as connection:
+        with self.library._backends.catalog.writing() as connection:
             connection.execute(sa.update(jobs.table).values(expires=0))
 
     @contextmanager
@@ -264,7 +264,7 @@ def test_delete_and_correction_win_over_a_job_that_is_running(site, gate):
     site.check([corrected, other])
     assert corrected in [hit.id for hit in site.library.pictures("Rex")]
     assert {corrected, other, *deleted} & {hit.id for hit in site.library.pictures("tiger")} == {other}
-    assert not any(site.library._parts.store.exists(thumbnail_key(content_hash(path))) for path in paths)
+    assert not any(site.library._backends.store.exists(thumbnail_key(hash_content(path))) for path in paths)
 
 
 def test_index_that_opensearch_has_lost_is_filled_again(site, opensearch):

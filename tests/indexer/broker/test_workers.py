@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 import trustme
 
-from indexer.broker.app import celery_app
-from indexer.broker.bell import Bell
+from indexer.jobs.celery.app import celery_app
+from indexer.jobs.celery.notifier import Notifier
 from indexer.settings import read_settings
 from tests.indexer.tiny import fill, guessed, names, save
 from tests.servers.deployment import Deployment
@@ -56,8 +56,8 @@ def test_one_machine_needs_only_a_broker_and_opensearch(tmp_path, photos, broker
 
 def test_rings_do_not_pile_up_while_no_worker_listens(broker_url, index_name):
     app = celery_app(read_settings(broker_url=broker_url), index_name)
-    with closing(Bell(app)) as bell, app.connection_for_write() as connection:
-        assert all(bell.ring(2) for _ in range(50))
+    with closing(Notifier(app)) as bell, app.connection_for_write() as connection:
+        assert all(bell.notify(2) for _ in range(50))
         queue = app.amqp.default_queue(connection.default_channel)
         assert queue.purge() == 2
         queue.delete()
@@ -81,7 +81,7 @@ def test_brokers_certificate_is_checked(tmp_path, trusted):
     url = f"rediss://127.0.0.1:{listener.getsockname()[1]}/0" + trusted * f"?ssl_ca_certs={tmp_path}/ca.pem"
     with ThreadPoolExecutor(1) as pool:
         heard = pool.submit(hears_a_command, listener)
-        Bell(celery_app(read_settings(broker_url=url), "queue")).ring()
+        Notifier(celery_app(read_settings(broker_url=url), "queue")).notify()
         assert heard.result() == trusted
 
 

@@ -6,11 +6,12 @@ import pytest
 from annotator.annotation import Tag
 from annotator.arrays import unit
 from annotator.words.vocabulary import Vocabulary
+from indexer.catalog.features import FeatureRow
 from indexer.search.documents import Document
 from indexer.search.embedded import EmbeddedIndex
 from indexer.search.opensearch import OpenSearchIndex
 from indexer.search.search import Search
-from indexer.search.vectors import FeatureRow, Vectors
+from indexer.vectors.nearest import Vectors
 
 VOCABULARY = Vocabulary.parse("dog = puppy\ncat\nbeach\nnight\ngiraffe\npolar bear\nbear\numbrella", "words")
 

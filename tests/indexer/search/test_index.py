@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from annotator.annotation import Tag
+from indexer.records import Count, Facets
 from indexer.search.documents import Deletion, Document, Field, seconds
 from indexer.search.index import Profile
 from indexer.search.query import (
@@ -22,7 +23,7 @@ from indexer.search.query import (
     folder_key,
     in_folder,
 )
-from indexer.search.results import FACET_VALUES, Count, Facets, Hit
+from indexer.search.results import FACET_VALUES, Hit
 
 DAY = datetime(2024, 6, 1)
 DOG = Has(Field.WORD, "dog")

@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotator.errors import ThemetagError
+from indexer.records import Count
 from indexer.search.documents import Deletion, branch_weights
-from indexer.search.results import Count
 from indexer.search.search import Search
 from indexer.search.syntax import MAX_CHARACTERS, MAX_TOKENS, quote
 

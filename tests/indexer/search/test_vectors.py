@@ -3,7 +3,7 @@ import pytest
 
 from annotator.arrays import unit
 from annotator.errors import ThemetagError
-from indexer.search.vectors import FEWEST_NEW_ROWS, Vectors
+from indexer.vectors.nearest import FEWEST_NEW_ROWS, Vectors
 
 
 def fill(catalog, count, seed=0):

@@ -1,0 +1,1 @@
+"""People's decisions on pictures: words added or removed, and pictures forgotten."""

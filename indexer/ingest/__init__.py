@@ -1,0 +1,1 @@
+"""Pictures and labels coming in: folders, uploads, label files and trained models."""

@@ -1,0 +1,106 @@
+"""From a picture's bytes to its features, fingerprint and thumbnail, in one decoding."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+import sqlalchemy as sa
+
+from annotator.encoders import Encoder
+from annotator.errors import UnreadablePicture
+from annotator.pictures.decode import read_picture
+from annotator.pictures.thumbnail import THUMBNAIL_SIDE, thumbnail
+from indexer.catalog import features, files, fingerprints
+from indexer.catalog.database import Catalog
+from indexer.catalog.fingerprints import Fingerprint
+from indexer.catalog.pictures import Entry
+from indexer.ingest.identity import hash_content
+from indexer.store.keys import is_borrowed, thumbnail_key
+from indexer.store.local import Store
+
+Source = AbstractContextManager[Path | BinaryIO]
+
+
+class Encodings:
+    """What is known of a batch's bytes, and what its threads find out, until `save` commits it."""
+
+    def __init__(
+        self, catalog: Catalog, store: Store, encoder: Encoder, content_hashes: Iterable[str]
+    ) -> None:
+        self._store, self._encoder = store, encoder
+        content_hashes = list(content_hashes)
+        with catalog.reading() as connection:
+            self.features = features.load(connection, encoder.name, content_hashes)
+            self.fingerprints = fingerprints.load(connection, content_hashes)
+        self.encoded: set[str] = set()
+        if not self.features.keys() >= set(content_hashes):
+            encoder.prepare()
+
+    def knows(self, content_hash: str) -> bool:
+        return content_hash in self.features and content_hash in self.fingerprints
+
+    def encode(self, content_hash: str, source: Path | BinaryIO) -> None:
+        """Raises UnreadablePicture."""
+        picture = read_picture(source, self._encoder.side)
+        self._store.write(thumbnail_key(content_hash), BytesIO(thumbnail(picture.image)))
+        self.fingerprints[content_hash] = Fingerprint.of(picture)
+        if content_hash not in self.features:
+            self.features[content_hash] = self._encoder.encode([picture.image])[0]
+            self.encoded.add(content_hash)
+
+    def save(self, connection: sa.Connection, content_hashes: Iterable[str]) -> None:
+        content_hashes = set(content_hashes)
+        features.save(
+            connection,
+            self._encoder.name,
+            {c: self.features[c] for c in content_hashes & self.features.keys()},
+        )
+        fingerprints.save(
+            connection, {c: self.fingerprints[c] for c in content_hashes & self.fingerprints.keys()}
+        )
+
+
+def best_source(catalog: Catalog, store: Store, entry: Entry) -> Source:
+    """The picture's original if that can be had, or else its thumbnail. Raises UnreadablePicture."""
+    with catalog.reading() as connection:
+        present = files.of_pictures(connection, [entry.number]).get(entry.number, [])
+    for file in present:
+        if file.content_hash == entry.content_hash and file.is_unchanged():
+            return nullcontext(Path(file.path))
+    if upload := open_upload(store, entry):
+        return upload
+    cause = UnreadablePicture("its original is gone")
+    try:
+        # An upload's path is only the name that somebody gave it.
+        if Path(entry.path).is_absolute() and hash_content(Path(entry.path)) == entry.content_hash:
+            return nullcontext(Path(entry.path))
+    except UnreadablePicture as error:
+        cause = error
+    if store.exists(thumbnail_key(entry.content_hash)):
+        return store.open(thumbnail_key(entry.content_hash))
+    raise cause
+
+
+def open_upload(store: Store, entry: Entry) -> BinaryIO | None:
+    with suppress(FileNotFoundError):
+        return store.open(entry.upload) if entry.upload else None
+    with suppress(FileNotFoundError):
+        return store.open(thumbnail_key(entry.content_hash)) if is_borrowed(entry.upload) else None
+    return None
+
+
+def preview(catalog: Catalog, store: Store, entry: Entry, side: int) -> bytes:
+    with best_source(catalog, store, entry) as source:
+        # The shorter side that fits `side` on the longer one is all that need be decoded.
+        shorter, longer = sorted((entry.width or 1, entry.height or 1))
+        return thumbnail(read_picture(source, max(1, side * shorter // longer)).image, side)
+
+
+def stored_thumbnail(catalog: Catalog, store: Store, entry: Entry) -> bytes:
+    """One that is lost, or not made yet, is drawn from the original."""
+    with suppress(FileNotFoundError), store.open(thumbnail_key(entry.content_hash)) as file:
+        if jpeg := file.read():
+            return jpeg
+    return preview(catalog, store, entry, THUMBNAIL_SIDE)

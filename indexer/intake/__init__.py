@@ -1,1 +1,0 @@
-"""The ways in: folders, uploads, label files, backups and trained models."""

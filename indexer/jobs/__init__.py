@@ -1,0 +1,1 @@
+"""Background work: when it is due, who runs it, and a handler for each kind."""

@@ -1,0 +1,77 @@
+"""The handler of each kind of job. It is given a batch of one kind and priority, and may be run again."""
+
+from collections.abc import Callable
+
+from annotator.progress import Progress
+from indexer.backends import Backends
+from indexer.catalog import jobs
+from indexer.catalog.jobs import Job, Kind, Priority
+from indexer.jobs.handlers import tagging
+from indexer.jobs.handlers.compare import compare
+from indexer.jobs.handlers.read import read
+
+Handler = Callable[[Backends, list[Job], Progress], None]
+
+
+def _compare(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    compare(backends.catalog, backends.store, backends.models, _subjects(batch))
+
+
+def _read(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    priority = batch[0].priority
+    ready = read(
+        backends.catalog,
+        backends.store,
+        backends.models,
+        _subjects(batch),
+        priority,
+        check_mounts=backends.settings.has_workers,
+    )
+    # Somebody is waiting for a fresh picture, and a second job would cost more than its tagging.
+    if priority <= Priority.FRESH and (version := backends.models.current()):
+        tagging.tag(backends.catalog, backends.models, version, ready, priority)
+    else:
+        with backends.catalog.writing(durable=False) as connection:
+            jobs.enqueue(connection, Kind.TAG, ready, jobs.just_before(priority))
+
+
+def _tag(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    if version := backends.models.current():
+        tagging.tag(backends.catalog, backends.models, version, _subjects(batch), batch[0].priority)
+
+
+def _spread(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    if version := backends.models.current():
+        tagging.spread(backends.catalog, backends.models, version, _subjects(batch), batch[0].priority)
+
+
+def _retag(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    if version := backends.models.current():
+        tagging.retag(backends.catalog, backends.models, version, batch[0].subject)
+
+
+def _learn(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    from indexer.models import retraining
+
+    request = retraining.Request(**batch[0].request or {})
+    retraining.learn(backends.catalog, backends.store, backends.models, batch[0].subject, request, progress)
+
+
+def _vectors(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    if version := backends.models.current():
+        backends.models.vectors(version).rebuild(progress)
+
+
+def _subjects(batch: list[Job]) -> list[int]:
+    return [job.subject for job in batch]
+
+
+HANDLERS: dict[Kind, Handler] = {
+    Kind.COMPARE: _compare,
+    Kind.READ: _read,
+    Kind.TAG: _tag,
+    Kind.SPREAD: _spread,
+    Kind.RETAG: _retag,
+    Kind.LEARN: _learn,
+    Kind.VECTORS: _vectors,
+}

@@ -1,0 +1,88 @@
+"""The TAG, RETAG and SPREAD jobs, which work from stored features and never open a picture."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from annotator.annotation import Annotation
+from annotator.arrays import Floats
+from indexer.catalog import features, jobs, pictures, throughput, versions
+from indexer.catalog.database import Catalog
+from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.pictures import Entry
+from indexer.catalog.versions import ModelVersion
+from indexer.models.live import Replayed
+from indexer.models.retagging import BLOCK
+from indexer.models.versions import Models
+
+NEIGHBOURS = 200
+"""Pictures that one correction retags. The next training reaches the rest."""
+
+
+def tag(
+    catalog: Catalog, models: Models, version: ModelVersion, numbers: Sequence[int], priority: int
+) -> None:
+    with models.live.current(version) as replayed:
+        version, log = replayed.version, replayed.log
+        with catalog.reading() as connection:
+            entries = [e for e in pictures.load(connection, numbers).values() if _is_read(e)]
+            stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
+        results = {
+            e.number: _annotate(replayed, e, stored[e.content_hash])
+            for e in entries
+            if e.content_hash in stored
+        }
+
+    def tagged(entry: Entry) -> Entry:
+        is_stale = (entry.base or 0, entry.log) > (version.number, log)
+        if is_stale or not _is_read(entry):
+            return entry
+        return replace(entry, annotation=results[entry.number], base=version.number, log=log, status="done")
+
+    with catalog.writing() as connection:
+        if getattr(versions.current(connection), "number", None) != version.number:
+            jobs.enqueue(connection, Kind.TAG, numbers, priority)
+            return
+        pictures.edit(connection, results, tagged)
+        throughput.record(connection, len(results))
+        # After a change of encoder.
+        jobs.enqueue(connection, Kind.READ, (e.number for e in entries if e.number not in results), priority)
+
+
+def _is_read(entry: Entry) -> bool:
+    return entry.encoded is not None and not entry.forgotten and not entry.error
+
+
+def _annotate(replayed: Replayed, entry: Entry, vector: Floats) -> Annotation:
+    people_labels = entry.people_labels
+    return replayed.model.annotate(
+        vector, key=entry.key, given=people_labels.words, rejected=people_labels.removed
+    )
+
+
+def retag(catalog: Catalog, models: Models, version: ModelVersion, first: int) -> None:
+    with catalog.reading() as connection:
+        behind = pictures.tagged_before(connection, version.number, range(first, first + BLOCK))
+    if behind:
+        tag(catalog, models, version, behind, Priority.RETAG)
+
+
+def spread(
+    catalog: Catalog, models: Models, version: ModelVersion, numbers: Sequence[int], priority: int
+) -> None:
+    with catalog.reading() as connection:
+        entries = pictures.load(connection, numbers).values()
+    near = neighbours(catalog, models, version, entries)
+    with catalog.writing() as connection:
+        # After the other SPREAD jobs, so that a neighbour that they share is tagged once.
+        jobs.enqueue(connection, Kind.TAG, near, jobs.just_after(priority))
+
+
+def neighbours(
+    catalog: Catalog, models: Models, version: ModelVersion, entries: Iterable[Entry]
+) -> list[int]:
+    with catalog.reading() as connection:
+        stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
+    vectors = models.vectors(version)
+    ids = [near.id for vector in stored.values() for near in vectors.nearest(vector, NEIGHBOURS)]
+    with catalog.reading() as connection:
+        return pictures.numbers_of(connection, ids)

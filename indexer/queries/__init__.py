@@ -1,0 +1,1 @@
+"""Questions that change no picture: searches, themes, evidence and active learning."""

@@ -1,0 +1,73 @@
+"""Search and related pictures: the index gives IDs, and the catalog the pictures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from annotator.errors import ThemetagError
+from indexer.catalog.database import Catalog
+from indexer.catalog.pictures import Entry
+from indexer.catalog.rows import batched
+from indexer.lookup import as_pictures, by_ids
+from indexer.models.versions import Models
+from indexer.records import Count, Facets, Picture, Results
+from indexer.search.sync import SyncedIndex
+
+
+class Finder:
+    def __init__(self, catalog: Catalog, models: Models, index: SyncedIndex) -> None:
+        self._catalog, self._models, self._index = catalog, models, index
+
+    def search(
+        self, query: str, limit: int, cursor: str | None, facets: bool, example: Path | BinaryIO | None
+    ) -> Results:
+        if (version := self._models.current()) is None:
+            return Results(0, (), Facets(), None)
+        features = None
+        if example is not None:
+            from annotator.pictures.decode import read_picture
+
+            encoder = self._models.encoder(version.encoder)
+            features = encoder.encode([read_picture(example, encoder.side).image])[0]
+        page = self._index.search(version).find(query, limit, cursor, facets, features)
+        hits = as_pictures(self._catalog, self._searchable([hit.id for hit in page.hits]))
+        return Results(page.total, tuple(hits), page.facets, page.next)
+
+    def pages(self, query: str, limit: int | None = None) -> Iterator[list[Entry]]:
+        if version := self._models.current():
+            yield from map(self._searchable, batched(self._index.search(version).ids(query, limit)))
+
+    def related(self, entry: Entry, limit: int, query: str, theme: str | None) -> list[Picture]:
+        if entry.error:
+            raise ThemetagError(f"{entry.path} has no related pictures, since it failed: {entry.error}")
+        if (version := self._models.current()) is None:
+            return []
+        found = {
+            related.id: related
+            for related in self._index.search(version).related(entry.id, limit, query, theme)
+        }
+
+        def linked(picture: Picture) -> Picture:
+            link = next((theme for theme in picture.themes if theme.id == found[picture.id].theme), None)
+            return replace(picture, score=round(found[picture.id].score, 4), theme=link)
+
+        return list(map(linked, as_pictures(self._catalog, self._searchable(list(found)))))
+
+    def unsure(self, word: str, limit: int, query: str) -> list[Picture]:
+        from indexer.queries.active_learning import unsure
+
+        version = self._models.current()
+        return (
+            unsure(self._catalog, self._index, self._index.search(version), word, limit, query)
+            if version
+            else []
+        )
+
+    def words(self, prefix: str, limit: int) -> list[Count]:
+        return (
+            self._index.search(version).complete(prefix, limit) if (version := self._models.current()) else []
+        )
+
+    def _searchable(self, ids: Sequence[str]) -> list[Entry]:
+        return [entry for entry in by_ids(self._catalog, ids) if entry.searchable]

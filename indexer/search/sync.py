@@ -1,0 +1,189 @@
+"""A library's search index, and the one step that copies the catalog's revisions to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from annotator.progress import Progress, silent
+from annotator.words.vocabulary import built_in_vocabulary
+from indexer.catalog import files, pictures, schema, synced
+from indexer.catalog.database import Catalog, State, read_state
+from indexer.catalog.pictures import Entry
+from indexer.catalog.rows import ROWS_A_QUERY
+from indexer.catalog.versions import ModelVersion
+from indexer.latest import Latest
+from indexer.models.versions import Models
+from indexer.search.documents import Deletion, Document, branch_weights
+from indexer.search.index import Index, MissingIndex, Refused
+from indexer.servers import needing_extra
+from indexer.settings import Settings
+
+if TYPE_CHECKING:
+    from indexer.search.search import Search
+
+_EVER_TAGGED = schema.pictures.c.base.is_not(None)
+
+
+class SyncedIndex:
+    def __init__(self, catalog: Catalog, models: Models, settings: Settings) -> None:
+        self._catalog, self._models, self._settings = catalog, models, settings
+        self._backend: Latest[Index] = Latest()
+        self._search: Latest[Search] = Latest()
+        self._is_recovered = False
+
+    @property
+    def name(self) -> str:
+        """The index's alias on OpenSearch, or "embedded"."""
+        if not self._settings.opensearch_url:
+            return "embedded"
+        return self._settings.opensearch_index or self._catalog.server_name
+
+    @property
+    def backend(self) -> Index:
+        return self._backend.get(None, self._open)
+
+    def position(self) -> int:
+        """The index holds every revision up to this one."""
+        with self._catalog.reading() as connection:
+            return synced.position(connection, self.name)
+
+    def search(self, version: ModelVersion) -> "Search":
+        from indexer.search.search import Search
+
+        # The last process may have been killed between a commit and its sync.
+        if not self._is_recovered:
+            self.sync()
+
+        def opened() -> Search:
+            return Search(
+                self.backend,
+                self._models.vectors(version),
+                words=self._models.words(version),
+                vocabulary=self._models.vocabulary(version) or built_in_vocabulary(),
+                encoder=lambda: self._models.encoder(version.encoder),
+                synced=self.position,
+            )
+
+        return self._search.get(version.name, opened)
+
+    def sync(self) -> None:
+        """Safe to repeat and to run twice at once: the index ignores a revision older than its own."""
+        try:
+            if not self._is_recovered:
+                self._rebuild_if_lost()
+            self._catch_up()
+        except MissingIndex:
+            self._rebuild()
+        self._is_recovered = True
+
+    def reindex(self, progress: Progress = silent) -> int:
+        if version := self._models.current():
+            self._models.vectors(version).rebuild(progress)
+        return self._rebuild(progress)
+
+    def unsynced(self) -> int:
+        """The number of pictures that have changed since search last heard of them."""
+        position = self.position()
+        with self._catalog.reading() as connection:
+            return pictures.count(connection, _EVER_TAGGED, schema.pictures.c.revision > position)
+
+    def close(self) -> None:
+        self._search.clear()
+        if backend := self._backend.clear():
+            backend.close()
+
+    def _open(self) -> Index:
+        if not self._settings.opensearch_url:
+            from indexer.search.embedded import EmbeddedIndex
+
+            return EmbeddedIndex(self._settings.library / "search")
+        with needing_extra("THEMETAG_OPENSEARCH_URL"):
+            from indexer.opensearch.connection import connect
+            from indexer.search.opensearch import OpenSearchIndex
+
+        return OpenSearchIndex(connect(self._settings), self.name, self._catalog.server_name)
+
+    def _catch_up(self) -> None:
+        start, state = self._positions()
+        if start >= state.revision:
+            return
+        for page in self._changes_since(start):
+            with self._failing_the_refused():
+                self.backend.write(page)
+            if len(page) == ROWS_A_QUERY:
+                self._mark_synced(start, page[-1].revision)
+        self._mark_synced(start, state.revision)
+
+    def _rebuild_if_lost(self) -> None:
+        """The index may have been deleted, or the catalog put back from a backup that is older than it."""
+        indexed, (position, state) = self.backend.revision(), self._positions()
+        if indexed > state.revision or (indexed == 0 and state.done > 0 and position > 0):
+            # If the rebuilding is killed halfway, the next sync still copies everything.
+            with self._catalog.writing() as connection:
+                synced.move(connection, self.name, 0)
+            self.reindex()
+
+    def _rebuild(self, progress: Progress = silent) -> int:
+        state = self._catalog.state()
+
+        def everything() -> Iterator[Document | Deletion]:
+            done = 0
+            for page in self._changes_since(0):
+                yield from page
+                done += sum(isinstance(change, Document) for change in page)
+                progress("Indexing", done, max(done, state.done))
+
+        with self._failing_the_refused():
+            self.backend.rebuild(everything())
+        self._mark_synced(0, state.revision)
+        return state.done
+
+    @contextmanager
+    def _failing_the_refused(self) -> Iterator[None]:
+        """One picture that the index will not take must not hold up the others. `retry` offers it again."""
+        try:
+            yield
+        except Refused as refusal:
+            causes = refusal.causes
+            with self._catalog.writing() as connection:
+                numbers = [e.number for e in pictures.having(connection, "id", causes) if e.searchable]
+                pictures.edit(connection, numbers, lambda e: replace(e, status="failed", error=causes[e.id]))
+
+    def _positions(self) -> tuple[int, State]:
+        with self._catalog.reading() as connection:
+            return synced.position(connection, self.name), read_state(connection)
+
+    def _mark_synced(self, start: int, revision: int) -> None:
+        """Unless another process has since gone further, or has set the position back."""
+        with self._catalog.writing(durable=False) as connection:
+            if start <= synced.position(connection, self.name) < revision:
+                synced.move(connection, self.name, revision)
+
+    def _changes_since(self, revision: int) -> Iterator[list[Document | Deletion]]:
+        for page in pictures.pages(self._catalog, _EVER_TAGGED, order="revision", after=revision):
+            with self._catalog.reading() as connection:
+                present = files.of_pictures(connection, (entry.number for entry in page))
+            version = self._models.current()
+            parents = self._models.theme_parents(version) if version else {}
+            yield [_change(entry, present.get(entry.number, []), parents) for entry in page]
+
+
+def _change(entry: Entry, present: list[files.File], parents: dict[str, str | None]) -> Document | Deletion:
+    if not entry.searchable:
+        return Deletion(entry.id, entry.revision)
+    themes = {theme.id: theme.weight for theme in entry.annotation.themes}
+    people_labels = entry.people_labels
+    return Document(
+        entry.id,
+        entry.revision,
+        entry.taken,
+        people_labels.over(entry.annotation.tags),
+        people_labels.ancestors,
+        themes,
+        branch_weights(themes, parents),
+        folders=tuple({Path(file.path).parent.as_posix() for file in present}),
+        ref=entry.ref or entry.labels.ref,
+        attributes=entry.attributes,
+    )

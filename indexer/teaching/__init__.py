@@ -1,1 +1,0 @@
-"""What a person tells a library: corrections, pictures to forget, and requests for a new model."""

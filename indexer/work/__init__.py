@@ -1,1 +1,0 @@
-"""Running jobs: one module for each kind, and the worker that leases them."""
