@@ -8,7 +8,7 @@ import pytest
 
 from annotator.annotation import Tag
 from indexer.records import Count, Facets
-from indexer.search.documents import Deletion, Document, Field, seconds
+from indexer.search.documents import Deletion, Document, Field, score_points, seconds
 from indexer.search.index import Profile
 from indexer.search.query import (
     EVERYTHING,
@@ -18,6 +18,7 @@ from indexer.search.query import (
     Has,
     Not,
     Pictures,
+    Scored,
     Taken,
     Under,
     folder_key,
@@ -41,6 +42,16 @@ def test_empty_index_finds_nothing(index):
     page = index.search(EVERYTHING, 10, facets=True)
     assert (page.total, page.hits, page.facets, page.next) == (0, (), Facets(), None)
     assert (index.counts(Field.WORD), index.profiles(["a"]), index.revision()) == ({}, {}, 0)
+
+
+def test_a_score_range_includes_its_ends_and_keeps_the_order(index):
+    index.write(Document(str(n), 1, DAY, (Tag("dog", n / 10),)) for n in (3, 5, 7, 9))
+    middle = Scored(DOG, score_points(0.5), score_points(0.7))
+    assert [(hit.id, hit.points) for hit in index.search(middle, 9).hits] == [
+        (str(n), score_points(n / 10)) for n in (7, 5)
+    ]
+    assert ids(index, Scored(DOG, least=score_points(0.7))) == ["9", "7"]
+    assert ids(index, Not(middle)) == ["3", "9"]
 
 
 def test_new_revision_replaces_all_of_the_old(index):
