@@ -49,7 +49,7 @@ SERVERS = {
     f"THEMETAG_{name}_URL": os.environ.get(f"TEST_{name}_URL", "") for name in ("OPENSEARCH", "BROKER")
 }
 HAS_SERVERS = all(SERVERS.values())
-DOORS = ("Command", "Python", "HTTP", *(["Worker"] if HAS_SERVERS else []))
+INTERFACES = ("Command", "Python", "HTTP", *(["Worker"] if HAS_SERVERS else []))
 
 Features = dict[str, Callable[[], object]]
 Times = dict[str, float]
@@ -160,7 +160,7 @@ def timed(features: Features, repeats: int, settle: Callable[[], object] = bool)
 
 
 def through_every_door(folder: Path, album: Path, photos: list[Path]) -> tuple[list[Times], float]:
-    """The times through each of DOORS, and the embedded server's resident megabytes."""
+    """The times through each of INTERFACES, and the embedded server's resident megabytes."""
     with Library(folder) as library:
         ids = [picture.id for picture in library.pictures_under(album)]
         given = Inputs(folder, album, iter(ids), iter(photos[1:]), photos[0])
@@ -244,7 +244,13 @@ def long_work(folder: Path, photo: Path, scratch: Path) -> None:
         }
         heading("Once, ms", "Command", "Python")
         for name, (words, method) in features.items():
-            row(name, *(f"{milliseconds(door):,.0f}" for door in (partial(run, *THEMETAG, *words), method)))
+            row(
+                name,
+                *(
+                    f"{milliseconds(interface):,.0f}"
+                    for interface in (partial(run, *THEMETAG, *words), method)
+                ),
+            )
 
 
 def enriching(album: Path, scratch: Path) -> None:
@@ -259,10 +265,10 @@ def enriching(album: Path, scratch: Path) -> None:
             library.enrich(index, "photo", album)
 
     times = []
-    for door in (command, method):
+    for interface in (command, method):
         with scratch_index() as (client, name), patch.dict(os.environ, SERVERS, THEMETAG_BROKER_URL=""):
             bulk(client, ({"photo": path.name} for path in album.iterdir()), index=name, refresh=True)
-            times.append([f"{milliseconds(door, name, scratch / name):,.0f}" for _ in range(2)])
+            times.append([f"{milliseconds(interface, name, scratch / name):,.0f}" for _ in range(2)])
     for name, *cells in zip((f"Enrich {SMALL} documents", "Enrich them again"), *times, strict=True):
         row(name, *cells)
 
@@ -289,8 +295,8 @@ def main() -> None:
         times, memory = zip(
             *(through_every_door(each, album, photos) for each in (small, large)), strict=True
         )
-        heading("Median ms", *(f"{door}, {n:,}" for door in DOORS for n in (SMALL, size)))
-        columns = [column for door in zip(*times, strict=True) for column in door]
+        heading("Median ms", *(f"{interface}, {n:,}" for interface in INTERFACES for n in (SMALL, size)))
+        columns = [column for interface in zip(*times, strict=True) for column in interface]
         for feature in max(columns, key=len):
             row(feature, *(f"{column[feature]:,.1f}" if feature in column else "" for column in columns))
         print("\nThe server then holds {:,.0f} MB and {:,.0f} MB, mapped files included.".format(*memory))
