@@ -323,6 +323,10 @@ class Library:
         """Run jobs until `stop` is set, with the model and encoder kept warm. Give it a thread."""
         self._runner.serve(stop)
 
+    def background_tasks(self) -> list[Callable[[threading.Event], None]]:
+        """What a server runs in threads for this library: `work`, unless it has workers."""
+        return [self.work] if self._runner.is_local else []
+
     def close(self) -> None:
         self._runner.close()
 

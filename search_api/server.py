@@ -64,8 +64,7 @@ class Server:
     @contextmanager
     def _background(self) -> Iterator[None]:
         tasks = [Watcher(self._library, folder).run for folder in self._folders]
-        if not self._library.settings.broker_url:
-            tasks.append(self._library.work)
+        tasks += self._library.background_tasks()
         stop = threading.Event()
         threads = [
             threading.Thread(target=_behind_requests, args=[task, stop], daemon=True) for task in tasks

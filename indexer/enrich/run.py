@@ -60,7 +60,7 @@ def enrich(
         client = stack.enter_context(closing(connect(backends.settings, serializer=SpellingSerializer())))
         roots = stack.enter_context(closing(Roots(task.roots)))
         stack.enter_context(_alone(backends.catalog.folder, task.index))
-        if not backends.settings.has_workers:
+        if runner.is_local:
             # The cluster is theirs: the library's own search stays in its folder.
             backends = Backends(replace(backends.settings, opensearch_url=None))
             runner = stack.enter_context(closing(LocalRunner(backends)))

@@ -32,6 +32,8 @@ class _Stopped(BaseException):
 
 
 class LocalRunner(Runner):
+    is_local = True
+
     def __init__(self, backends: Backends) -> None:
         super().__init__(backends)
         self._news = threading.Condition()

@@ -13,6 +13,9 @@ from indexer.jobs.policy import queue_due
 
 
 class Runner(ABC):
+    is_local: bool
+    """Whether jobs wait for this process, which has no workers to leave them to."""
+
     def __init__(self, backends: Backends) -> None:
         self._backends = backends
 

@@ -23,6 +23,8 @@ PATIENCE_SECONDS = 20.0
 
 
 class CeleryRunner(LocalRunner):
+    is_local = False
+
     def __init__(self, backends: Backends) -> None:
         super().__init__(backends)
         self._notifier = Notifier(celery_app(backends.settings, backends.catalog.server_name))

@@ -11,7 +11,7 @@ from PIL import Image
 
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
-from annotator.labels import LabelledPicture, read_labels, reading
+from annotator.labels import LabelledPicture, label_file, read_labels
 from annotator.pictures.limits import MAX_CAPTION_LENGTH, MAX_KEYWORD_LENGTH, MAX_KEYWORDS
 from annotator.pictures.sidecar import write_sidecar
 
@@ -169,15 +169,15 @@ def test_unusable_labels_are_refused_with_file_row_and_cause(read, text, message
         (lambda n: "path,tag\n" + "".join(f"a.jpg,{word}\n" for word in range(n)), MAX_KEYWORDS),
         (lambda n: "path,tag\na.jpg," + "a" * n, MAX_KEYWORD_LENGTH),
         (lambda n: "path,caption,context\na.jpg,a," + "b" * (n - 1), MAX_CAPTION_LENGTH),
-        (lambda n: "path,tag\n" + "a" * n + ",dog", reading.MAX_NAME_LENGTH),
-        (lambda n: json.dumps({"path": "a.jpg", "ref": "a" * n}), reading.MAX_NAME_LENGTH),
+        (lambda n: "path,tag\n" + "a" * n + ",dog", label_file.MAX_NAME_LENGTH),
+        (lambda n: json.dumps({"path": "a.jpg", "ref": "a" * n}), label_file.MAX_NAME_LENGTH),
         (lambda n: "path,tag,remark\na.jpg,dog," + "a" * n, 131_072),
         (lambda n: "path,tag\n" + "a.jpg,dog\n" * (n - 1), 6_000),
         (lambda n: '{"path": "a.jpg", "tag": "dog"}' * n, 6_000),
     ],
 )
 def test_labels_are_read_up_to_each_limit_and_refused_past_it(read, monkeypatch, labels, limit):
-    monkeypatch.setattr(reading, "MAX_ROWS", 6_000)
+    monkeypatch.setattr(label_file, "MAX_ROWS", 6_000)
     at_limit = read(labels(limit))
     assert len(at_limit.rows + at_limit.missing) == 1
     with pytest.raises(ThemetagError, match=f"past the limit of {limit:,}"):
@@ -186,7 +186,7 @@ def test_labels_are_read_up_to_each_limit_and_refused_past_it(read, monkeypatch,
 
 def test_a_label_file_past_its_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "labels.csv").open("wb") as file:
-        file.truncate(reading.MAX_LABEL_BYTES + 1)
+        file.truncate(label_file.MAX_LABEL_BYTES + 1)
     with pytest.raises(ThemetagError, match="limit of 500 MB"):
         read_labels(tmp_path / "labels.csv")
 
