@@ -63,8 +63,8 @@ class Server:
 
     @contextmanager
     def _background(self) -> Iterator[None]:
-        tasks = [Watcher(self._library, folder).run for folder in self._folders]
-        tasks += self._library.background_tasks()
+        watchers = [Watcher(self._library, folder).run for folder in self._folders]
+        tasks = [*watchers, *self._library.background_tasks()]
         stop = threading.Event()
         threads = [
             threading.Thread(target=_behind_requests, args=[task, stop], daemon=True) for task in tasks
