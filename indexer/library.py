@@ -22,6 +22,7 @@ from indexer.enrich.task import Change, Enriched, Task
 from indexer.jobs.local import LocalRunner
 from indexer.jobs.runner import Runner
 from indexer.lookup import Name, as_pictures, one_or_many
+from indexer.queries.changes import Changes, changes
 from indexer.queries.finder import Finder
 from indexer.queries.themes import Themes
 from indexer.records import Added, Count, Exported, Failure, Picture, Results, Retrained, Status, Surroundings
@@ -180,6 +181,16 @@ class Library:
         from indexer.ingest.pixels import preview
 
         return preview(self._catalog, self._store, lookup.find(self._catalog, picture), side)
+
+    def original(self, picture: Name) -> BinaryIO:
+        """The file itself, open for reading. The caller closes it."""
+        from indexer.queries.originals import open_original
+
+        return open_original(self._catalog, self._store, lookup.find(self._catalog, picture))
+
+    def changes(self, cursor: str | None = None, limit: int = 200, wait: float = 0) -> Changes:
+        """The pictures tagged, changed or deleted since `cursor`. Waits up to `wait` seconds for one."""
+        return changes(self._catalog, self._index, cursor, limit, wait)
 
     def words(self, prefix: str = "", limit: int = 10) -> list[Count]:
         return self._finder.words(prefix, limit)

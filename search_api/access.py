@@ -74,6 +74,8 @@ def _unless_authorised(request: Request, tokens: Tokens) -> Response | None:
     request.state.read_only = not tokens.allow_writing(offered)
     if request.state.read_only and not (_is_safe(request) or path in _POSTS_THAT_ONLY_READ):
         return problem(403, "this token is read-only: use the full one to change the library")
+    if request.state.read_only and (path == "/api/changes" or path.endswith("/original")):
+        return problem(403, "this token is read-only: originals and changes need the full one")
     return None
 
 

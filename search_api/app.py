@@ -1,5 +1,6 @@
 """The ASGI application over one library."""
 
+from collections.abc import Callable
 from typing import Any
 
 from anyio import CapacityLimiter, Semaphore
@@ -15,7 +16,7 @@ from search_api.limits import MAX_FILES, BodyLimit
 from search_api.metrics import RequestTimer, registry_for
 from search_api.pages import add_pages
 from search_api.responses import Json
-from search_api.routes import corrections, models, pictures, search, status, themes, uploads
+from search_api.routes import changes, corrections, models, pictures, search, status, themes, uploads
 from search_api.schemas import Problem
 
 DECODERS = 3
@@ -29,8 +30,13 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(library: Library, tokens: Tokens | None = None) -> FastAPI:
-    """With no tokens it answers only to loopback names. Running the library's jobs is up to the caller."""
+def create_app(
+    library: Library, tokens: Tokens | None = None, is_stopping: Callable[[], bool] = lambda: False
+) -> FastAPI:
+    """With no tokens it answers only to loopback names. Running the library's jobs is up to the caller.
+
+    Once `is_stopping` holds, clients that wait for changes are answered.
+    """
     registry = registry_for(library)
     app = FastAPI(
         title="themetag",
@@ -52,7 +58,8 @@ def create_app(library: Library, tokens: Tokens | None = None) -> FastAPI:
     )
     app.state.library, app.state.registry = library, registry
     app.state.decoders, app.state.waiters = Semaphore(DECODERS), CapacityLimiter(WAITERS)
-    for routes in (uploads, pictures, corrections, search, themes, status, models):
+    app.state.feed_end = changes.FeedEnd(library, is_stopping)
+    for routes in (uploads, pictures, changes, corrections, search, themes, status, models):
         app.include_router(routes.router)
     add_pages(app)
     explain_errors(app)

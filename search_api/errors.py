@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from annotator.errors import ThemetagError, UnreadablePicture
 from indexer.catalog.database import CatalogUnavailable
 from indexer.lookup import NotFound
+from indexer.queries.changes import StaleCursor
 from indexer.search.embedded.index import DamagedIndex
 from indexer.servers import Refusal
 from indexer.store.local import unwritable
@@ -19,7 +20,7 @@ from search_api.responses import Json
 logger = logging.getLogger(__name__)
 
 OUTAGES = (CatalogUnavailable, DamagedIndex, OSError, Refusal)
-_STATUSES: dict[type, int] = {NotFound: 404, UnreadablePicture: 422}
+_STATUSES: dict[type, int] = {NotFound: 404, StaleCursor: 410, UnreadablePicture: 422}
 
 
 def problem(status: int, detail: str) -> Response:

@@ -1,9 +1,14 @@
-"""The two kinds of answer: JSON and JPEG."""
+"""The kinds of answer: JSON, a JPEG, and a file to save."""
 
 import json
-from typing import Any
+import os
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+from urllib.parse import quote
 
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, Response, StreamingResponse
+
+_CHUNK_BYTES = 1 << 20
 
 
 class Json(JSONResponse):
@@ -17,3 +22,23 @@ class Jpeg(Response):
 
     def __init__(self, content: bytes, status_code: int = 200) -> None:
         super().__init__(content, status_code, {"Cache-Control": "private, max-age=600"})
+
+
+class Download(StreamingResponse):
+    """Somebody else's bytes, which a browser saves and never shows as a page of this server."""
+
+    media_type = "application/octet-stream"
+
+    def __init__(self, file: BinaryIO, name: str, status_code: int = 200) -> None:
+        headers = {
+            "Content-Disposition": f"attachment; filename*=utf-8''{quote(name, safe='', errors='replace')}",
+            "Content-Length": str(file.seek(0, os.SEEK_END)),
+        }
+        super().__init__(_chunks(file), status_code, headers)
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk

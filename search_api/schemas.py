@@ -72,6 +72,23 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Change:
+    id: str
+    ref: str | None
+    kind: Literal["tagged", "failed", "deleted"]
+    picture: Picture | None
+
+
+@dataclass(frozen=True)
+class Changes:
+    """`cursor` asks for the changes after these. With `more`, there are some already."""
+
+    changes: Sequence[Change]
+    cursor: str
+    more: bool
+
+
+@dataclass(frozen=True)
 class Words:
     words: Sequence[Count]
 

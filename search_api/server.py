@@ -36,9 +36,9 @@ class Server:
         self.tokens = tokens_for(library.settings, address)
         name = socket.gethostname() if address in ("0.0.0.0", "::") else host
         self.url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
-        self._http = uvicorn.Server(
+        self._http: uvicorn.Server = uvicorn.Server(
             uvicorn.Config(
-                create_app(library, self.tokens),
+                create_app(library, self.tokens, lambda: self._http.should_exit),
                 # Unlike httptools, h11 limits the size of a request's head.
                 http="h11",
                 h11_max_incomplete_event_size=MAX_HEAD_BYTES,

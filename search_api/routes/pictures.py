@@ -1,11 +1,12 @@
 """Pictures of the library."""
 
+from pathlib import PurePath
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
 from search_api.limits import MAX_PICTURES
-from search_api.responses import Jpeg
+from search_api.responses import Download, Jpeg
 from search_api.routes.parameters import DECODES, Limit, Text, TheLibrary, ThePicture
 from search_api.schemas import Hits, Images, Picture
 
@@ -34,6 +35,12 @@ def thumbnail(library: TheLibrary, picture: ThePicture) -> Jpeg:
 def preview(library: TheLibrary, picture: ThePicture) -> Jpeg:
     """A JPEG for the whole screen, with no metadata."""
     return Jpeg(library.preview(picture.id))
+
+
+@router.get("/images/{id}/original", response_class=Download)
+def original(library: TheLibrary, picture: ThePicture) -> Download:
+    """The file itself, with all its metadata."""
+    return Download(library.original(picture.id), PurePath(picture.path).name)
 
 
 @router.get("/images/{id}/related")

@@ -18,6 +18,9 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_document(c
         include-path-regex = "^/api/images/.id./"
         parameters = {{ "path.id" = "{picture}" }}
         [[operations]]
+        include-name = "GET /api/changes"
+        parameters = {{ "query.wait" = 0 }}
+        [[operations]]
         include-name = "PATCH /api/themes/{{id}}"
         parameters = {{ "path.id" = "{theme}" }}
     """)

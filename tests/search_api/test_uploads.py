@@ -3,13 +3,14 @@ import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 from PIL import ExifTags, Image
 
 from search_api.routes import uploads
 from tests.indexer import tiny
-from tests.search_api.serving import hits, ids, jpeg, serving, upload, words
+from tests.search_api.serving import hits, ids, jpeg, named, serving, upload, words
 
 
 def test_upload_is_tagged_and_searchable_when_a_waiting_client_is_answered(client):
@@ -135,3 +136,20 @@ def test_temporary_folder_that_takes_no_file_is_the_servers_fault(client, tmp_pa
     answer = upload(client, bytes(2_000_000))
     assert answer.status_code == 503
     assert f"{tmp_path / 'gone'} cannot be written" in answer.json()["detail"]
+
+
+def test_original_is_the_file_itself_and_is_only_ever_saved(client):
+    content = jpeg("beach", 50, comment=b"a remark")
+    uploaded = client.post("/api/images", files={"file": ("båd;1.html", content)}).json()["images"][0]
+    answer = client.get(f"/api/images/{uploaded['id']}/original")
+    assert (answer.content, answer.headers["content-type"]) == (content, "application/octet-stream")
+    assert answer.headers["content-disposition"] == "attachment; filename*=utf-8''b%C3%A5d%3B1.html"
+    filed = named(client, "beach0")
+    assert client.get(f"/api/images/{filed['id']}/original").content == Path(filed["path"]).read_bytes()
+
+
+def test_original_that_is_away_is_not_found(library, photos):
+    library.add(path := tiny.save(photos / "a.jpg", "beach"))
+    path.unlink()
+    with serving(library) as client:
+        assert client.get(f"/api/images/{hits(client)[0]['id']}/original").status_code == 404
