@@ -28,14 +28,10 @@ class Description:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> "Description":
-        if not stored:
-            return NO_DESCRIPTION
-        values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
-        return cls(**values)
+        return cls(**_with_tuples(stored)) if stored else NO_DESCRIPTION
 
     def to_json(self) -> dict[str, Any] | None:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if value} or None
+        return _without_blanks(self)
 
     def __or__(self, other: "Description") -> "Description":
         if self is other is NO_DESCRIPTION:
@@ -47,6 +43,39 @@ class Description:
             once_each(self.caption_words + other.caption_words),
             once_each(self.context + other.context),
             other.ref or self.ref,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What a picture's files say of it that is no tag. None of it teaches the model."""
+
+    titles: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
+    position: tuple[float, float] | None = None
+    """Latitude and longitude in degrees, north and east. Private: no answer or export holds it."""
+    camera: str = ""
+    document_id: str = ""
+    shot: str = ""
+    """The time of the shot that the picture itself holds, in ISO 8601."""
+    dated: bool = False
+    """Its date is from its metadata or its name, and not only the time of its file or its upload."""
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any] | None) -> "Facts":
+        return cls(**_with_tuples(stored)) if stored else NO_FACTS
+
+    def to_json(self) -> dict[str, Any] | None:
+        return _without_blanks(self)
+
+    def __or__(self, other: "Facts") -> "Facts":
+        """Texts are united. Of the rest, this one's values come first."""
+        return replace(
+            Facts(**(_without_blanks(other) or {}) | (_without_blanks(self) or {})),
+            titles=once_each(self.titles + other.titles),
+            people=once_each(self.people + other.people),
+            places=once_each(self.places + other.places),
         )
 
 
@@ -134,7 +163,17 @@ def without(words: Iterable[str], unwanted: Iterable[str]) -> tuple[str, ...]:
     return tuple(word for word in words if spelling(word) not in spellings)
 
 
+def _with_tuples(stored: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
+
+
+def _without_blanks(record: Description | Facts) -> dict[str, Any] | None:
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: value for name, value in values.items() if value} or None
+
+
 # Of most pictures nobody has said anything. They share these, which makes a page of them quicker to load.
 NO_DESCRIPTION = Description()
+NO_FACTS = Facts()
 NO_CORRECTIONS = Corrections()
 NO_LABELS = PeopleLabels((), (), (), (), (), keyworded=False)

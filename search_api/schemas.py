@@ -1,6 +1,6 @@
 """What the routes take and give, where that is not simply one of the library's records."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -133,6 +133,10 @@ class Abilities:
     read_only: bool
     suffixes: Sequence[str]
     max_file_bytes: int
+    litter: str
+    """A regular expression. In any case, it matches the end of a path in a folder that is passed over."""
+    unread: Mapping[str, str]
+    """The names of the picture formats that are not read, by extension."""
 
 
 @dataclass(frozen=True)

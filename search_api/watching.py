@@ -9,7 +9,9 @@ from pathlib import Path
 
 from watchfiles import Change, watch
 
-from annotator.pictures.names import is_litter, is_picture_name, is_sidecar_name
+from annotator.pictures.companions import may_be_companion
+from annotator.pictures.names import is_picture_name
+from annotator.pictures.packages import is_litter
 from indexer.library import Library
 
 logger = logging.getLogger(__name__)
@@ -60,17 +62,17 @@ class Watcher:
     def _place(self, change: Change, relative: Path) -> Path | None:
         """What to scan for a change, so that the outcome is that of scanning the whole folder."""
         path = self._folder / relative
-        if any(map(is_litter, relative.parts)) or path.resolve().is_relative_to(
-            self._library.folder.resolve()
-        ):
+        steps = (*reversed(relative.parents), relative)[1:]
+        is_ours = path.resolve().is_relative_to(self._library.folder.resolve())
+        if is_ours or any(is_litter(self._folder / step) for step in steps):
             return None
         # Which links are followed is the walk's decision, which it makes from above them.
-        for step in (*reversed(relative.parents), relative)[1:]:
+        for step in steps:
             if (self._folder / step).is_symlink():
                 return self._folder / step.parent
         if path.is_dir():
             return None if change == Change.modified else path
-        if is_sidecar_name(path.name):
+        if may_be_companion(path.name):
             return path.parent
         if is_picture_name(path.name) or not path.exists():
             return path

@@ -3,11 +3,12 @@
 import re
 import struct
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from PIL import Image, JpegImagePlugin, PngImagePlugin, PsdImagePlugin, TiffImagePlugin
+from PIL import Image, JpegImagePlugin, PngImagePlugin, PsdImagePlugin, TiffImagePlugin, TiffTags
 
 from annotator.pictures.limits import PastLimit
 from annotator.pictures.opening import open_image, signature
@@ -32,6 +33,8 @@ class Blocks:
     iptc: bytes = b""
     taken: str = ""
     """The EXIF date, for the RAW formats whose EXIF block Pillow cannot find."""
+    texts: Mapping[str, str] = field(default_factory=dict)
+    """A PNG's own fields, such as `Title`."""
 
 
 def read_blocks(file: BinaryIO) -> Blocks:
@@ -84,12 +87,14 @@ def _exif(block: bytes) -> Image.Exif:
 
 
 def _of_tiff(file: BinaryIO) -> Blocks:
-    # Photoshop declares its IPTC block as integers, so the bytes are taken as they lie.
-    directory = TiffImagePlugin.ImageFileDirectory_v1(signature(file)[:8])
+    directory = TiffImagePlugin.ImageFileDirectory_v2(signature(file)[:8])
     file.seek(directory.next)
     directory.load(file)
-    xmp = directory.tagdata.get(TiffImagePlugin.XMP)
-    iptc = directory.tagdata.get(TiffImagePlugin.IPTC_NAA_CHUNK, b"")
+    # Photoshop declares its IPTC block as integers, so the bytes are taken as they lie.
+    tags = (TiffImagePlugin.XMP, TiffImagePlugin.IPTC_NAA_CHUNK)
+    directory.tagtype |= dict.fromkeys(tags, TiffTags.UNDEFINED)
+    values = (directory.get(tag, b"") for tag in tags)
+    xmp, iptc = (value[0] if isinstance(value, tuple) else value for value in values)
     return Blocks(tiff_tags(file), (xmp,) if xmp else (), iptc)
 
 
@@ -117,7 +122,9 @@ def _of_png(file: BinaryIO) -> Blocks:
     xmp = info.get("xmp") or info.get("XML:com.adobe.xmp", "").encode("latin-1") or profile("xmp")
     iptc = profile("iptc")
     iptc = _iptc_resource(iptc.removeprefix(_PHOTOSHOP)) if iptc.startswith((b"8BIM", _PHOTOSHOP)) else iptc
-    return Blocks(_exif(info.get("exif") or profile("exif")), (xmp,) if xmp else (), iptc)
+    return Blocks(
+        _exif(info.get("exif") or profile("exif")), (xmp,) if xmp else (), iptc, texts=chunks.im_text
+    )
 
 
 def _extended_xmp(image: JpegImagePlugin.JpegImageFile) -> bytes:

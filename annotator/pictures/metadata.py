@@ -1,41 +1,49 @@
 """What people have already said of a picture, in the file and in its sidecars."""
 
-import codecs
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import BinaryIO
-
-from PIL.ExifTags import IFD, Base
 
 from annotator.errors import UnreadablePicture
 from annotator.pictures.blocks import Blocks, iptc_fields, read_blocks
 from annotator.pictures.boilerplate import is_boilerplate
-from annotator.pictures.keywords import Branch, Keywords, distinct
-from annotator.pictures.limits import PastLimit, check_captions, check_keywords
+from annotator.pictures.copies import united, without_copies
+from annotator.pictures.dates import Moment, Trust, best_date, date_in_field, date_in_name
+from annotator.pictures.fields import Position, Statement, in_exif, in_iptc, in_png, in_xmp
+from annotator.pictures.keywords import Branch, Keywords
+from annotator.pictures.limits import PastLimit
+from annotator.pictures.markers import NAMELESS, without_markers
+from annotator.pictures.names import is_sidecar_name
 from annotator.pictures.opening import opened
+from annotator.pictures.other_sidecars import DamagedSidecar, in_other_sidecar
 from annotator.pictures.sidecar_paths import is_anothers
 from annotator.pictures.xmp import DamagedXmp, Xmp
-
-_IPTC_KEYWORDS, _IPTC_DATE, _IPTC_CAPTION = 25, 55, 120
-_IPTC_KEYWORD_BYTES = 64
-_XMP_DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
-# EXIF's 2024:06:01 12:30:00, IPTC's 20240601, and XMP's ISO 8601, which may stop after any part.
-_DATE = re.compile(r"(\d{4})[-:]?(\d\d)?[-:]?(\d\d)?(?:[T ](\d\d):(\d\d)(?::(\d\d))?)?")
 
 
 @dataclass(frozen=True, slots=True)
 class Metadata:
     keywords: tuple[str, ...] = ()
-    """People's keywords; never the model's tags from an export."""
+    """People's keywords; never the model's tags from an export, nor another program's markers."""
     ancestors: tuple[str, ...] = ()
     """Words above the keywords in a hierarchy."""
     captions: tuple[str, ...] = ()
-    taken: datetime | None = None
-    """By the clock of the place where the picture was taken, without a time zone."""
+    titles: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
+    """Titles, people and places are text to find, not words to learn."""
+    position: Position | None = None
+    dates: tuple[tuple[Trust, Moment], ...] = ()
+    camera: str = ""
+    """Make and model."""
+    document_id: str = ""
+    """The picture's own XMP ID: that of its original, if it is an edit."""
+    orientation: int | None = None
+    """The EXIF orientation that the picture's own sidecar gives it."""
     branches: tuple[Branch, ...] = ()
     problems: tuple[str, ...] = ()
     """Sidecars and blocks that could not be read, so that keywords may be missing."""
@@ -44,149 +52,126 @@ class Metadata:
     unmarked: tuple[str, ...] = ()
     """The model's tags in the picture itself that only a sidecar shows to be the model's."""
 
+    @property
+    def taken(self) -> datetime | None:
+        """By the clock of the place where the picture was taken, without a time zone."""
+        return best_date(self.dates)
 
-@dataclass(slots=True)
-class _Findings:
-    """Gathered source by source, the most trusted first."""
-
-    in_sidecars: list[Keywords] = field(default_factory=list)
-    in_picture: Keywords = field(default_factory=Keywords)
-    guesses: set[str] = field(default_factory=set)
-    leftovers: set[str] = field(default_factory=set)
-    descriptions: list[str] = field(default_factory=list)
-    dates: list[str] = field(default_factory=list)
-    camera: str = ""
-    problems: list[str] = field(default_factory=list)
-
-    def add_sidecar(self, sidecar: Path, picture: Path | BinaryIO) -> None:
-        with self._noting(f"{sidecar}: its keywords"):
-            xmp = Xmp.read(sidecar)
-            keywords, leftovers = xmp.keywords(), xmp.leftovers()
-            self.in_sidecars.append(keywords)
-            has_marks = keywords.guesses or leftovers
-            if has_marks and not (isinstance(picture, Path) and is_anothers(sidecar, picture)):
-                self.guesses |= keywords.guesses
-                self.leftovers.update(leftovers)
-            self._add_details(xmp)
-
-    def add_blocks(self, blocks: Blocks) -> None:
-        shot = {}
-        # Pillow follows the pointers in a damaged EXIF block into errors of every kind.
-        with suppress(Exception):
-            shot = blocks.exif.get_ifd(IFD.Exif)
-        self.dates += [_text(shot.get(Base.DateTimeOriginal)), blocks.taken]
-        for packet in blocks.xmp:
-            with self._noting("the picture's own XMP"):
-                xmp = Xmp(packet)
-                self.in_picture |= xmp.keywords()
-                self._add_details(xmp)
-        with self._noting("the picture's IPTC"):
-            self._add_iptc(iptc_fields(blocks.iptc))
-        with suppress(Exception), self._noting("the picture's EXIF"):
-            self._add_exif(blocks)
-        self.dates.append(_text(shot.get(Base.DateTimeDigitized)))
-
-    def metadata(self) -> Metadata:
-        """Programs copy keywords without their marks, so a sidecar's marks hold for the picture too."""
-        keywords = Keywords()
-        for in_sidecar in self.in_sidecars:
-            keywords |= in_sidecar.of_people(self.guesses)
-        marked = self.guesses | self.leftovers
-        keywords |= self.in_picture.of_people(marked)
-        unmarked = marked.difference(self.in_picture.guesses, keywords.words)
-        return Metadata(
-            keywords=keywords.words,
-            ancestors=keywords.ancestors,
-            captions=_captions(self.descriptions, self.camera),
-            taken=next(filter(None, map(_date, self.dates)), None),
-            branches=keywords.branches,
-            problems=tuple(self.problems),
-            guesses=frozenset(self.guesses),
-            unmarked=tuple(word for word in self.in_picture.flat if word in unmarked),
-        )
-
-    @contextmanager
-    def _noting(self, what: str) -> Iterator[None]:
-        try:
-            yield
-        except (DamagedXmp, PastLimit, OSError) as error:
-            self.problems.append(f"{what} cannot be read ({error})")
-
-    def _add_details(self, xmp: Xmp) -> None:
-        self.dates += [date.strip() for name in _XMP_DATES for date in xmp.values(name)]
-        self._add_descriptions(xmp.values("dc:description")[:1])
-
-    def _add_descriptions(self, texts: list[str]) -> None:
-        check_captions(texts)
-        self.descriptions += texts
-
-    def _add_flat(self, words: list[str]) -> None:
-        check_keywords(words)
-        self.in_picture |= Keywords(distinct(words))
-
-    def _add_iptc(self, fields: dict[int, list[bytes]]) -> None:
-        # Of these, only the keywords may be repeated.
-        self.dates += map(_text, fields[_IPTC_DATE][:1])
-        self._add_descriptions([_text(caption) for caption in fields[_IPTC_CAPTION][:1]])
-        if values := fields[_IPTC_KEYWORDS]:
-            originals = self._by_iptc_copy()
-            self._add_flat(
-                [
-                    originals.get(v) or _text(v, whole=len(v) != _IPTC_KEYWORD_BYTES)
-                    for v in dict.fromkeys(values)
-                ]
-            )
-
-    def _by_iptc_copy(self) -> dict[bytes, str]:
-        """A keyword copied from XMP is cut short, and ExifTool writes "?" for what Windows-1252 lacks."""
-        in_xmp = (word for keywords in (*self.in_sidecars, self.in_picture) for word in keywords.words)
-        return {
-            word.encode(encoding, "replace")[:_IPTC_KEYWORD_BYTES]: word
-            for word in (*sorted(self.leftovers), *in_xmp)
-            for encoding in ("cp1252", "utf-8")
-        }
-
-    def _add_exif(self, blocks: Blocks) -> None:
-        self.camera = " ".join(_text(blocks.exif.get(tag)) for tag in (Base.Make, Base.Model))
-        self._add_descriptions([_text(blocks.exif.get(Base.ImageDescription))])
-        windows = blocks.exif.get(Base.XPKeywords, b"").decode("utf-16-le", "ignore").partition("\0")[0]
-        # Windows separates with ";", but ExifTool joins a list that it copies here with ", ".
-        is_copy = ";" not in windows and not (self.guesses | self.leftovers).isdisjoint(windows.split(", "))
-        self._add_flat(windows.split(", " if is_copy else ";"))
+    @property
+    def shot(self) -> datetime | None:
+        """The date of the shot that the picture itself holds, whatever its sidecars and its name say."""
+        return best_date(date for date in self.dates if date[0] == Trust.SHOT)
 
 
-def read_metadata(source: Path | BinaryIO, sidecars: Iterable[Path] = ()) -> Metadata:
-    """The union of XMP, IPTC and EXIF in a picture and of its sidecars. What is damaged is left out."""
-    findings = _Findings()
+def read_metadata(source: Path | BinaryIO, sidecars: Iterable[Path] = (), name: str = "") -> Metadata:
+    """The union of XMP, IPTC and EXIF in a picture and of its sidecars. What is damaged is left out.
+
+    `name` is the name of a source that is not a path.
+    """
+    findings = _Findings(source if isinstance(source, Path) else None)
+    findings.name = source.name if isinstance(source, Path) else name
     for sidecar in sidecars:
-        findings.add_sidecar(sidecar, source)
+        findings.add_sidecar(sidecar)
     with suppress(UnreadablePicture), opened(source) as file:
         findings.add_blocks(read_blocks(file))
     return findings.metadata()
 
 
-def _text(value: object, whole: bool = True) -> str:
-    """IPTC and EXIF hold UTF-8 or Latin-1, whatever they declare. Unless `whole`, it may end mid-letter."""
-    if isinstance(value, str):
-        value = value.encode("latin-1", "replace")  # Undoes Pillow's decoding.
-    if not isinstance(value, bytes):
-        return ""
-    value = value.partition(b"\0")[0]
-    try:
-        return codecs.getincrementaldecoder("utf-8")().decode(value, final=whole)
-    except UnicodeDecodeError:
-        return value.decode("cp1252", "replace")
+@dataclass(slots=True)
+class _Findings:
+    """Gathered source by source, the most trusted first."""
+
+    path: Path | None
+    name: str = ""
+    in_sidecars: list[Statement] = field(default_factory=list)
+    in_picture: list[Statement] = field(default_factory=list)
+    guesses: set[str] = field(default_factory=set)
+    leftovers: set[str] = field(default_factory=set)
+    orientation: int | None = None
+    problems: list[str] = field(default_factory=list)
+
+    def add_sidecar(self, sidecar: Path) -> None:
+        with self._noting(f"{sidecar}: its keywords"):
+            if not is_sidecar_name(sidecar.name):
+                self.in_sidecars.append(in_other_sidecar(sidecar, self.name))
+                return
+            xmp = Xmp.read(sidecar)
+            statement, leftovers = in_xmp(xmp, is_sidecar=True), xmp.leftovers()
+            self.in_sidecars.append(statement)
+            guesses = _union(statement.keywords.values()).guesses
+            turns = [int(text) for text in xmp.values("tiff:Orientation") if text.strip() in set("12345678")]
+            if (guesses or leftovers or turns) and not (self.path and is_anothers(sidecar, self.path)):
+                self.guesses |= guesses
+                self.leftovers.update(leftovers)
+                self.orientation = self.orientation or next(iter(turns), None)
+
+    def add_blocks(self, blocks: Blocks) -> None:
+        # Pillow reads a tag when it is asked for, and fails on a damaged one with errors of every kind.
+        in_camera = [Statement(dates=[(Trust.SHOT, date_in_field(blocks.taken))])]
+        with suppress(Exception), self._noting("the picture's EXIF"):
+            in_camera.append(in_exif(blocks.exif))
+        # EXIF's dates and position are the best, and its texts the most often spoilt.
+        self.in_picture += (Statement(dates=each.dates, position=each.position) for each in in_camera)
+        for packet in blocks.xmp:
+            with self._noting("the picture's own XMP"):
+                self.in_picture.append(in_xmp(Xmp(packet), is_sidecar=False))
+        with self._noting("the picture's IPTC"):
+            self.in_picture.append(in_iptc(iptc_fields(blocks.iptc)))
+        with self._noting("the picture's title"):
+            self.in_picture.append(in_png(blocks.texts))
+        self.in_picture += in_camera
+
+    def metadata(self) -> Metadata:
+        said = self.in_sidecars + self.in_picture
+        keywords, unmarked = self._keywords()
+        camera = next((each.camera for each in said if each.camera), "")
+        dates = [date for each in said for date in each.dates]
+        titles = _written((text for each in said for text in each.titles), camera)
+        people = without_copies(name for each in said for name in each.people)
+        return Metadata(
+            keywords=keywords.words,
+            ancestors=keywords.ancestors,
+            captions=_written((text for each in said for text in each.captions), camera),
+            titles=tuple(title for title in titles if title != self.name.rpartition(".")[0]),
+            people=tuple(name for name in people if name not in NAMELESS),
+            places=without_copies((place for each in said for place in each.places), cut=32),
+            position=next((each.position for each in said if each.position), None),
+            dates=(*dates, (Trust.NAME, date_in_name(self.name))),
+            camera=camera,
+            document_id=next((each.document_id for each in said if each.document_id), ""),
+            orientation=self.orientation,
+            branches=keywords.branches,
+            problems=tuple(self.problems),
+            guesses=frozenset(self.guesses),
+            unmarked=unmarked,
+        )
+
+    def _keywords(self) -> tuple[Keywords, tuple[str, ...]]:
+        """Programs copy keywords without their marks, so a sidecar's marks hold for the picture too."""
+        marked = self.guesses | self.leftovers
+        fields = [field for each in self.in_sidecars + self.in_picture for field in each.keywords.values()]
+        if not any(field.flat or field.branches for field in fields):
+            return Keywords(), ()
+        repaired = iter(united(fields, marked))
+        in_sidecars = [_union([next(repaired) for _ in each.keywords]) for each in self.in_sidecars]
+        in_picture = _union(repaired)
+        keywords = _union(each.of_people(self.guesses) for each in in_sidecars) | in_picture.of_people(marked)
+        unmarked = marked.difference(in_picture.guesses, keywords.words)
+        return without_markers(keywords), tuple(word for word in in_picture.flat if word in unmarked)
+
+    @contextmanager
+    def _noting(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (DamagedXmp, DamagedSidecar, PastLimit, OSError) as error:
+            self.problems.append(f"{what} cannot be read ({error})")
 
 
-def _captions(descriptions: Iterable[str], camera: str) -> tuple[str, ...]:
-    """Programs copy one caption into several fields, and some of those cut it short."""
-    captions = [text for text in distinct(descriptions) if not is_boilerplate(text, camera)]
-    return tuple(text for text in captions if sum(other.startswith(text) for other in captions) == 1)
+def _union(fields: Iterable[Keywords]) -> Keywords:
+    return reduce(or_, fields, Keywords())
 
 
-def _date(text: str) -> datetime | None:
-    if match := _DATE.match(text):
-        year, month, day, hour, minute, second = map(int, match.groups("0"))
-        with suppress(ValueError):
-            return datetime(year, month or 1, day or 1, hour, minute, second)
-    return None
+def _written(texts: Iterable[str], camera: str) -> tuple[str, ...]:
+    """Programs copy one text into several fields, and some of those cut it short."""
+    kept = [text for text in without_copies(texts) if not is_boilerplate(text, camera)]
+    return tuple(text for text in kept if sum(other.startswith(text) for other in kept) == 1)

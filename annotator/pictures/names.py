@@ -1,4 +1,4 @@
-"""What a file's name says it is: a picture, a sidecar, or another program's litter."""
+"""What a file's name says it is: a picture or a sidecar."""
 
 import os
 from pathlib import Path
@@ -11,13 +11,32 @@ PICTURE_SUFFIXES = RAW_SUFFIXES | (
     {"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "apng", "gif", "bmp", "tif", "tiff", "webp"}
     | {"avif", "avifs", "heic", "heif", "hif", "jp2", "psd", "pbm", "pgm", "ppm"}
 )
-
-# Thumbnails, previews and wastebaskets of NAS boxes, Windows, macOS and Lightroom.
-_LITTER = frozenset(
-    {"@eadir", "@recycle", "@recently-snapshot", "#recycle", "#snapshot"}
-    | {"$recycle.bin", "system volume information", "__macosx", "lost+found"}
-)
-_LITTER_ENDS = (".lrdata", ".cocatalog")
+UNREAD_FORMATS = {
+    suffix: name
+    for name, suffixes in {
+        "JPEG XL": "jxl",
+        "JPEG XR": "jxr wdp hdp",
+        "SVG": "svg svgz",
+        "EPS": "eps",
+        "Illustrator": "ai",
+        "GIMP": "xcf",
+        "Krita": "kra",
+        "Affinity": "afphoto",
+        "large Photoshop": "psb",
+        "OpenEXR": "exr",
+        "Radiance": "hdr",
+        "Targa": "tga",
+        "PCX": "pcx",
+        "PICT": "pict pct",
+        "Photo CD": "pcd",
+        "FITS": "fits",
+        "DICOM": "dcm",
+        "Sigma RAW": "x3f",
+        "GoPro RAW": "gpr",
+    }.items()
+    for suffix in suffixes.split()
+}
+"""Formats of pictures that are not read. They are named, so that nobody takes them for searched."""
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -37,12 +56,6 @@ def is_picture_name(name: str) -> bool:
 
 def is_sidecar_name(name: str) -> bool:
     return suffix_of(name) == "xmp"
-
-
-def is_litter(name: str) -> bool:
-    """Hidden files and folders (`._a.jpg`, `.thumbnails`), and the caches of other programs."""
-    name = name.lower()
-    return name.startswith(".") or name in _LITTER or name.endswith(_LITTER_ENDS)
 
 
 def sidecar_names(stem: str) -> tuple[str, str]:

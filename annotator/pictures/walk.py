@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.errors import UnreadablePicture
+from annotator.pictures.companions import Companions
 from annotator.pictures.decode import check_picture
-from annotator.pictures.names import absolute, is_litter, is_picture_name, is_sidecar_name, sidecar_names
+from annotator.pictures.names import absolute, is_picture_name, is_sidecar_name
+from annotator.pictures.packages import is_litter
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +24,7 @@ class Found:
     mtime_ns: int
     sidecars: tuple[Path, ...] = ()
     sidecar_mtime_ns: int = 0
-    """When the newest sidecar changed; 0 with none."""
+    """A number that changes with every edit of the picture or a sidecar, even one that keeps its time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,36 +63,35 @@ class _Folder:
         self.path = path
         with os.scandir(path) as entries:
             self.entries = sorted(entries, key=lambda entry: entry.name)
-        self._sidecars = {entry.name: entry for entry in self.entries if is_sidecar_name(entry.name)}
+        self._companions = Companions(self.entries)
+        self._claimed: set[str] = set()
 
     def contents(self) -> Generator[Entry, None, list[os.DirEntry[str]]]:
         """Yields all but the folders to enter, and returns those."""
-        folders = []
+        folders, others = [], []
         for entry in self.entries:
             try:
-                if is_litter(entry.name):
-                    yield PassedOver(self.path / entry.name)
+                if is_litter(entry.path):
+                    others.append(entry.name)
                 elif entry.is_dir():
                     folders.append(entry)
                 elif _is_picture(entry):
                     yield self.found(entry.name, entry.stat())
-                elif entry.name not in self._sidecars:
-                    yield PassedOver(self.path / entry.name)
+                elif not is_sidecar_name(entry.name):
+                    others.append(entry.name)
             except OSError as error:
                 yield _unlistable(self.path / entry.name, error)
+        yield from (PassedOver(self.path / name) for name in others if name not in self._claimed)
         return folders
 
     def found(self, name: str, status: os.stat_result) -> Found | Unlistable:
         path = self.path / name
         if not stat.S_ISREG(status.st_mode):
             return Unlistable(path, "not an ordinary file")
-        changed = {
-            self.path / sidecar: entry.stat().st_mtime_ns
-            for sidecar in (*sidecar_names(name), *sidecar_names(path.stem))
-            if (entry := self._sidecars.get(sidecar)) and entry.is_file()
-        }
-        newest = max(changed.values(), default=0)
-        return Found(path, status.st_size, status.st_mtime_ns, tuple(changed), newest)
+        sidecars = {self.path / entry.name: entry.stat() for entry in self._companions.of(name)}
+        self._claimed.update(sidecar.name for sidecar in sidecars)
+        stamp = status.st_ctime_ns + sum(s.st_mtime_ns + s.st_ctime_ns + s.st_size for s in sidecars.values())
+        return Found(path, status.st_size, status.st_mtime_ns, tuple(sidecars), stamp % 2**63)
 
 
 class _Walker:

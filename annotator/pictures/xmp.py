@@ -1,17 +1,26 @@
 """An XMP packet: reading its properties, and changing its keywords while all else stays."""
 
 from collections.abc import Container, Iterator, Sequence
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from lxml import etree
 
 from annotator.errors import ThemetagError
+from annotator.pictures.keyword_trees import (
+    MWG_KEYWORDS,
+    acdsee_branches,
+    acdsee_tree,
+    fill_mwg,
+    mwg_branches,
+)
 from annotator.pictures.keywords import Branch, Keywords, distinct, tidy
 from annotator.pictures.limits import PastLimit, check_keywords
 
 MAX_XMP_BYTES = 50_000_000
 
-_NAMESPACES = {
+NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "dc": "http://purl.org/dc/elements/1.1/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
@@ -21,6 +30,18 @@ _NAMESPACES = {
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
     "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "expressionmedia": "http://ns.microsoft.com/expressionmedia/1.0/",
+    "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+    "acdsee-rs": "http://ns.acdsee.com/regions/",
+    "pdf": "http://ns.adobe.com/pdf/1.3/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "xmpMM": "http://ns.adobe.com/xap/1.0/mm/",
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "MP": "http://ns.microsoft.com/photo/1.2/",
+    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "mwg-kw": MWG_KEYWORDS,
     "themetag": "urn:themetag:xmp/1.0/",
 }
 _FLAT = "dc:subject"
@@ -30,12 +51,16 @@ _SEPARATORS = {
     "lr:hierarchicalSubject": "|",
     "digiKam:TagsList": "/",
     "MicrosoftPhoto:LastKeywordXMP": "/",
+    "MicrosoftPhoto:LastKeywordIPTC": "/",
     "mediapro:CatalogSets": "|",
+    "expressionmedia:CatalogSets": "|",
+    "acdsee:keywords": "|",
 }
+_ACDSEE_TREE, _MWG_TREE = "acdsee:categories", "mwg-kw:Keywords"
 # Fields that are made if absent, and their kind of list. The others are only kept in step.
 _CONTAINERS = {_FLAT: "rdf:Bag", "lr:hierarchicalSubject": "rdf:Bag", "digiKam:TagsList": "rdf:Seq"}
 _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="themetag">
- <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}">
+ <rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}">
   <rdf:Description rdf:about="">
    </rdf:Description>
  </rdf:RDF>
@@ -79,25 +104,41 @@ class Xmp:
 
     def values(self, name: str) -> list[str]:
         """A property's texts, be it an attribute, an element or a list; the default language comes first."""
-        texts = [description.get(_tag(name), "") for description in self._descriptions()]
-        for element in self._elements(name):
-            items = element.findall("*/rdf:li", _NAMESPACES) or [element]
-            items.sort(key=lambda item: item.get(_LANGUAGE) != "x-default")
-            texts += (etree.tostring(item, method="text", encoding=str, with_tail=False) for item in items)
-        return [text for text in texts if text.strip()]
+        return _values(self.descriptions(), name)
 
-    def keywords(self) -> Keywords:
+    def members(self, name: str, member: str, unless: tuple[str, Container[str]] | None = None) -> list[str]:
+        """The texts of one member of the structures in a property, at any depth.
+
+        `unless` names another member, and those values of it for which a structure is left out.
+        """
+        structures = (node for element in self._elements(name) for node in element.iter(etree.Element))
+        return [
+            text
+            for node in structures
+            if not (unless and any(value in unless[1] for value in _values([node], unless[0])))
+            for text in _values([node], member)
+        ]
+
+    def keyword_fields(self) -> dict[str, Keywords]:
+        """What each field that has keywords says by itself."""
         flat = self._words(_FLAT)
         leaves = set(flat)
-        branches: list[Branch] = []
+        fields: dict[str, list[Branch]] = {}
         for name, separator in _SEPARATORS.items():
             # The fields repeat one another, and "Places|Bosnia/Herzegovina|Mostar" is clear in only one.
-            repeats = {separator.join(branch) for branch in branches}
-            branches += (
-                _branch(text, separator, leaves) for text in self._words(name) if text not in repeats
-            )
-        check_keywords(leaves.union(*branches))
-        return Keywords(flat, tuple(dict.fromkeys(filter(None, branches))))
+            known = {separator.join(branch): branch for earlier in fields.values() for branch in earlier}
+            fields[name] = [known.get(text) or _branch(text, separator, leaves) for text in self._words(name)]
+        fields[_ACDSEE_TREE] = [b for tree in self.values(_ACDSEE_TREE) for b in acdsee_branches(tree)]
+        fields[_MWG_TREE] = [b for tree in self._elements(_MWG_TREE) for b in mwg_branches(tree)]
+        check_keywords(leaves.union(*(branch for branches in fields.values() for branch in branches)))
+        return ({_FLAT: Keywords(flat)} if flat else {}) | {
+            name: Keywords(branches=tuple(dict.fromkeys(filter(None, branches))))
+            for name, branches in fields.items()
+            if any(branches)
+        }
+
+    def keywords(self) -> Keywords:
+        return reduce(or_, self.keyword_fields().values(), Keywords())
 
     def leftovers(self) -> tuple[str, ...]:
         """Tags of the model from earlier exports, which the picture itself still holds without a mark."""
@@ -110,10 +151,18 @@ class Xmp:
         """Every field gets every keyword, because some programs read only the first field that they find."""
         filed = {word for branch in keywords.branches for word in branch}
         branches = [*((word,) for word in keywords.flat if word not in filed), *keywords.branches]
+        fields = self.keyword_fields()
         self._set(_FLAT, keywords.words)
         for name, separator in _SEPARATORS.items():
-            if name in _CONTAINERS or self.values(name):
+            if name in _CONTAINERS or name in fields:
                 self._set(name, distinct(separator.join(branch) for branch in branches))
+        for name in (_ACDSEE_TREE, _MWG_TREE):
+            if name in fields and set(fields[name].branches) != set(branches):
+                self._remove(name)
+                if branches and name == _ACDSEE_TREE:
+                    self._new_element(name).text = acdsee_tree(branches)
+                elif branches:
+                    fill_mwg(self._new_element(name), branches)
         self.keywords()  # What is past a limit could not be read again.
 
     def _words(self, name: str) -> tuple[str, ...]:
@@ -121,32 +170,49 @@ class Xmp:
         check_keywords(texts)
         return distinct(texts)
 
-    def _descriptions(self) -> list[etree._Element]:
-        return self._rdf.findall("rdf:Description", _NAMESPACES)
+    def descriptions(self) -> list[etree._Element]:
+        return list(self._rdf.iterchildren(_tag("rdf:Description")))
 
     def _elements(self, name: str) -> Iterator[etree._Element]:
-        return self._rdf.iterfind(f"rdf:Description/{name}", _NAMESPACES)
+        return (child for node in self.descriptions() for child in node.iterchildren(_tag(name)))
 
     def _set(self, name: str, texts: Sequence[str]) -> None:
         if set(texts) == set(self._words(name)):
             return
-        for description in self._descriptions():
-            description.attrib.pop(_tag(name), None)
-        for element in list(self._elements(name)):
-            element.getparent().remove(element)
+        self._remove(name)
         if texts:
             self._add(name, texts)
 
-    def _add(self, name: str, texts: Sequence[str]) -> None:
-        if not self._descriptions():
+    def _remove(self, name: str) -> None:
+        for description in self.descriptions():
+            description.attrib.pop(_tag(name), None)
+        for element in list(self._elements(name)):
+            element.getparent().remove(element)
+
+    def _new_element(self, name: str) -> etree._Element:
+        if not self.descriptions():
             etree.SubElement(self._rdf, _tag("rdf:Description"), {_tag("rdf:about"): ""})
         prefix = name.partition(":")[0]
-        element = etree.SubElement(self._descriptions()[0], _tag(name), nsmap={prefix: _NAMESPACES[prefix]})
+        element = etree.SubElement(self.descriptions()[0], _tag(name), nsmap={prefix: NAMESPACES[prefix]})
+        element.tail = "\n   "
+        return element
+
+    def _add(self, name: str, texts: Sequence[str]) -> None:
+        element = self._new_element(name)
         container = etree.SubElement(element, _tag(_CONTAINERS.get(name, "rdf:Bag")))
         for text in texts:
             etree.SubElement(container, _tag("rdf:li")).text = text
         etree.indent(element, space=" ", level=3)
-        element.tail = "\n   "
+
+
+def _values(nodes: Sequence[etree._Element], name: str) -> list[str]:
+    tag = _tag(name)
+    texts = [node.get(tag, "") for node in nodes]
+    for element in (child for node in nodes for child in node.iterchildren(tag)):
+        items = element.findall("*/rdf:li", NAMESPACES) or [element]
+        items.sort(key=lambda item: item.get(_LANGUAGE) != "x-default")
+        texts += (etree.tostring(item, method="text", encoding=str, with_tail=False) for item in items)
+    return [text for text in texts if text.strip()]
 
 
 def _check_size(size: int) -> None:
@@ -156,7 +222,7 @@ def _check_size(size: int) -> None:
 
 def _tag(name: str) -> str:
     prefix, _, local = name.partition(":")
-    return f"{{{_NAMESPACES[prefix]}}}{local}"
+    return f"{{{NAMESPACES[prefix]}}}{local}"
 
 
 def _branch(text: str, separator: str, flat: Container[str]) -> Branch:

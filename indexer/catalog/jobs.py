@@ -23,6 +23,8 @@ class Kind(StrEnum):
     """Decide whether a rewritten file still shows its picture."""
     READ = "read"
     """Take a picture's keywords from its files, and its features and thumbnail if its bytes are new."""
+    REREAD = "reread"
+    """After an upgrade, queue the reading of a block of pictures, as far as their files are within reach."""
     TAG = "tag"
     SPREAD = "spread"
     """Queue the neighbours of a picture of which people have said something new."""
@@ -48,6 +50,7 @@ class Subject(Enum):
 SUBJECTS = {
     Kind.COMPARE: Subject.FILE,
     Kind.READ: Subject.PICTURE,
+    Kind.REREAD: Subject.BLOCK,
     Kind.TAG: Subject.PICTURE,
     Kind.SPREAD: Subject.PICTURE,
     Kind.RETAG: Subject.BLOCK,

@@ -14,7 +14,7 @@ from annotator.annotation import Annotation, Tag, ThemeWeight
 from indexer.catalog import files, schema
 from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
-from indexer.descriptions import Corrections, Description, PeopleLabels
+from indexer.descriptions import NO_FACTS, Corrections, Description, Facts, PeopleLabels
 
 table = schema.pictures
 
@@ -47,6 +47,7 @@ class Entry:
     width: int | None = None
     height: int | None = None
     keywords: Description = field(default_factory=Description)
+    facts: Facts = NO_FACTS
     labels: Description = field(default_factory=Description)
     corrections: Corrections = field(default_factory=Corrections)
     annotation: Annotation = NO_ANNOTATION
@@ -264,6 +265,7 @@ def _row(entry: Entry) -> dict[str, Any]:
     themes = [(theme.id, theme.label, theme.weight) for theme in entry.annotation.themes]
     return {column.name: getattr(entry, column.name) for column in fields(entry)} | {
         "keywords": entry.keywords.to_json(),
+        "facts": entry.facts.to_json(),
         "labels": entry.labels.to_json(),
         "corrections": entry.corrections.to_json(),
         "annotation": (tags, themes),
@@ -274,6 +276,7 @@ def _entry(row: sa.Row[Any]) -> Entry:
     tags, themes = row.annotation
     values = dict(zip(_COLUMNS, row, strict=True))
     values["keywords"] = Description.from_json(values["keywords"])
+    values["facts"] = Facts.from_json(values["facts"])
     values["labels"] = Description.from_json(values["labels"])
     values["corrections"] = Corrections.from_json(values["corrections"])
     values["annotation"] = Annotation(tuple(starmap(Tag, tags)), tuple(starmap(ThemeWeight, themes)))

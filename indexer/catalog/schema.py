@@ -75,6 +75,7 @@ pictures = sa.Table(
     sa.Column("height", sa.Integer),
     sa.Column("taken", sa.DateTime, nullable=False),
     sa.Column("keywords", Json),
+    sa.Column("facts", Json),
     sa.Column("labels", Json),
     sa.Column("corrections", Json),
     sa.Column("annotation", Json),

@@ -10,7 +10,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NO_ANNOTATION, Entry
-from indexer.descriptions import Corrections, Description
+from indexer.descriptions import NO_FACTS, Corrections, Description
 from indexer.jobs.handlers.tagging import neighbours
 from indexer.lookup import Name, NotFound, find
 from indexer.models.versions import Models
@@ -86,6 +86,7 @@ def _tombstone(entry: Entry) -> Entry:
         attributes={},
         error=None,
         keywords=Description(),
+        facts=NO_FACTS,
         labels=Description(),
         corrections=Corrections(),
         annotation=NO_ANNOTATION,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from annotator.pictures.packages import is_packages_own
 from annotator.pictures.walk import Found, Unlistable, walk
 from annotator.progress import Progress
 from indexer.catalog import files
@@ -83,9 +84,10 @@ def _updated(file: File, found: Found) -> File:
 
 
 def vanished(catalog: Catalog, root: Path, seen: set[int]) -> Iterator[list[File]]:
-    """Pages of the files that are gone."""
+    """Pages of the files that are gone, or that turn out to be another program's previews."""
     for page in files.under(catalog, root):
-        if gone := [file for file in page if file.number not in seen and file.is_gone()]:
+        unseen = (file for file in page if file.number not in seen)
+        if gone := [file for file in unseen if file.is_gone() or is_packages_own(Path(file.path))]:
             yield gone
 
 

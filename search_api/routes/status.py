@@ -4,8 +4,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from annotator.pictures.names import PICTURE_SUFFIXES
+from annotator.pictures.names import PICTURE_SUFFIXES, UNREAD_FORMATS
 from annotator.pictures.opening import MAX_BYTES
+from annotator.pictures.packages import LITTER
 from indexer.records import Status
 from search_api.errors import OUTAGES
 from search_api.routes.parameters import Limit, TheLibrary
@@ -36,7 +37,7 @@ def retry(library: TheLibrary) -> Retried:
 @router.get("/api/abilities")
 async def abilities(request: Request) -> Abilities:
     """What this client may do, and which files are worth uploading."""
-    return Abilities(request.state.read_only, sorted(PICTURE_SUFFIXES), MAX_BYTES)
+    return Abilities(request.state.read_only, sorted(PICTURE_SUFFIXES), MAX_BYTES, LITTER, UNREAD_FORMATS)
 
 
 @router.get("/healthz")

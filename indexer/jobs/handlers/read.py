@@ -11,15 +11,16 @@ from socket import gethostname
 
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
-from annotator.pictures.metadata import Metadata, read_metadata
+from annotator.pictures.metadata import read_metadata
 from indexer.catalog import files, jobs, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import File
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NEWLY_ENCODED, Entry
-from indexer.descriptions import Description
+from indexer.descriptions import NO_FACTS, Description, Facts
 from indexer.ingest.folders import scan
 from indexer.ingest.identity import file_time, mark_missing
+from indexer.ingest.metadata import date_in, description_in, facts_in
 from indexer.ingest.pixels import Encodings, open_upload
 from indexer.models.versions import Models
 from indexer.store.keys import is_borrowed, thumbnail_key
@@ -35,6 +36,7 @@ class Reading:
     gone: list[File]
     content_hash: str = ""
     keywords: Description = field(default_factory=Description)
+    facts: Facts = NO_FACTS
     taken: datetime | None = None
     error: str | None = None
     outdated: bool = False
@@ -124,7 +126,7 @@ def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
     with open_upload(store, entry) or nullcontext() as upload:
         # Keywords that a stranger put into a listing's photo must not teach the model.
         if upload and not is_borrowed(entry.upload):
-            found.append(read_metadata(upload))
+            found.append(read_metadata(upload, name=Path(entry.path).name))
         source = Path(holder.path) if holder else upload
         try:
             if not encodings.knows(reading.content_hash):
@@ -133,24 +135,17 @@ def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
                 encodings.encode(reading.content_hash, source)
         except UnreadablePicture as error:
             reading.error = str(error)
-    reading.keywords = _description(found)
+    reading.keywords, reading.facts, reading.taken = description_in(found), facts_in(found), date_in(found)
     reachable = [file for file in reading.present if os.access(file.path, os.R_OK) and not file.error]
     problems = [problem for metadata in found for problem in metadata.problems]
     for problem in problems:
         logger.warning("%s: %s", entry.path, problem)
     if problems or reachable != reading.present:
         reading.keywords |= entry.keywords  # What cannot be read now has not been deleted.
-    reading.taken = next((metadata.taken for metadata in found if metadata.taken), None)
+        reading.facts |= entry.facts
     reading.outdated = any(
         f.pending or f.is_gone() or (f in reachable and not f.is_unchanged()) for f in reading.present
     )
-
-
-def _description(found: list[Metadata]) -> Description:
-    union = Description()
-    for metadata in found:
-        union |= Description(metadata.keywords, metadata.ancestors, metadata.captions)
-    return union.with_caption_words()
 
 
 def _applied(entry: Entry, reading: Reading, encodings: Encodings) -> Entry:
@@ -172,6 +167,7 @@ def _applied(entry: Entry, reading: Reading, encodings: Encodings) -> Entry:
         height=fingerprint.height,
         taken=reading.taken.replace(tzinfo=None) if reading.taken else earliest,
         keywords=reading.keywords,
+        facts=reading.facts,
         status="queued" if entry.status == "failed" else entry.status,
         error=None,
         encoded=NEWLY_ENCODED if is_new else entry.encoded,

@@ -9,6 +9,7 @@ from indexer.catalog.jobs import Job, Kind, Priority
 from indexer.jobs.handlers import tagging
 from indexer.jobs.handlers.compare import compare
 from indexer.jobs.handlers.read import read
+from indexer.jobs.handlers.reread import reread
 
 Handler = Callable[[Backends, list[Job], Progress], None]
 
@@ -33,6 +34,10 @@ def _read(backends: Backends, batch: list[Job], progress: Progress) -> None:
     else:
         with backends.catalog.writing(durable=False) as connection:
             jobs.enqueue(connection, Kind.TAG, ready, jobs.just_before(priority))
+
+
+def _reread(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    reread(backends.catalog, batch[0].subject)
 
 
 def _tag(backends: Backends, batch: list[Job], progress: Progress) -> None:
@@ -69,6 +74,7 @@ def _subjects(batch: list[Job]) -> list[int]:
 HANDLERS: dict[Kind, Handler] = {
     Kind.COMPARE: _compare,
     Kind.READ: _read,
+    Kind.REREAD: _reread,
     Kind.TAG: _tag,
     Kind.SPREAD: _spread,
     Kind.RETAG: _retag,

@@ -31,12 +31,9 @@ def test_a_picture_without_an_extension_is_found(tmp_path, photo):
 
 def test_sidecars_of_both_namings_come_with_their_picture(tmp_path):
     touch(tmp_path, "a.b.jpg", "a.b.jpg.xmp", "a.b.XMP", "a.xmp")
-    os.utime(tmp_path / "a.b.jpg.xmp", ns=(0, 5_000))
-    os.utime(tmp_path / "a.b.XMP", ns=(0, 7_000))
-    status = (tmp_path / "a.b.jpg").stat()
-    sidecars = (tmp_path / "a.b.jpg.xmp", tmp_path / "a.b.XMP")
-    expected = [Found(tmp_path / "a.b.jpg", 7, status.st_mtime_ns, sidecars, 7_000)]
-    assert list(walk([tmp_path])) == list(walk([tmp_path / "a.b.jpg"])) == expected
+    (found,) = walk([tmp_path])
+    assert found.sidecars == (tmp_path / "a.b.jpg.xmp", tmp_path / "a.b.XMP")
+    assert list(walk([tmp_path / "a.b.jpg"])) == [found]
 
 
 def test_what_is_asked_for_by_name_is_never_passed_over(tmp_path, monkeypatch):

@@ -1,0 +1,37 @@
+"""What all the copies of a picture say of it together, as the catalog holds it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import reduce
+from operator import or_
+
+from annotator.pictures.dates import best_date
+from annotator.pictures.metadata import Metadata
+from indexer.descriptions import NO_FACTS, Description, Facts
+
+
+def description_in(copies: Iterable[Metadata]) -> Description:
+    each = (Description(copy.keywords, copy.ancestors, copy.captions) for copy in copies)
+    return reduce(or_, each, Description()).with_caption_words()
+
+
+def facts_in(copies: Iterable[Metadata]) -> Facts:
+    return reduce(or_, map(_facts, copies), NO_FACTS)
+
+
+def date_in(copies: Iterable[Metadata]) -> datetime | None:
+    return best_date(date for copy in copies for date in copy.dates)
+
+
+def _facts(copy: Metadata) -> Facts:
+    shot = copy.shot.isoformat() if copy.shot else ""
+    return Facts(
+        copy.titles,
+        copy.people,
+        copy.places,
+        copy.position,
+        copy.camera,
+        copy.document_id,
+        shot,
+        bool(copy.taken),
+    )
