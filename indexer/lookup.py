@@ -27,7 +27,11 @@ def one_or_many(names: Name | Iterable[Name]) -> list[Name]:
 def by_id(catalog: Catalog, id: str) -> Entry:
     if found := by_ids(catalog, [id]):
         return found[0]
-    raise NotFound(f"there is no picture {id!r} in the library")
+    raise no_picture(id)
+
+
+def no_picture(id: str) -> NotFound:
+    return NotFound(f"there is no picture {id!r} in the library")
 
 
 def by_ids(catalog: Catalog, ids: Sequence[str]) -> list[Entry]:

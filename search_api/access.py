@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from search_api.errors import problem
 from search_api.pages import SIGN_IN_FILES, sign_in_page
+from search_api.read_only import READ_ONLY
 
 COOKIE_SECONDS = 90 * 24 * 3600
 
@@ -37,8 +38,11 @@ class Guard:
         self._app, self._tokens = app, tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = self._instead(Request(scope)) if scope["type"] == "http" else None
-        await (answer or self._app)(scope, receive, send)
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        answer = self._instead(request := Request(scope))
+        READ_ONLY.set(request.state.read_only)
+        return await (answer or self._app)(scope, receive, send)
 
     def _instead(self, request: Request) -> Response | None:
         """The answer to a request that must not reach its route."""
@@ -74,8 +78,6 @@ def _unless_authorised(request: Request, tokens: Tokens) -> Response | None:
     request.state.read_only = not tokens.allow_writing(offered)
     if request.state.read_only and not (_is_safe(request) or path in _POSTS_THAT_ONLY_READ):
         return problem(403, "this token is read-only: use the full one to change the library")
-    if request.state.read_only and (path == "/api/changes" or path.endswith("/original")):
-        return problem(403, "this token is read-only: originals and changes need the full one")
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from anyio import CapacityLimiter, Semaphore
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI, Request
 from pydantic import TypeAdapter
 from starlette.middleware import Middleware
 
@@ -12,9 +12,12 @@ from indexer.library import Library
 from search_api.access import Guard, Tokens
 from search_api.errors import explain_errors
 from search_api.headers import SafeHeaders
+from search_api.known_parameters import check_parameters, parameters_by_route
 from search_api.limits import MAX_FILES, BodyLimit
 from search_api.metrics import RequestTimer, registry_for
 from search_api.pages import add_pages
+from search_api.read_only import check_route
+from search_api.reference import add_reference
 from search_api.responses import Json
 from search_api.routes import changes, corrections, models, pictures, search, status, themes, uploads
 from search_api.schemas import Problem
@@ -47,6 +50,7 @@ def create_app(
         redoc_url=None,
         default_response_class=Json,
         responses=_PROBLEMS,
+        dependencies=[Depends(_check_request)],
         form_limits={"max_files": MAX_FILES},
         generate_unique_id_function=lambda route: route.name,
         middleware=[
@@ -62,9 +66,16 @@ def create_app(
     for routes in (uploads, pictures, changes, corrections, search, themes, status, models):
         app.include_router(routes.router)
     add_pages(app)
+    add_reference(app)
     explain_errors(app)
     _complete(app.openapi())
+    app.state.parameters = parameters_by_route(app.openapi())
     return app
+
+
+async def _check_request(request: Request) -> None:
+    check_route(request)
+    await check_parameters(request)
 
 
 def _complete(document: dict[str, Any]) -> None:

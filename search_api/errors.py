@@ -15,6 +15,7 @@ from indexer.queries.changes import StaleCursor
 from indexer.search.embedded.index import DamagedIndex
 from indexer.servers import Refusal
 from indexer.store.local import unwritable
+from search_api.read_only import READ_ONLY, WITHHELD, cause
 from search_api.responses import Json
 
 logger = logging.getLogger(__name__)
@@ -49,5 +50,5 @@ async def _refused(request: Request, error: HTTPException) -> Response:
 async def _failed(request: Request, error: Exception) -> Response:
     if isinstance(error, OUTAGES):
         logger.error("a request could not be answered: %s", error)
-        return problem(503, str(error))
-    return problem(_STATUSES.get(type(error), 400), str(error))
+        return problem(503, f"the library is out of order; {WITHHELD}" if READ_ONLY.get() else str(error))
+    return problem(_STATUSES.get(type(error), 400), cause(str(error)) if READ_ONLY.get() else str(error))

@@ -1,6 +1,6 @@
 """What the routes take and give, where that is not simply one of the library's records."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -10,16 +10,24 @@ from annotator.annotation import Tag, Theme, ThemeWeight
 from annotator.report import Report
 from indexer import records
 from indexer.enrich.tag_object import TagObject
-from indexer.records import Count, Facets
+from indexer.records import Count
+from search_api import read_only
 from search_api.limits import MAX_PICTURES
+from search_api.read_only import READ_ONLY, Record
 
 
-# A return annotation here would replace the record's own schema in the OpenAPI document.
-def _without_nulls(record: Any, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-    return {name: value for name, value in serialize(record).items() if value is not None}
+def _shown(to_read_only: Callable[[Record], Record], nulls: bool = True) -> WrapSerializer:
+    # A return annotation here would replace the record's own schema in the OpenAPI document.
+    def shown(record: Any, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        fields = {name: value for name, value in serialize(record).items() if nulls or value is not None}
+        return to_read_only(fields) if READ_ONLY.get() else fields
+
+    return WrapSerializer(shown)
 
 
-Picture = Annotated[records.Picture, WrapSerializer(_without_nulls)]
+Picture = Annotated[records.Picture, _shown(read_only.picture, nulls=False)]
+Facets = Annotated[records.Facets, _shown(read_only.facets)]
+Status = Annotated[records.Status, _shown(read_only.status)]
 
 
 @dataclass(frozen=True)

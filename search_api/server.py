@@ -14,6 +14,7 @@ from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
 from indexer.library import Library
 from search_api.app import create_app
+from search_api.connections import SILENCE_SECONDS, Connection, allow_open_files
 from search_api.limits import MAX_HEAD_BYTES
 from search_api.tokens import tokens_for
 from search_api.watching import Watcher
@@ -39,8 +40,7 @@ class Server:
         self._http: uvicorn.Server = uvicorn.Server(
             uvicorn.Config(
                 create_app(library, self.tokens, lambda: self._http.should_exit),
-                # Unlike httptools, h11 limits the size of a request's head.
-                http="h11",
+                http=Connection,
                 h11_max_incomplete_event_size=MAX_HEAD_BYTES,
                 ws="none",
                 lifespan="off",
@@ -48,13 +48,14 @@ class Server:
                 # Addresses hold tokens, and what people search for.
                 access_log=False,
                 server_header=False,
-                timeout_keep_alive=75,
+                timeout_keep_alive=SILENCE_SECONDS,
                 timeout_graceful_shutdown=GRACE_SECONDS,
             )
         )
 
     def run(self) -> None:
         """Until Ctrl-C, SIGTERM or `stop`."""
+        allow_open_files()
         with self._socket, self._background():
             self._http.run([self._socket])
 

@@ -1,5 +1,6 @@
 """A store in a folder."""
 
+import errno
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,6 +58,11 @@ class Store:
 
 def unwritable(place: Path | str, error: OSError) -> Outage:
     """The system's error for a full disk does not say which disk."""
+    if error.errno in (errno.EMFILE, errno.ENFILE):
+        return Outage(
+            f"{place} cannot be written, since too many files and connections are open; nothing is lost; "
+            "send fewer at a time, or raise the limit (`ulimit -n`)"
+        )
     return Outage(
         f"{place} cannot be written: {error.strerror or error}; nothing is lost; "
         "check that its disk has room and that it may be written to"

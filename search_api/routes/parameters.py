@@ -6,8 +6,10 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 
 from indexer.library import Library
+from indexer.lookup import no_picture
 from indexer.records import Picture
 from search_api.limits import MAX_PICTURES
+from search_api.read_only import READ_ONLY
 
 
 async def _library(request: Request) -> Library:
@@ -19,7 +21,10 @@ TheLibrary = Annotated[Library, Depends(_library)]
 
 def _picture(id: str, library: TheLibrary) -> Picture:
     """By ID alone. The library's other methods also take a path, which no client may name."""
-    return library.picture(id)
+    picture = library.picture(id)
+    if picture.missing and READ_ONLY.get():
+        raise no_picture(id)
+    return picture
 
 
 async def _turn_to_decode(request: Request) -> AsyncIterator[None]:

@@ -5,7 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from indexer.library import Library
+from indexer.queries.evidence import with_evidence_among
 from search_api.limits import MAX_PICTURES
+from search_api.read_only import READ_ONLY
 from search_api.responses import Download, Jpeg
 from search_api.routes.parameters import DECODES, Limit, Text, TheLibrary, ThePicture
 from search_api.schemas import Hits, Images, Picture
@@ -16,13 +19,14 @@ router = APIRouter(prefix="/api", tags=["pictures"])
 @router.get("/images")
 def pictures(library: TheLibrary, id: Annotated[list[str], Query(max_length=MAX_PICTURES)]) -> Images:
     """Several pictures as they are now, to follow uploads. Unknown IDs are left out."""
-    return Images(library.pictures_by_id(id))
+    return Images(_visible(library, id))
 
 
 @router.get("/images/{id}")
 def picture(library: TheLibrary, picture: ThePicture, evidence: bool = True) -> Picture:
     """A picture with its copies, its suggestions, and the training pictures behind its tags."""
-    return library.show(picture.id, evidence)
+    shown = library.show(picture.id, evidence)
+    return with_evidence_among(shown, lambda ids: {each.id for each in _visible(library, ids)})
 
 
 @router.get("/images/{id}/thumbnail", response_class=Jpeg)
@@ -55,3 +59,7 @@ def related(
 def forget(library: TheLibrary, picture: ThePicture) -> None:
     """Take a picture out of search, the evidence and the model. No file in a user's folder is touched."""
     library.forget(picture.id, wait=False)
+
+
+def _visible(library: Library, ids: list[str]) -> list[Picture]:
+    return [each for each in library.pictures_by_id(ids) if not (each.missing and READ_ONLY.get())]

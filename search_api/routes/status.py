@@ -7,10 +7,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from annotator.pictures.names import PICTURE_SUFFIXES, UNREAD_FORMATS
 from annotator.pictures.opening import MAX_BYTES
 from annotator.pictures.packages import LITTER
-from indexer.records import Status
 from search_api.errors import OUTAGES
 from search_api.routes.parameters import Limit, TheLibrary
-from search_api.schemas import Abilities, Failures, Health, Retried
+from search_api.schemas import Abilities, Failures, Health, Retried, Status
 
 router = APIRouter(tags=["upkeep"])
 

@@ -124,3 +124,16 @@ def test_longest_query_is_answered_though_it_arrives_in_pieces(client):
         connection.sendall(b"Host: localhost\r\n\r\n")
         with connection.makefile("rb") as answer:
             assert answer.readline().split()[1] == b"200"
+
+
+def test_unknown_or_repeated_parameter_is_refused_and_named(client):
+    refusals = {
+        "'fliter'": client.get("/api/search?fliter=seller:42"),
+        "'q' is given 2 times": client.get("/api/search?q=beach&q=city"),
+        "'limit'": client.get("/api/status?limit=1"),
+        "'atributes'": upload(client, jpeg("beach", 50), atributes="{}"),
+        "form field 'q'": client.post("/api/search", files={"file": jpeg("beach", 50)}, data={"q": "city"}),
+    }
+    for cause, response in refusals.items():
+        assert (response.status_code, cause in response.json()["detail"]) == (422, True)
+    assert client.get("/api/images?id=a&id=b").status_code == client.get("/search?x=1").status_code == 200

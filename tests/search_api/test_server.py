@@ -2,7 +2,7 @@ import json
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -72,3 +72,23 @@ def test_on_the_server_back_ends_the_routes_are_the_same_and_workers_run_the_job
         assert len(client.get(f"/api/themes/{theme['id']}").json()["hits"]) == theme["size"]
         for route in ("", "/thumbnail", "/preview", "/related"):
             assert client.get(f"/api/images/{first}{route}").status_code == 200
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b"",
+        b"POST /api/images HTTP/1.1\r\nHost: local",
+        b"POST /api/images HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000\r\n"
+        b"Content-Type: multipart/form-data; boundary=b\r\n\r\n--b\r\n",
+    ],
+    ids=["nothing", "half a head", "half a body"],
+)
+def test_connection_that_stalls_is_closed_and_one_that_waits_for_an_answer_is_not(library, monkeypatch, sent):
+    monkeypatch.setattr("search_api.server.SILENCE_SECONDS", 0.3)
+    with serving(library) as client:
+        with socket.create_connection((client.base_url.host, client.base_url.port), 60) as connection:
+            connection.sendall(sent)
+            with suppress(ConnectionResetError):
+                assert connection.recv(1) == b""
+        assert client.get("/api/changes?wait=0.7").status_code == 200

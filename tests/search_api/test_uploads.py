@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -153,3 +155,15 @@ def test_original_that_is_away_is_not_found(library, photos):
     path.unlink()
     with serving(library) as client:
         assert client.get(f"/api/images/{hits(client)[0]['id']}/original").status_code == 404
+
+
+def test_running_out_of_file_descriptors_is_not_called_a_full_disk(client, monkeypatch):
+    def exhausted(*arguments, **options):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    monkeypatch.setattr("tempfile.TemporaryFile", exhausted)
+    answer = upload(client, bytes(2_000_000))
+    assert answer.status_code == 503
+    assert (
+        "too many files and connections" in answer.json()["detail"] and "disk" not in answer.json()["detail"]
+    )
