@@ -25,7 +25,19 @@ from indexer.lookup import Name, as_pictures, one_or_many
 from indexer.queries.changes import Changes, changes
 from indexer.queries.finder import Finder
 from indexer.queries.themes import Themes
-from indexer.records import Added, Count, Exported, Failure, Picture, Results, Retrained, Status, Surroundings
+from indexer.records import (
+    Added,
+    Correction,
+    Count,
+    Exported,
+    Failure,
+    Picture,
+    Results,
+    Retrained,
+    Review,
+    Status,
+    Surroundings,
+)
 from indexer.servers import needing_extra
 from indexer.settings import read_settings
 
@@ -223,12 +235,78 @@ class Library:
         wait: bool = True,
     ) -> list[Picture]:
         """Holds at once for these pictures; `wait` is for their neighbours. `withdraw` undoes a decision."""
-        from indexer.corrections.correcting import correct
+        from indexer.corrections import history
 
         entries = [lookup.find(self._catalog, name) for name in one_or_many(pictures)]
-        correct(self._catalog, self._models, entries, add, remove, withdraw)
-        self._settle(wait, Priority.INTERACTIVE)
+        request = history.Request(_words(add), _words(remove), _words(withdraw))
+        made = history.correct(self._catalog, self._models, request, (entry.number for entry in entries))
+        self._carried_out(made, wait)
         return as_pictures(self._catalog, lookup.by_ids(self._catalog, [entry.id for entry in entries]))
+
+    def correct_all(
+        self,
+        query: str | None = None,
+        add: Sequence[str] = (),
+        remove: Sequence[str] = (),
+        withdraw: Sequence[str] = (),
+        accept: bool = False,
+        *,
+        pictures: Name | Iterable[Name] | None = None,
+        excluding: Iterable[str] = (),
+        wait: bool = True,
+        progress: Progress = silent,
+    ) -> Correction:
+        """Correct every match of `query` but the IDs in `excluding`, or else the `pictures` chosen from it.
+
+        With a query, a word is removed only from pictures that have it. `accept` makes the model's tags a
+        person's. Over 1,000 pictures are corrected by a job.
+        """
+        from indexer.corrections import history
+
+        if pictures is not None:
+            numbers = [lookup.find(self._catalog, name).number for name in one_or_many(pictures)]
+        elif query is not None:
+            numbers = self._finder.numbers(query, excluding)
+        else:
+            raise ThemetagError("no picture was named: give a query or pictures")
+        request = history.Request(_words(add), _words(remove), _words(withdraw), accept, query)
+        return self._carried_out(
+            history.correct(self._catalog, self._models, request, numbers), wait, progress
+        )
+
+    def review(self, word: str, limit: int = 50, query: str = "") -> Review:
+        """The model's surest undecided suggestions of a word among the hits of `query`, scored as of now."""
+        from indexer.queries.review import review
+
+        return review(self._catalog, self._models, self._index, word, limit, query)
+
+    def answer(
+        self, word: str, yes: Name | Iterable[Name] = (), no: Name | Iterable[Name] = (), wait: bool = True
+    ) -> Correction:
+        """Add a word to some pictures and remove it from others, as one correction."""
+        from indexer.corrections import history
+
+        accepted, rejected = (
+            [lookup.find(self._catalog, name).number for name in one_or_many(names)] for names in (yes, no)
+        )
+        return self._carried_out(history.answer(self._catalog, self._models, word, accepted, rejected), wait)
+
+    def corrections(self, limit: int = 20) -> list[Correction]:
+        """The latest of the last 30 days, newest first."""
+        from indexer.corrections import history
+
+        return history.latest(self._catalog, limit)
+
+    def correction(self, number: int) -> Correction:
+        from indexer.corrections import history
+
+        return history.one(self._catalog, number)
+
+    def undo(self, number: int | None = None, wait: bool = True, progress: Progress = silent) -> Correction:
+        """Take back a correction, by default the last. Earlier and later decisions stay."""
+        from indexer.corrections import history
+
+        return self._carried_out(history.undo(self._catalog, number), wait, progress)
 
     def forget(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
         """Take pictures or folders out of search and of what the model knows. No user's file is touched."""
@@ -347,11 +425,29 @@ class Library:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def _carried_out(self, correction: Correction, wait: bool, progress: Progress = silent) -> Correction:
+        total = correction.remaining
+
+        def is_done() -> bool:
+            nonlocal correction
+            correction = self.correction(correction.number)
+            progress("Correcting", total - correction.remaining, total)
+            return not correction.remaining
+
+        if wait and total:
+            self._runner.work_until(is_done, Priority.INTERACTIVE)
+        self._settle(wait, Priority.INTERACTIVE)
+        return correction
+
     def _settle(self, wait: bool, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
         if wait:
             self._runner.drain(up_to, progress)
         else:
             self._runner.hand_over()
+
+
+def _words(words: Sequence[str]) -> Sequence[str]:
+    return [words] if isinstance(words, str) else list(words)
 
 
 def _open_runner(backends: Backends) -> Runner:

@@ -100,6 +100,36 @@ class Results:
 
 
 @dataclass(frozen=True, slots=True)
+class Correction:
+    """One request to correct pictures. `undo` takes its number."""
+
+    number: int
+    made: datetime
+    add: tuple[str, ...]
+    remove: tuple[str, ...]
+    withdraw: tuple[str, ...]
+    accept: bool
+    query: str | None
+    pictures: int
+    changed: int
+    """Those of its pictures whose tags it has changed so far."""
+    remaining: int
+    """Pictures that its job has still to correct or, once it is undone, to put back."""
+    undone: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """The model's suggestions of one word on which nobody has decided."""
+
+    total: int
+    hits: tuple[Picture, ...]
+    """The surest, each with its `score`."""
+    tagged: int
+    """Pictures to which people have given the word."""
+
+
+@dataclass(frozen=True, slots=True)
 class Surroundings:
     """The themes around one."""
 

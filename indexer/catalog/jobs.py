@@ -28,6 +28,8 @@ class Kind(StrEnum):
     TAG = "tag"
     SPREAD = "spread"
     """Queue the neighbours of a picture of which people have said something new."""
+    CORRECT = "correct"
+    """Apply or undo a correction of many pictures."""
     RETAG = "retag"
     """Bring a block of pictures up to the current version."""
     LEARN = "learn"
@@ -43,6 +45,7 @@ class Subject(Enum):
     FILE = auto()
     BLOCK = auto()
     """A run of pictures, by the first number in it."""
+    CORRECTION = auto()
     REQUEST = auto()
     """A person's request, or AUTOMATIC."""
 
@@ -53,6 +56,7 @@ SUBJECTS = {
     Kind.REREAD: Subject.BLOCK,
     Kind.TAG: Subject.PICTURE,
     Kind.SPREAD: Subject.PICTURE,
+    Kind.CORRECT: Subject.CORRECTION,
     Kind.RETAG: Subject.BLOCK,
     Kind.LEARN: Subject.REQUEST,
     Kind.VECTORS: Subject.REQUEST,
@@ -66,6 +70,7 @@ class Priority(IntEnum):
 
     FRESH = 10
     """An upload or a correction, which somebody is waiting for."""
+    CORRECT = 15
     NEIGHBOURS = 20
     INTERACTIVE = 29
     """A bound: all that a person who has made a correction waits for."""

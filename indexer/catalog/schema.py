@@ -174,6 +174,28 @@ replaced_labels = sa.Table(
     sa.Column("labels", Json),
 )
 
+corrections = sa.Table(
+    "corrections",
+    metadata,
+    sa.Column("number", Serial, primary_key=True),
+    sa.Column("made", sa.Double, nullable=False, index=True),
+    sa.Column("request", Json, nullable=False),
+    *(sa.Column(count, sa.BigInteger, nullable=False) for count in ("pictures", "changed", "remaining")),
+    sa.Column("undone", sa.Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+correction_steps = sa.Table(
+    "correction_steps",
+    metadata,
+    sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True),
+    sa.Column("correction", sa.BigInteger, sa.ForeignKey("corrections.number"), primary_key=True),
+    sa.Column("applied", sa.Boolean, nullable=False),
+    sa.Column("before", Json),
+    sa.Column("after", Json),
+    sa.Index("ix_correction_steps_correction", "correction", "applied", "picture"),
+)
+
 theme_names = sa.Table(
     "theme_names",
     metadata,

@@ -1,33 +1,32 @@
 """A person's decisions: a word added, removed, or left to the model again."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from unicodedata import category
 
 from annotator.errors import ThemetagError
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
 from annotator.words.matching import Matcher, composed
 from annotator.words.vocabulary import MAX_WORD_LENGTH, Vocabulary
-from indexer.catalog import jobs, pictures
-from indexer.catalog.database import Catalog
-from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
 from indexer.descriptions import Corrections, once_each, without
 from indexer.models.versions import Models
 
 MAX_WORDS = 1000
-_SPREAD_AT_ONCE = 100
-"""A correction of more pictures than this lets other work go ahead of their neighbours."""
 
 
-def correct(
-    catalog: Catalog,
-    models: Models,
-    entries: Sequence[Entry],
-    add: Sequence[str],
-    remove: Sequence[str],
-    withdraw: Sequence[str],
-) -> list[Entry]:
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What a correction means for one picture."""
+
+    made: Corrections
+    withdrawn: tuple[str, ...]
+
+
+def deciding(
+    models: Models, add: Sequence[str], remove: Sequence[str], withdraw: Sequence[str]
+) -> Callable[[Entry], Decision]:
+    """Checks the words as they were typed, and gives the function that applies them to a picture."""
     version = models.current()
     vocabulary = models.vocabulary(version) if version else None
     added = once_each(_allowed(word, vocabulary) for word in _checked(add, MAX_WORD_LENGTH))
@@ -40,20 +39,13 @@ def correct(
     )
     known = [word for typed in removed for word in in_model.match(typed)]
 
-    def corrected(entry: Entry) -> Entry:
+    def decided(entry: Entry) -> Decision:
         earlier = entry.corrections
         gone = _meant(removed, [*(tag.word for tag in entry.tags), *known], vocabulary)
         undone = _meant(withdrawn, earlier.added + earlier.removed, vocabulary)
-        later = earlier.then(Corrections(added, without(gone, added)), undone)
-        return entry if entry.forgotten else replace(entry, corrections=later)
+        return Decision(Corrections(added, without(gone, added)), undone)
 
-    numbers = [entry.number for entry in entries]
-    spread = jobs.spread_priority(is_awaited=len(numbers) <= _SPREAD_AT_ONCE)
-    with catalog.writing() as connection:
-        after = pictures.edit(connection, numbers, corrected)
-        jobs.enqueue(connection, Kind.TAG, numbers, Priority.FRESH)
-        jobs.enqueue(connection, Kind.SPREAD, numbers, spread)
-    return after
+    return decided
 
 
 def _meant(typed: Sequence[str], words: Sequence[str], vocabulary: Vocabulary | None) -> tuple[str, ...]:
@@ -63,7 +55,6 @@ def _meant(typed: Sequence[str], words: Sequence[str], vocabulary: Vocabulary | 
 
 
 def _checked(words: Sequence[str], longest: int) -> tuple[str, ...]:
-    words = [words] if isinstance(words, str) else words
     if len(words) > MAX_WORDS:
         raise ThemetagError(f"a correction can hold {MAX_WORDS:,} words at most, not {len(words):,}")
     spaced = [" ".join(word.split()) for word in words]

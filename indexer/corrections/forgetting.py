@@ -11,8 +11,8 @@ from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NO_ANNOTATION, Entry
 from indexer.descriptions import NO_FACTS, Corrections, Description
-from indexer.jobs.handlers.tagging import neighbours
 from indexer.lookup import Name, NotFound, find
+from indexer.models.neighbours import neighbours
 from indexer.models.versions import Models
 from indexer.store.keys import thumbnail_key
 from indexer.store.local import Store

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from annotator.annotation import Annotation
 from annotator.arrays import Floats
 from annotator.errors import ThemetagError
 from annotator.examples import Example
@@ -26,6 +27,12 @@ class Replayed:
     version: ModelVersion
     model: "Model"
     log: int
+
+    def annotate(self, entry: Entry, vector: Floats) -> Annotation:
+        people_labels = entry.people_labels
+        return self.model.annotate(
+            vector, key=entry.key, given=people_labels.words, rejected=people_labels.removed
+        )
 
 
 class LiveModel:

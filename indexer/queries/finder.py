@@ -1,11 +1,12 @@
 """Search and related pictures: the index gives IDs, and the catalog the pictures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 from annotator.errors import ThemetagError
+from indexer.catalog import pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
@@ -37,6 +38,13 @@ class Finder:
     def pages(self, query: str, limit: int | None = None) -> Iterator[list[Entry]]:
         if version := self._models.current():
             yield from map(self._searchable, batched(self._index.search(version).ids(query, limit)))
+
+    def numbers(self, query: str, excluding: Iterable[str]) -> list[int]:
+        """Of every match, without loading the pictures."""
+        version, unwanted = self._models.current(), set(excluding)
+        ids = [id for id in self._index.search(version).ids(query) if id not in unwanted] if version else []
+        with self._catalog.reading() as connection:
+            return pictures.numbers_of(connection, ids)
 
     def related(self, entry: Entry, limit: int, query: str, theme: str | None) -> list[Picture]:
         if entry.error:

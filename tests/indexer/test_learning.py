@@ -84,7 +84,7 @@ def test_a_new_word_spreads_to_similar_pictures_old_and_new_without_a_training(l
 def test_a_correction_retags_a_bounded_number_of_pictures(library, photos, monkeypatch):
     fill(photos, SUBJECTS, 5)
     library.add(photos)
-    monkeypatch.setattr(tagging, "NEIGHBOURS", 4)
+    monkeypatch.setattr("indexer.models.neighbours.NEIGHBOURS", 4)
     tags = counting(monkeypatch, tagging, "_annotate")
     library.correct(photos / "dog0.jpg", add=["Rex"])
     assert 4 <= len(tags) <= 5

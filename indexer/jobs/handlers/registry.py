@@ -6,6 +6,7 @@ from annotator.progress import Progress
 from indexer.backends import Backends
 from indexer.catalog import jobs
 from indexer.catalog.jobs import Job, Kind, Priority
+from indexer.corrections import history
 from indexer.jobs.handlers import tagging
 from indexer.jobs.handlers.compare import compare
 from indexer.jobs.handlers.read import read
@@ -50,6 +51,10 @@ def _spread(backends: Backends, batch: list[Job], progress: Progress) -> None:
         tagging.spread(backends.catalog, backends.models, version, _subjects(batch), batch[0].priority)
 
 
+def _correct(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    history.advance(backends.catalog, backends.models, batch[0].subject)
+
+
 def _retag(backends: Backends, batch: list[Job], progress: Progress) -> None:
     if version := backends.models.current():
         tagging.retag(backends.catalog, backends.models, version, batch[0].subject)
@@ -77,6 +82,7 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.REREAD: _reread,
     Kind.TAG: _tag,
     Kind.SPREAD: _spread,
+    Kind.CORRECT: _correct,
     Kind.RETAG: _retag,
     Kind.LEARN: _learn,
     Kind.VECTORS: _vectors,

@@ -1,21 +1,16 @@
 """The TAG, RETAG and SPREAD jobs, which work from stored features and never open a picture."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from annotator.annotation import Annotation
-from annotator.arrays import Floats
 from indexer.catalog import features, jobs, pictures, throughput, versions
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
 from indexer.catalog.versions import ModelVersion
-from indexer.models.live import Replayed
+from indexer.models.neighbours import neighbours
 from indexer.models.retagging import BLOCK
 from indexer.models.versions import Models
-
-NEIGHBOURS = 200
-"""Pictures that one correction retags. The next training reaches the rest."""
 
 
 def tag(
@@ -27,7 +22,7 @@ def tag(
             entries = [e for e in pictures.load(connection, numbers).values() if _is_read(e)]
             stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
         results = {
-            e.number: _annotate(replayed, e, stored[e.content_hash])
+            e.number: replayed.annotate(e, stored[e.content_hash])
             for e in entries
             if e.content_hash in stored
         }
@@ -52,13 +47,6 @@ def _is_read(entry: Entry) -> bool:
     return entry.encoded is not None and not entry.forgotten and not entry.error
 
 
-def _annotate(replayed: Replayed, entry: Entry, vector: Floats) -> Annotation:
-    people_labels = entry.people_labels
-    return replayed.model.annotate(
-        vector, key=entry.key, given=people_labels.words, rejected=people_labels.removed
-    )
-
-
 def retag(catalog: Catalog, models: Models, version: ModelVersion, first: int) -> None:
     with catalog.reading() as connection:
         behind = pictures.tagged_before(connection, version.number, range(first, first + BLOCK))
@@ -75,14 +63,3 @@ def spread(
     with catalog.writing() as connection:
         # After the other SPREAD jobs, so that a neighbour that they share is tagged once.
         jobs.enqueue(connection, Kind.TAG, near, jobs.just_after(priority))
-
-
-def neighbours(
-    catalog: Catalog, models: Models, version: ModelVersion, entries: Iterable[Entry]
-) -> list[int]:
-    with catalog.reading() as connection:
-        stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
-    vectors = models.vectors(version)
-    ids = [near.id for vector in stored.values() for near in vectors.nearest(vector, NEIGHBOURS)]
-    with catalog.reading() as connection:
-        return pictures.numbers_of(connection, ids)

@@ -28,6 +28,28 @@ def _facts() -> None:
     )
 
 
+@_topic
+def _history_of_corrections() -> None:
+    op.create_table(
+        "corrections",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("made", sa.Double, nullable=False, index=True),
+        sa.Column("request", sa.JSON, nullable=False),
+        *(sa.Column(count, sa.BigInteger, nullable=False) for count in ("pictures", "changed", "remaining")),
+        sa.Column("undone", sa.Boolean, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "correction_steps",
+        sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True),
+        sa.Column("correction", sa.BigInteger, sa.ForeignKey("corrections.number"), primary_key=True),
+        sa.Column("applied", sa.Boolean, nullable=False),
+        sa.Column("before", sa.JSON),
+        sa.Column("after", sa.JSON),
+        sa.Index("ix_correction_steps_correction", "correction", "applied", "picture"),
+    )
+
+
 def upgrade() -> None:
     for change in _TOPICS:
         change()
