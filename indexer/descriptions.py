@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from annotator.annotation import Tag
+from annotator.words.identity import WordIdentity
 from annotator.words.matching import composed
 
 
@@ -114,19 +115,24 @@ class PeopleLabels:
     """Whether somebody described the picture as a whole, and did not only correct it."""
 
     @classmethod
-    def of(cls, description: Description, corrections: Corrections) -> "PeopleLabels":
+    def of(cls, description: Description, corrections: Corrections, identity: WordIdentity) -> "PeopleLabels":
+        """In the spellings of the owner's word list, and without its banned words."""
         if description is NO_DESCRIPTION and corrections is NO_CORRECTIONS:
             return NO_LABELS
-        removed = corrections.removed
-        keywords = without(once_each(corrections.added + description.keywords), removed)
+        added, removed = (once_each(identity.kept(each)) for each in (corrections.added, corrections.removed))
+        removed = identity.other_than(removed, added)
+        from_files = identity.other_than(identity.kept(description.keywords), removed)
+        keywords = once_each(added + from_files)
+        caption_words = identity.other_than(identity.kept(description.caption_words), removed + keywords)
+        ancestors = (*description.ancestors, *identity.above(keywords + description.ancestors))
         return cls(
             keywords,
-            without(description.caption_words, removed + keywords),
-            without(description.ancestors, removed),
+            once_each(caption_words),
+            once_each(identity.other_than(identity.kept(ancestors), removed)),
             removed,
             description.context,
             # A correction that an export wrote into a sidecar is still only a correction.
-            keyworded=bool(without(description.keywords, corrections.added) or description.caption_words),
+            keyworded=bool(identity.other_than(from_files, added) or caption_words),
         )
 
     def __bool__(self) -> bool:
@@ -136,13 +142,14 @@ class PeopleLabels:
     def words(self) -> tuple[str, ...]:
         return self.keywords + self.caption_words
 
-    def over(self, model_tags: Iterable[Tag]) -> tuple[Tag, ...]:
+    def over(self, model_tags: Iterable[Tag], identity: WordIdentity) -> tuple[Tag, ...]:
         """People's tags, and then those of the model's that nobody has decided on."""
+        guessed = identity.as_listed(model_tags)
         if not self:
-            return tuple(model_tags)
-        decided = set(map(spelling, self.words + self.removed))
+            return guessed
+        decided = set(map(identity.key, self.words + self.removed))
         people = (Tag(word, 1.0, "person") for word in self.words)
-        return (*people, *(tag for tag in model_tags if spelling(tag.word) not in decided))
+        return (*people, *(tag for tag in guessed if identity.key(tag.word) not in decided))
 
 
 def spelling(word: str) -> str:

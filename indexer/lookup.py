@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from annotator.annotation import SHOWN, ThemeWeight
+from annotator.annotation import ThemeWeight
 from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
 from indexer.catalog import files, pictures, versions
@@ -69,7 +69,7 @@ def _picture(entry: Entry, names: Mapping[str, str]) -> Picture:
         entry.id,
         entry.path,
         entry.status,
-        tuple(tag for tag in entry.tags if tag.score >= SHOWN),
+        entry.shown_tags,
         named(entry.annotation.themes, names),
         entry.taken,
         entry.error,

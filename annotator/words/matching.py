@@ -62,12 +62,13 @@ def _singular(text: str) -> str:
     return start + gap + last
 
 
-def _numberless(text: str) -> str:
+def numberless(text: str) -> str:
+    """A key that is the same for spellings that differ in case or English plural."""
     return _singular(_caseless(text))
 
 
 _Key = Callable[[str], str]
-_STRICT_TO_LOOSE: tuple[_Key, ...] = (composed, _caseless, unaccented, _numberless, fold)
+_STRICT_TO_LOOSE: tuple[_Key, ...] = (composed, _caseless, unaccented, numberless, fold)
 
 
 class Matcher:

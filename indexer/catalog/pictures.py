@@ -1,8 +1,8 @@
 """The pictures. Every change to one goes through `edit`, which keeps revisions, counts and the log true."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import starmap
 from secrets import token_hex
@@ -14,6 +14,7 @@ from annotator.annotation import Annotation, Tag, ThemeWeight
 from indexer.catalog import files, schema
 from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
+from indexer.catalog.word_lists import DEFAULT_RULES, Rules, rules
 from indexer.descriptions import NO_FACTS, Corrections, Description, Facts, PeopleLabels
 
 table = schema.pictures
@@ -50,6 +51,8 @@ class Entry:
     facts: Facts = NO_FACTS
     labels: Description = field(default_factory=Description)
     corrections: Corrections = field(default_factory=Corrections)
+    steps: Mapping[str, int] | None = None
+    """For each corrected word, the log's position when it was first decided."""
     annotation: Annotation = NO_ANNOTATION
     base: int | None = None
     log: int = 0
@@ -60,6 +63,8 @@ class Entry:
     revision: int = 0
     encoded: int | None = None
     """Its place in the order in which pictures got their features. NEWLY_ENCODED asks for the next."""
+    rules: Rules = field(default=DEFAULT_RULES, compare=False, repr=False)
+    """The library's, when the entry was loaded. No part of its row."""
 
     @property
     def description(self) -> Description:
@@ -67,12 +72,16 @@ class Entry:
 
     @property
     def people_labels(self) -> PeopleLabels:
-        return PeopleLabels.of(self.description, self.corrections)
+        return PeopleLabels.of(self.description, self.corrections, self.rules.identity)
 
     @property
     def tags(self) -> tuple[Tag, ...]:
         """People's, and then the model's, weak ones included."""
-        return self.people_labels.over(self.annotation.tags)
+        return self.people_labels.over(self.annotation.tags, self.rules.identity)
+
+    @property
+    def shown_tags(self) -> tuple[Tag, ...]:
+        return tuple(tag for tag in self.tags if tag.score >= self.rules.threshold)
 
     @property
     def searchable(self) -> bool:
@@ -134,6 +143,9 @@ def edit(
         if new.encoded == NEWLY_ENCODED or (new.encoded and new.listed and not old.listed):
             steps["encoded"] += 1
             new = replace(new, encoded=state.encoded + steps["encoded"])
+        if new.corrections != old.corrections:
+            decided = (*new.corrections.added, *new.corrections.removed)
+            new = replace(new, steps={w: (old.steps or {}).get(w, state.log + 1) for w in decided} or None)
         if _teaches_anew(old, new):
             steps["log"] += 1
             logged.append({"position": state.log + steps["log"], "picture": new.number})
@@ -169,12 +181,12 @@ def load(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
 
 
 def having(connection: sa.Connection, column: str, values: Iterable[Any]) -> list[Entry]:
-    return [_entry(row) for row in select_in(connection, _ALL, table.c[column], values)]
+    return _entries(connection, list(select_in(connection, _ALL, table.c[column], values)))
 
 
 def where(connection: sa.Connection, *conditions: Any, order: str = "number", limit: int) -> list[Entry]:
     query = _ALL.where(*conditions).order_by(table.c[order]).limit(limit)
-    return [_entry(row) for row in connection.execute(query)]
+    return _entries(connection, connection.execute(query).all())
 
 
 def pages(catalog: Catalog, *conditions: Any, order: str = "number", after: int = 0) -> Iterator[list[Entry]]:
@@ -263,7 +275,7 @@ def logged_since(connection: sa.Connection, position: int, last: int) -> list[in
 def _row(entry: Entry) -> dict[str, Any]:
     tags = [(tag.word, tag.score) for tag in entry.annotation.tags]
     themes = [(theme.id, theme.label, theme.weight) for theme in entry.annotation.themes]
-    return {column.name: getattr(entry, column.name) for column in fields(entry)} | {
+    return {column: getattr(entry, column) for column in _COLUMNS} | {
         "keywords": entry.keywords.to_json(),
         "facts": entry.facts.to_json(),
         "labels": entry.labels.to_json(),
@@ -272,7 +284,12 @@ def _row(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _entry(row: sa.Row[Any]) -> Entry:
+def _entries(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> list[Entry]:
+    in_force = rules(connection) if rows else DEFAULT_RULES
+    return [_entry(row, in_force) for row in rows]
+
+
+def _entry(row: sa.Row[Any], in_force: Rules) -> Entry:
     tags, themes = row.annotation
     values = dict(zip(_COLUMNS, row, strict=True))
     values["keywords"] = Description.from_json(values["keywords"])
@@ -280,4 +297,4 @@ def _entry(row: sa.Row[Any]) -> Entry:
     values["labels"] = Description.from_json(values["labels"])
     values["corrections"] = Corrections.from_json(values["corrections"])
     values["annotation"] = Annotation(tuple(starmap(Tag, tags)), tuple(starmap(ThemeWeight, themes)))
-    return Entry(**values)
+    return Entry(**values, rules=in_force)

@@ -78,6 +78,7 @@ pictures = sa.Table(
     sa.Column("facts", Json),
     sa.Column("labels", Json),
     sa.Column("corrections", Json),
+    sa.Column("steps", Json),
     sa.Column("annotation", Json),
     sa.Column("base", sa.BigInteger),
     sa.Column("log", sa.BigInteger, nullable=False),
@@ -154,6 +155,17 @@ versions = sa.Table(
     sa.Column("examples", sa.BigInteger, nullable=False),
     sa.Column("before", Json),
     sa.Column("after", Json),
+    sa.Column("threshold", sa.Double),
+    sa.Column("own_words", sa.Boolean),
+)
+
+word_lists = sa.Table(
+    "word_lists",
+    metadata,
+    sa.Column("number", Serial, primary_key=True),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("undo_to", sa.BigInteger),
 )
 
 models = sa.Table(

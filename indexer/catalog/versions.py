@@ -35,6 +35,10 @@ class ModelVersion:
     before: dict[str, Any] | None = None
     after: dict[str, Any] | None = None
     """For a person's request: the replaced model's quality and its own, on the same pictures."""
+    threshold: float | None = None
+    """The score from which tags are shown, if the owner has chosen one."""
+    own_words: bool | None = None
+    """Whether the model keeps to the words that people have used."""
     undone: bool = False
     number: int = 0
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 from annotator.annotation import Theme
 from annotator.progress import Progress, silent
 from annotator.report import Quality, Report, WordQuality
+from annotator.words.identity import WordIdentity
 from annotator.words.vocabulary import Vocabulary
-from indexer.catalog import versions
+from indexer.catalog import versions, word_lists
 from indexer.catalog.database import Catalog
 from indexer.catalog.versions import ModelVersion
 from indexer.latest import Latest
@@ -47,6 +48,14 @@ class Models:
 
     def vectors(self, version: ModelVersion) -> "Vectors":
         return self._vectors.get(version.encoder, lambda: self._open_vectors(version.encoder))
+
+    def rules(self) -> word_lists.Rules:
+        with self._catalog.reading() as connection:
+            return word_lists.rules(connection)
+
+    def identity(self) -> WordIdentity:
+        """The library's words as they stand. The same object until the word list or the model changes."""
+        return self.rules().identity
 
     def vocabulary(self, version: ModelVersion) -> Vocabulary | None:
         """The library's words, if they are closed."""

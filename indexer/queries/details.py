@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from annotator.annotation import SHOWN, Evidence
+from annotator.annotation import Evidence
 from indexer.catalog import features, files, pictures, versions
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
@@ -20,7 +20,7 @@ def show(catalog: Catalog, models: Models, entry: Entry, evidence: bool) -> Pict
     return replace(
         picture,
         copies=tuple(file.path for file in present if file.path != entry.path),
-        suggestions=tuple(tag for tag in entry.tags if tag.score < SHOWN),
+        suggestions=tuple(tag for tag in entry.tags if tag.score < entry.rules.threshold),
         evidence=_explanations(catalog, _evidence(catalog, models, entry, guessed)) if evidence else None,
     )
 

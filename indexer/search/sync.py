@@ -179,7 +179,7 @@ def _change(entry: Entry, present: list[files.File], parents: dict[str, str | No
         entry.id,
         entry.revision,
         entry.taken,
-        people_labels.over(entry.annotation.tags),
+        entry.tags,
         people_labels.ancestors,
         themes,
         branch_weights(themes, parents),

@@ -53,3 +53,17 @@ def _history_of_corrections() -> None:
 def upgrade() -> None:
     for change in _TOPICS:
         change()
+
+
+@_topic
+def _words() -> None:
+    op.add_column("pictures", sa.Column("steps", sa.JSON(none_as_null=True)))
+    op.add_column("bases", sa.Column("threshold", sa.Double))
+    op.add_column("bases", sa.Column("own_words", sa.Boolean))
+    op.create_table(
+        "word_lists",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("undo_to", sa.BigInteger),
+    )
