@@ -1,24 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
+PRODUCT := .venv/installed
+TOOLS := .venv/installed-dev
 
 .PHONY: run test lint
 
-run: $(INSTALLED)
+run: $(PRODUCT)
 	@case "$$PHOTOS" in "~/"*) PHOTOS="$$HOME/$${PHOTOS#??}";; esac; \
 	exec $(BIN)/themetag serve $${PHOTOS:+"$$PHOTOS"}
 
-test: $(INSTALLED)
+test: $(TOOLS)
 	$(BIN)/pytest
 
-lint: $(INSTALLED)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(INSTALLED): pyproject.toml
-	@echo "Installing into .venv. The first time, this downloads PyTorch and takes some minutes."
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+
+$(PRODUCT): pyproject.toml | $(BIN)/pip
+	@echo "Installing into .venv. The first time, this takes a minute or two."
+	$(BIN)/pip install --quiet --editable .
 	touch $@
+
+$(TOOLS): pyproject.toml | $(BIN)/pip
+	@echo "Installing the test tools and every extra into .venv. With PyTorch, they take about 6 GB."
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@ $(PRODUCT)

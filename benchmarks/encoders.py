@@ -43,11 +43,13 @@ def measure(name: str, photos: Sequence[Image.Image], texts: Sequence[str]) -> N
     encoder = load_encoder(name)
     network = load_network(fetch(find_source(name), silent))
     squares = [photo.resize((encoder.side, encoder.side), Image.Resampling.BICUBIC) for photo in photos]
-    compare(f"`{name}`, a picture", encoder.encode, lambda batch: network.see(np.stack(batch)), squares)
+    compare(
+        f"`{name}`, a picture", encoder.encode, lambda batch: network.encode_image(np.stack(batch)), squares
+    )
     if encoder.reads_text:
 
         def read(batch: Sequence[str]) -> Floats:
-            return np.concatenate([network.read(np.array([network.tokenize(text)])) for text in batch])
+            return np.concatenate([network.encode_text(np.array([network.tokenize(text)])) for text in batch])
 
         compare(f"`{name}`, a text", encoder.encode_text, read, texts)
 

@@ -3,8 +3,10 @@
 FROM python:3.12-slim AS build
 RUN pip install --no-cache-dir uv && python -m venv --without-pip /opt/themetag
 COPY . /source
+# For `fc7` and other networks, add --build-arg EXTRAS=servers,torch.
+ARG EXTRAS=servers
 # The CPU build of PyTorch is several gigabytes smaller than the usual one.
-RUN uv pip install --no-cache --compile-bytecode --torch-backend cpu --python /opt/themetag "/source[servers]"
+RUN uv pip install --no-cache --compile-bytecode --torch-backend cpu --python /opt/themetag "/source[$EXTRAS]"
 
 FROM python:3.12-slim
 COPY --from=build /opt/themetag /opt/themetag

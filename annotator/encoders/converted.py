@@ -1,4 +1,4 @@
-"""The CPU path: an encoder converted once into the cache, then run by ONNX Runtime without torch."""
+"""An encoder converted once into the cache, then run by ONNX Runtime without torch."""
 
 import hashlib
 import json
@@ -16,18 +16,19 @@ from annotator.arrays import Floats, Ints
 from annotator.cache import cache_folder
 from annotator.encoders.sources import Source, Traits, fetch
 from annotator.errors import ThemetagError
+from annotator.extras import require
 from annotator.progress import Progress
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-# Raise this whenever conversion would write something different.
-FORMAT = 2
+# Raise these whenever conversion would write something different.
+EXPORTED_FORMAT, BUILT_FORMAT = 2, 3
 PICTURE_TOWER = "picture.onnx"
 TEXT_TOWER = "text.onnx"
 TOKENIZER = "tokenizer.json"
 TRAITS = "traits.json"
-CONVERTING = "Converting the encoder (first run only, about a minute)"
+CONVERTING = "Converting the encoder (first run only)"
 
 
 class ConvertedTowers:
@@ -47,20 +48,18 @@ class ConvertedTowers:
 
         return self._part(TOKENIZER, lambda path: Tokenizer.from_file(str(path))).encode(text).ids
 
-    def encode_image(self, pixels: Ints) -> Floats:
-        return self._part(PICTURE_TOWER, _open_session).run(None, {"input": pixels})[0]
+    def encode_image(self, pixels: Ints) -> list[Floats]:
+        return self._part(PICTURE_TOWER, open_session).run(None, {"input": pixels})
 
     def encode_text(self, tokens: Ints) -> Floats:
-        return self._part(TEXT_TOWER, _open_session).run(None, {"input": tokens})[0]
+        return self._part(TEXT_TOWER, open_session).run(None, {"input": tokens})[0]
 
     def _part(self, name: str, load: Callable[[Path], Any]) -> Any:
         with self._lock:
             if name not in self._parts:
                 try:
                     self._parts[name] = load(self._folder / name)
-                except (
-                    Exception
-                ) as error:  # ONNX Runtime's and the tokenizer's errors share no narrower base.
+                except Exception as error:  # The runtime's and the tokenizer's errors share no narrower base.
                     raise ThemetagError(
                         f"Cannot load {self._folder / name} ({error}). "
                         "Delete its folder, and the encoder will be converted again"
@@ -68,21 +67,24 @@ class ConvertedTowers:
             return self._parts[name]
 
 
-def _open_session(path: Path) -> "InferenceSession":
+def open_session(path: Path, provider: str = "CPUExecutionProvider") -> "InferenceSession":
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     # Callers run one inference a core, which is faster than sharing each inference between cores.
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(path, options, providers=[provider], enable_fallback=False)
 
 
 def converted_folder(source: Source, quantised: bool, progress: Progress) -> Path:
     """The cache's folder for this encoder, made now if no process has made it yet."""
     precision = "int8" if quantised else "float32"
-    folder = cache_folder() / "encoders" / f"{_cache_key(source)}-{precision}-v{FORMAT}"
+    version = BUILT_FORMAT if source.graph else EXPORTED_FORMAT
+    folder = cache_folder() / "encoders" / f"{_cache_key(source)}-{precision}-v{version}"
     if folder.exists():
         return folder
+    if not source.graph:
+        require("torch", f"Converting the encoder {source.place}")
     from filelock import FileLock
 
     try:
@@ -91,7 +93,7 @@ def converted_folder(source: Source, quantised: bool, progress: Progress) -> Pat
             if not folder.exists():
                 place = fetch(source, progress)
                 progress(CONVERTING, 0, None)
-                _convert(place, precision, folder)
+                _convert(source.graph, place, precision, folder)
                 progress(CONVERTING, 1, 1)
     except OSError as error:
         raise ThemetagError(
@@ -110,16 +112,17 @@ def _cache_key(source: Source) -> str:
     return f"{Path(source.place).name}-{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]}"
 
 
-def _convert(place: str, precision: str, folder: Path) -> None:
-    """Convert in a child process, which gives torch's gigabytes back. The caller holds the lock."""
+def _convert(graph: str, place: str, precision: str, folder: Path) -> None:
+    """Convert in a child process, which gives its memory back. The caller holds the lock."""
     prefix = f"{folder.name}.unfinished-"
     for sibling in folder.parent.iterdir():
         if sibling.name.startswith(prefix):
             shutil.rmtree(sibling, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent) as scratch:
         unfinished = Path(scratch, "encoder")
+        program = [sys.executable, "-P", "-m", "annotator.encoders.conversion"]
         child = subprocess.run(
-            [sys.executable, "-P", "-m", "annotator.encoders.conversion", place, precision, unfinished],
+            [*program, graph, place, precision, unfinished],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             capture_output=True,
             text=True,

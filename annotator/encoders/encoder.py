@@ -1,6 +1,5 @@
 """An encoder: pictures and texts in, unit rows of features out."""
 
-import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,10 +10,12 @@ from PIL import Image
 
 from annotator.arrays import Floats, unit
 from annotator.encoders.converted import ConvertedTowers, converted_folder
+from annotator.encoders.gpu import GpuTower
 from annotator.encoders.parallel import in_parallel
-from annotator.encoders.sources import CLASSIC, DEFAULT_ENCODER, FULL_PRECISION, Traits, fetch, find_source
+from annotator.encoders.sources import CLASSIC, DEFAULT_ENCODER, FULL_PRECISION, Traits, find_source
 from annotator.encoders.towers import Towers
 from annotator.errors import ThemetagError
+from annotator.extras import require
 from annotator.progress import Progress, silent
 
 # Enough rows to keep the matrix kernels busy, few enough for the activations to stay in a core's cache.
@@ -31,6 +32,7 @@ class Encoder:
         self._progress = progress
         self._lock = threading.Lock()
         self._loaded: Towers | None = None
+        self._on_gpu: GpuTower | None = None
         is_folder = isinstance(self._source.place, Path)
         self.name = name.replace(plain_name, str(self._source.place), 1) if is_folder else name
 
@@ -54,6 +56,7 @@ class Encoder:
     def prepare(self) -> None:
         """Download and convert now, if need be: in a worker thread, Ctrl-C would have to wait for that."""
         self._towers()
+        self._gpu()
 
     def encode(self, pictures: Sequence[Image.Image]) -> Floats:
         """(n, dimensions) for RGB pictures. Each is run alone, so none depends on its batch."""
@@ -83,7 +86,8 @@ class Encoder:
     def _encode_one(self, picture: Image.Image) -> Floats:
         # Squeezed, not cropped: what is at the edge of a picture is tagged too.
         square = picture.resize((self.side, self.side), Image.Resampling.BICUBIC)
-        return self._towers().encode_image(np.asarray(square)[None])
+        pixels = np.asarray(square)[None]
+        return (self._gpu().encode_image(pixels) or self._towers().encode_image(pixels))[0]
 
     def _traits(self) -> Traits:
         return self._source.traits or self._towers().traits
@@ -94,30 +98,24 @@ class Encoder:
                 self._loaded = self._load()
             return self._loaded
 
+    def _gpu(self) -> GpuTower:
+        with self._lock:
+            if self._on_gpu is None:
+                self._on_gpu = GpuTower(self._source, self._progress)
+            return self._on_gpu
+
     def _load(self) -> Towers:
         if self._source.place == CLASSIC:
+            require("classic", "The encoder classic")
             from annotator.encoders.classic import ClassicTowers
 
             return ClassicTowers()
-        if has_gpu():
-            from annotator.encoders.networks import load_network
-
-            return load_network(fetch(self._source, self._progress), device="cuda")
         return ConvertedTowers(converted_folder(self._source, self._quantised, self._progress))
 
 
 def load_encoder(name: str = DEFAULT_ENCODER, progress: Progress = silent) -> Encoder:
     """A built-in name, a Hugging Face name or a folder; with `:float32` after it, at full precision."""
     return Encoder(name, progress)
-
-
-def has_gpu() -> bool:
-    """Whether torch can use a GPU. Importing torch takes seconds, so look for NVIDIA's driver first."""
-    if shutil.which("nvidia-smi") is None:
-        return False
-    import torch
-
-    return torch.cuda.is_available()
 
 
 def _batches_of_equal_length(tokens: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -7,11 +7,12 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import torch
-from tokenizers import Tokenizer, normalizers
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from annotator.arrays import Floats, Ints
 from annotator.encoders.sources import ALEXNET, OPEN_CLIP_CONFIG, Traits, first_line
+from annotator.encoders.tokenizer import read_tokenizer
 from annotator.errors import ThemetagError
 
 # No config says which languages a network reads, but the tokenizers differ plainly: English ones have
@@ -47,7 +48,7 @@ class PictureTower(Tower):
 
 @dataclass(frozen=True)
 class Network:
-    """The towers in torch, at full precision: what a GPU runs, and what is converted for a CPU."""
+    """The towers in torch, at full precision: what is exported."""
 
     side: int
     picture_tower: PictureTower
@@ -75,10 +76,10 @@ class Network:
 
     def _run(self, tower: Tower, batch: Ints) -> Floats:
         with torch.inference_mode():
-            return tower(torch.tensor(batch, device=self.picture_tower.mean.device)).cpu().numpy()
+            return tower(torch.tensor(batch)).numpy()
 
 
-def load_network(place: str, device: str = "cpu") -> Network:
+def load_network(place: str) -> Network:
     """Load torchvision's AlexNet, or a folder saved by open_clip, timm or transformers."""
     try:
         network = _alexnet() if place == ALEXNET else _from_folder(Path(place))
@@ -90,7 +91,7 @@ def load_network(place: str, device: str = "cpu") -> Network:
             "It must be a picture model saved by open_clip, timm or transformers"
         ) from error
     for tower in filter(None, [network.picture_tower, network.text_tower]):
-        tower.eval().requires_grad_(False).to(device)
+        tower.eval().requires_grad_(False)
     return network
 
 
@@ -155,7 +156,7 @@ def _from_open_clip(folder: Path) -> Network:
     causal = clip_shortcuts.is_causal(network)
     texts = Tower(network, clip_shortcuts.unpadded_reader(network) if causal else network.encode_text)
     expected = open_clip.get_tokenizer(f"local-dir:{folder}")([SAMPLE_TEXT])[0].tolist()
-    tokenizer = _tokenizer(folder, len(expected), pad_id=expected[-1])
+    tokenizer = read_tokenizer(folder, len(expected), pad_id=expected[-1])
     if tokenizer.encode(SAMPLE_TEXT).ids != expected:
         raise ValueError("its tokenizer.json does not agree with open_clip's tokenizer")
     if causal:
@@ -187,19 +188,7 @@ def _from_transformers(folder: Path) -> Network:
         return Network(side, pictures)
     texts = Tower(network, lambda tokens: network.get_text_features(input_ids=tokens).pooler_output)
     length = network.config.text_config.max_position_embeddings
-    tokenizer = _tokenizer(folder, length, pad_id=AutoTokenizer.from_pretrained(folder).pad_token_id)
+    tokenizer = read_tokenizer(folder, length, pad_id=AutoTokenizer.from_pretrained(folder).pad_token_id)
     if network.config.model_type == "clip":  # It is causal, so padding only costs time.
         tokenizer.no_padding()
     return Network(side, pictures, texts, tokenizer)
-
-
-def _tokenizer(folder: Path, length: int, pad_id: int) -> Tokenizer:
-    """The folder's tokenizer with all its settings inside, so that using it needs no transformers."""
-    tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
-    # CLIP and SigLIP were trained on lower case, but SigLIP 2's tokenizer leaves that to its caller.
-    tokenizer.normalizer = normalizers.Sequence(
-        list(filter(None, [normalizers.Lowercase(), tokenizer.normalizer]))
-    )
-    tokenizer.enable_truncation(length)
-    tokenizer.enable_padding(length=length, pad_id=pad_id)
-    return tokenizer

@@ -6,16 +6,17 @@ spreads every channel over its neighbours, and each token of x H gets a scale of
 also keeps a row's result independent of the other rows.
 """
 
+from functools import reduce
+
 import numpy as np
-import onnx
-from onnx import NodeProto, helper, numpy_helper
-from scipy.linalg import hadamard
+from onnx import NodeProto, helper
 
 from annotator.arrays import Floats, Ints
 
 MIXED_CHANNELS = 32
 LEVELS = 127
-MIXER = (hadamard(MIXED_CHANNELS) / np.sqrt(MIXED_CHANNELS)).astype(np.float32)
+HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5)
+MIXER = (HADAMARD / np.sqrt(MIXED_CHANNELS)).astype(np.float32)
 SHARED = {
     "int8/mixer": MIXER,
     "int8/groups": np.array([-1, MIXED_CHANNELS]),
@@ -24,30 +25,6 @@ SHARED = {
     "int8/step": np.array(1 / LEVELS, np.float32),
     "int8/zero": np.array(128, np.uint8),
 }
-
-
-def quantise(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The model with its products by constant matrices done in eight bits. Convolutions stay as they are."""
-    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer} | SHARED
-    nodes: list[NodeProto] = []
-    quantised_inputs = set()
-    for node in model.graph.node:
-        weights = constants.get(node.input[1]) if node.op_type == "MatMul" else None
-        if weights is None or weights.ndim != 2 or len(weights) % MIXED_CHANNELS:
-            nodes.append(node)
-            continue
-        (x, w), (y,) = node.input, node.output
-        if x not in quantised_inputs:  # Queries, keys and values share theirs.
-            quantised_inputs.add(x)
-            nodes += _quantise_tokens(x)
-        constants[f"{w}/levels"], constants[f"{w}/steps"] = quantise_weights(_mixed(weights))
-        nodes += _multiply(x, w, y)
-    used = {name for node in nodes for name in node.input}
-    tensors = [numpy_helper.from_array(value, name) for name, value in constants.items() if name in used]
-    graph = helper.make_graph(nodes, model.graph.name, model.graph.input, model.graph.output, tensors)
-    opsets = {opset.domain: opset.version for opset in model.opset_import} | {"com.microsoft": 1}
-    imports = [helper.make_opsetid(*opset) for opset in opsets.items()]
-    return helper.make_model(graph, opset_imports=imports, ir_version=model.ir_version)
 
 
 def quantise_weights(weights: Floats) -> tuple[Ints, Floats]:
@@ -62,11 +39,11 @@ def quantise_weights(weights: Floats) -> tuple[Ints, Floats]:
     return np.rint(weights / steps).astype(np.int8), steps
 
 
-def _mixed(weights: Floats) -> Floats:
+def mixed(weights: Floats) -> Floats:
     return (MIXER.T @ weights.reshape(-1, MIXED_CHANNELS, weights.shape[1])).reshape(weights.shape)
 
 
-def _quantise_tokens(x: str) -> list[NodeProto]:
+def quantise_tokens(x: str) -> list[NodeProto]:
     """Nodes that make `x/levels` and `x/scale`: the mixed tokens as bytes, and each one's largest value."""
     node = helper.make_node
     return [
@@ -82,8 +59,8 @@ def _quantise_tokens(x: str) -> list[NodeProto]:
     ]
 
 
-def _multiply(x: str, w: str, y: str) -> list[NodeProto]:
-    operands = [f"{x}/levels", f"{w}/levels", "int8/step", f"{w}/steps", "int8/zero"]
+def multiply(x: str, levels: str, steps: str, y: str) -> list[NodeProto]:
+    operands = [f"{x}/levels", levels, "int8/step", steps, "int8/zero"]
     return [
         helper.make_node("MatMulIntegerToFloat", operands, [f"{y}/scaled"], domain="com.microsoft"),
         helper.make_node("Mul", [f"{y}/scaled", f"{x}/scale"], [y]),

@@ -1,6 +1,7 @@
 """What an encoder's name means, and how its files get onto this machine."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from io import StringIO
@@ -34,16 +35,28 @@ class Source:
 
     place: str | Path
     traits: Traits | None = None
+    revision: str | None = None
+    """The repository's commit. Weights that changed under a name would not match a library's features."""
+    graph: str = ""
+    """Set if the network is one of `conversion.NETWORKS`, which are built without torch."""
 
 
 CLASSIC_TRAITS = Traits(236, 128)
 
 BUILT_IN = {
-    "clip": Source("timm/vit_base_patch32_clip_224.openai", Traits(512, 224, reads_text=True)),
-    "siglip2": Source(
-        "google/siglip2-base-patch16-224", Traits(768, 224, reads_text=True, multilingual=True)
+    "clip": Source(
+        "timm/vit_base_patch32_clip_224.openai",
+        Traits(512, 224, reads_text=True),
+        "a6f597a30f7b82c51704746581f9a4e41421e878",
+        graph="clip",
     ),
-    "fc7": Source("timm/vgg16.tv_in1k", Traits(4096, 224)),
+    "siglip2": Source(
+        "google/siglip2-base-patch16-224",
+        Traits(768, 224, reads_text=True, multilingual=True),
+        "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        graph="siglip2",
+    ),
+    "fc7": Source("timm/vgg16.tv_in1k", Traits(4096, 224), "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"),
     "alexnet": Source(ALEXNET, Traits(4096, 224)),
     "classic": Source(CLASSIC, CLASSIC_TRAITS),
 }
@@ -69,12 +82,12 @@ def fetch(source: Source, progress: Progress) -> str:
     if isinstance(source.place, Path) or source.place == ALEXNET:
         return str(source.place)
     try:
-        return _download(source.place, progress)
+        return _download(source.place, source.revision, progress)
     except Exception as error:  # The client raises its own errors, its HTTP library's and the disk's.
         raise ThemetagError(
             f"Could not download the encoder {source.place} from Hugging Face ({first_line(error)}). Check "
             "the name, the connection and the free disk space, and run the command again. For a machine "
-            f"that is offline, run `hf download {source.place}` on another and copy its Hugging Face cache"
+            "that is offline, run themetag once on another and copy its cache's `encoders` folder"
         ) from error
 
 
@@ -83,7 +96,12 @@ def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0]
 
 
-def _download(repository: str, progress: Progress) -> str:
+def weights_pattern(folder: Path) -> str:
+    """Many repositories hold the same weights for several libraries."""
+    return OPEN_CLIP_WEIGHTS if (folder / OPEN_CLIP_CONFIG).exists() else "model*.safetensors"
+
+
+def _download(repository: str, revision: str | None, progress: Progress) -> str:
     from huggingface_hub import snapshot_download
     from tqdm import tqdm
 
@@ -99,8 +117,19 @@ def _download(repository: str, progress: Progress) -> str:
             if self.unit == "B" and self.total:
                 progress(stage, int(self.n / 1e6), int(self.total / 1e6))
 
-    download = partial(snapshot_download, repository, tqdm_class=Relay)
-    # Many repositories hold the same weights for several libraries: see which applies before fetching any.
-    folder = Path(download(allow_patterns="*.json"))
-    weights = OPEN_CLIP_WEIGHTS if (folder / OPEN_CLIP_CONFIG).exists() else "model*.safetensors"
-    return download(allow_patterns=["*.json", weights])
+    def download(local_files_only: bool) -> Path:
+        snapshot = partial(
+            snapshot_download,
+            repository,
+            revision=revision,
+            tqdm_class=Relay,
+            local_files_only=local_files_only,
+        )
+        folder = Path(snapshot(allow_patterns="*.json"))
+        return Path(snapshot(allow_patterns=["*.json", weights_pattern(folder)]))
+
+    # A commit never changes, so the hub need not be asked about one that is here.
+    with suppress(FileNotFoundError):
+        if revision and any((folder := download(local_files_only=True)).glob(weights_pattern(folder))):
+            return str(folder)
+    return str(download(local_files_only=False))

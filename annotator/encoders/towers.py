@@ -1,4 +1,4 @@
-"""What an encoder needs of whatever runs its network: ONNX Runtime on a CPU, or torch on a GPU."""
+"""What an encoder needs of whatever runs its network: ONNX Runtime, or the hand-made features."""
 
 from typing import Protocol
 
@@ -14,8 +14,8 @@ class Towers(Protocol):
 
     def tokenize(self, text: str) -> list[int]: ...
 
-    def encode_image(self, pixels: Ints) -> Floats:
-        """(1, side, side, 3) uint8 into (1, dimensions)."""
+    def encode_image(self, pixels: Ints) -> list[Floats]:
+        """(1, side, side, 3) uint8 into (1, dimensions), then (1, regions, dimensions) if it has those."""
 
     def encode_text(self, tokens: Ints) -> Floats:
         """(n, length) int64 into (n, dimensions)."""

@@ -127,7 +127,10 @@ def eval(
     themetag eval test.csv --model my-model --by-word
     """
     from annotator.annotator import Annotator
+    from annotator.extras import require
 
+    if plot:
+        require("plots", "--plot")
     with progress_bars() as progress:
         evaluation = Annotator(model, words=words, progress=progress).eval(labels)
     record = asdict(evaluation)

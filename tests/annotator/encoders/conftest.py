@@ -56,7 +56,6 @@ def first_run(tmp_path_factory, tiny_clip):
     cache, reports = tmp_path_factory.mktemp("cache"), []
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor() as pool:
         patch.setenv("THEMETAG_CACHE", str(cache))
-        patch.setattr("annotator.encoders.encoder.has_gpu", lambda: False)
         encoders = [load_encoder(str(tiny_clip), lambda *report: reports.append(report)) for _ in range(2)]
         list(pool.map(lambda encoder: encoder.prepare(), encoders))
     return cache, reports
@@ -65,7 +64,6 @@ def first_run(tmp_path_factory, tiny_clip):
 @pytest.fixture
 def encoder(first_run, tiny_clip, monkeypatch):
     monkeypatch.setenv("THEMETAG_CACHE", str(first_run[0]))
-    monkeypatch.setattr("annotator.encoders.encoder.has_gpu", lambda: False)
     return load_encoder(str(tiny_clip))
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from annotator.encoders import load_encoder
 from annotator.encoders.converted import CONVERTING, converted_folder
-from annotator.encoders.sources import find_source
+from annotator.encoders.sources import fetch, find_source
 from annotator.errors import ThemetagError
 from annotator.progress import silent
 
@@ -27,7 +27,7 @@ def test_whoever_can_read_a_tower_can_read_its_weights(first_run):
     assert len({path.stat().st_mode for path in folder.iterdir()}) == 1
 
 
-def test_later_run_loads_no_torch_and_no_download_client(encoder, tmp_path):
+def test_later_run_loads_no_torch_and_no_download_client(encoder):
     script = f"""
 import os, sys
 from PIL import Image
@@ -37,11 +37,31 @@ assert "onnxruntime" not in sys.modules and os.environ["ORT_DISABLE_TELEMETRY"] 
 encoder.encode([Image.new("RGB", (9, 9))]), encoder.encode_text(["dog"])
 print(*sys.modules)
 """
-    without_gpu = {**os.environ, "PATH": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
-    del without_gpu["ORT_DISABLE_TELEMETRY"]
-    modules = set(subprocess.check_output([sys.executable, "-c", script], env=without_gpu, text=True).split())
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    del environment["ORT_DISABLE_TELEMETRY"]
+    modules = set(subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "transformers", "open_clip", "huggingface_hub", "onnx", "scipy"}
+
+
+def test_default_encoder_is_built_with_no_torch_and_no_network(empty_cache, tmp_path):
+    fetch(find_source("clip"), silent)
+    (tmp_path / "sitecustomize.py").write_text(
+        "import socket, sys\nsys.modules['torch'] = None\n"
+        "socket.socket.connect = socket.getaddrinfo = sys.exit"
+    )
+    script = "from annotator.encoders import load_encoder; print(load_encoder().encode_text(['dog']).shape)"
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "(1, 512)\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "extra"), [("fc7", "torch", "torch"), ("classic", "skimage", "classic")]
+)
+def test_missing_extra_is_named_with_its_command(name, module, extra, empty_cache, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ThemetagError, match=rf"pip install '\.\[{extra}\]'"):
+        load_encoder(name).prepare()
 
 
 def test_damaged_cache_says_how_to_mend_it(encoder, first_run, empty_cache, pictures):
@@ -75,8 +95,7 @@ def test_what_a_killed_conversion_left_is_removed_by_the_next(tiny_clip, first_r
     assert folders_in(empty_cache) == []
 
 
-def test_cache_that_cannot_be_written_names_the_setting(empty_cache, monkeypatch):
-    monkeypatch.setattr("annotator.encoders.encoder.has_gpu", lambda: False)
+def test_cache_that_cannot_be_written_names_the_setting(empty_cache):
     empty_cache.write_text("a file where the folder should be")
     with pytest.raises(ThemetagError, match="set THEMETAG_CACHE"):
         load_encoder("clip").prepare()

@@ -5,8 +5,11 @@ import torch
 from PIL import Image
 
 from annotator.arrays import unit
-from annotator.encoders import load_encoder, networks
+from annotator.encoders import load_encoder
+from annotator.encoders.networks import load_network
+from annotator.encoders.sources import BUILT_IN, fetch
 from annotator.errors import ThemetagError
+from annotator.progress import silent
 
 TEXTS = ["dog", "A Photo of a CAT.", "", "smørrebrød på 東京 🐕", "two dogs on a beach " * 30, "cat"]
 
@@ -28,17 +31,6 @@ def test_converted_encoder_agrees_with_open_clip(encoder, tiny_clip, pictures):
     assert cosines(encoder.encode(pictures), seen).min() > 0.999
     assert cosines(encoder.encode_text(TEXTS), read).min() > 0.999
     assert cosines(seen[1:], seen[:-1]).max() < 0.99
-
-
-def test_gpu_path_agrees_with_open_clip_when_given_the_cpu(tiny_clip, pictures, empty_cache, monkeypatch):
-    load_network = networks.load_network
-    monkeypatch.setattr("annotator.encoders.encoder.has_gpu", lambda: True)
-    monkeypatch.setattr(networks, "load_network", lambda place, device: load_network(place, "cpu"))
-    encoder = load_encoder(str(tiny_clip))
-    seen, read = by_open_clip(f"local-dir:{tiny_clip}", pictures, TEXTS)
-    np.testing.assert_allclose(encoder.encode(pictures), unit(seen), atol=1e-5)
-    np.testing.assert_allclose(encoder.encode_text(TEXTS), unit(read), atol=1e-5)
-    assert not empty_cache.exists()
 
 
 def test_folders_traits_are_read_from_its_network(encoder):
@@ -97,7 +89,16 @@ def test_relative_folder_gets_a_name_that_works_from_anywhere(tiny_clip, monkeyp
 
 def test_real_clip_is_close_to_open_clip_at_full_precision(data):
     photos = [Image.open(path).convert("RGB") for path in sorted((data / "photos").glob("*.jpg"))[:6]]
-    seen, read = by_open_clip("hf-hub:timm/vit_base_patch32_clip_224.openai", photos, TEXTS)
-    encoder = load_encoder("clip")
-    assert cosines(encoder.encode(photos), seen).min() > 0.997
+    seen, read = by_open_clip(f"local-dir:{fetch(BUILT_IN['clip'], silent)}", photos, TEXTS)
+    for name, least in [("clip", 0.997), ("clip:float32", 0.99999)]:
+        encoder = load_encoder(name)
+        assert cosines(encoder.encode(photos), seen).min() > least
+        assert cosines(encoder.encode_text(TEXTS), read).min() > least
+
+
+def test_real_siglip2_is_close_to_transformers_at_full_precision(data):
+    network, encoder = load_network(fetch(BUILT_IN["siglip2"], silent)), load_encoder("siglip2")
+    photo = Image.open(data / "photos" / "000000377575.jpg").resize((224, 224), Image.Resampling.BICUBIC)
+    read = network.encode_text(np.array([network.tokenize(text) for text in TEXTS]))
+    assert cosines(encoder.encode([photo]), network.encode_image(np.array(photo)[None])).min() > 0.997
     assert cosines(encoder.encode_text(TEXTS), read).min() > 0.997

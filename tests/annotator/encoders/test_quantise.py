@@ -1,25 +1,24 @@
+import tempfile
+from pathlib import Path
+
 import numpy as np
+import onnx
 import onnxruntime
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from onnx import TensorProto, helper, numpy_helper
 
-from annotator.encoders.quantise import quantise, quantise_weights
+from annotator.encoders.graph import Graph
+from annotator.encoders.quantise import quantise_weights
 
 
 def quantised_product(tokens, weights):
     """tokens @ weights through a quantised graph, and the kinds of node in that graph."""
-    graph = helper.make_graph(
-        [helper.make_node("MatMul", ["x", "w"], ["y"])],
-        "product",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, tokens.shape)],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(weights, "w")],
-    )
-    model = quantise(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10))
-    (product,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": tokens})
-    return product, {node.op_type for node in model.graph.node}
+    with tempfile.TemporaryDirectory() as folder:
+        graph = Graph(path := Path(folder, "product.onnx"), quantised=True)
+        graph.save(tokens, [], [graph.product("input", weights)])
+        (product,) = onnxruntime.InferenceSession(path).run(None, {"input": tokens})
+        return product, {node.op_type for node in onnx.load(path).graph.node}
 
 
 def normal(*shape):

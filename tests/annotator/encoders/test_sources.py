@@ -25,5 +25,5 @@ def test_built_in_name_wins_over_a_folder_and_a_folder_over_a_repository(tmp_pat
 def test_failed_download_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-    with pytest.raises(ThemetagError, match=r"Could not download .* run `hf download timm/vgg16\.tv_in1k`"):
+    with pytest.raises(ThemetagError, match=r"Could not download .* copy its cache"):
         fetch(BUILT_IN["fc7"], silent)

@@ -1,0 +1,96 @@
+"""The layers that CLIP and SigLIP share, as graph nodes. States are (batch, tokens, width)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from onnx import TensorProto
+
+from annotator.arrays import Floats
+from annotator.encoders.graph import Graph
+
+HEAD_WIDTH = 64
+HIDDEN = -1e4
+"""Added to an attention score, it hides the token."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A norm's scale, or an (outputs, inputs) matrix; and a bias."""
+
+    weight: Floats
+    bias: Floats
+
+
+@dataclass(frozen=True)
+class Block:
+    """The weights of attention and then of a perceptron, each after a norm."""
+
+    first_norm: Layer
+    query: Layer
+    key: Layer
+    value: Layer
+    out: Layer
+    second_norm: Layer
+    up: Layer
+    down: Layer
+
+
+@dataclass(frozen=True)
+class Transformer:
+    graph: Graph
+    epsilon: float
+    activation: Callable[[str], str]
+
+    def embed_pixels(self, kernel: Floats, mean: Floats, std: Floats, grid: int) -> str:
+        """The input, (1, side, side, 3) bytes, as a token for each patch. This stays in float32."""
+        graph, size = self.graph, kernel.shape[-1]
+        tiles = graph("Transpose", graph("Reshape", "input", [grid, size, grid, 3 * size]), perm=[0, 2, 1, 3])
+        pixels = graph("Cast", graph("Reshape", tiles, [1, grid * grid, -1]), to=TensorProto.FLOAT)
+        centred = graph("Sub", pixels, np.tile(255 * mean, size * size))
+        return graph(
+            "MatMul", centred, (kernel.transpose(0, 2, 3, 1) / (255 * std)).reshape(len(kernel), -1).T
+        )
+
+    def embed_tokens(self, table: Floats) -> str:
+        stored = table.astype(np.float16) if self.graph.quantised else table
+        return self.graph("Cast", self.graph("Gather", stored, "input"), to=TensorProto.FLOAT)
+
+    def block(self, states: str, block: Block, mask: str | None = None, only: int | None = None) -> str:
+        """With `only`, every token is attended to, and that one alone is computed."""
+        normed = asking = self.norm(states, block.first_norm)
+        if only is not None:
+            states, asking = self.token(states, only), self.token(normed, only)
+        query, key, value = (
+            self.heads(x, layer)
+            for x, layer in [(asking, block.query), (normed, block.key), (normed, block.value)]
+        )
+        attended = self.attend(query, key, value, block.out, mask)
+        return self.perceptron(self.graph("Add", states, attended), block.second_norm, block.up, block.down)
+
+    def perceptron(self, states: str, norm: Layer, up: Layer, down: Layer) -> str:
+        hidden = self.activation(self.linear(self.norm(states, norm), up))
+        return self.graph("Add", states, self.linear(hidden, down))
+
+    def heads(self, states: str, layer: Layer) -> str:
+        """The layer's output as (batch, heads, tokens, HEAD_WIDTH)."""
+        split = self.graph("Reshape", self.linear(states, layer), [0, 0, -1, HEAD_WIDTH])
+        return self.graph("Transpose", split, perm=[0, 2, 1, 3])
+
+    def attend(self, query: str, key: str, value: str, out: Layer, mask: str | None = None) -> str:
+        graph = self.graph
+        scores = graph(
+            "Mul", graph("MatMul", query, graph("Transpose", key, perm=[0, 1, 3, 2])), HEAD_WIDTH**-0.5
+        )
+        weights = graph("Softmax", graph("Add", scores, mask) if mask else scores)
+        mixed = graph("Transpose", graph("MatMul", weights, value), perm=[0, 2, 1, 3])
+        return self.linear(graph("Reshape", mixed, [0, 0, -1]), out)
+
+    def linear(self, states: str, layer: Layer) -> str:
+        return self.graph("Add", self.graph.product(states, layer.weight.T), layer.bias)
+
+    def norm(self, states: str, layer: Layer) -> str:
+        return self.graph("LayerNormalization", states, layer.weight, layer.bias, epsilon=self.epsilon)
+
+    def token(self, states: str, number: int) -> str:
+        return self.graph("Gather", states, [number], axis=1)
