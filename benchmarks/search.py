@@ -25,6 +25,7 @@ import numpy as np
 
 from annotator.annotation import Tag
 from annotator.arrays import Floats, unit
+from annotator.words.identity import WordIdentity
 from benchmarks import datasets
 from indexer.catalog.features import FeatureRow
 from indexer.search.documents import Document, Field, seconds
@@ -162,7 +163,7 @@ def build(folder: Path, pictures: Pictures, size: int) -> None:
 def measure(folder: Path, repeats: int, opensearch: str | None) -> None:
     source, index = StoredFeatures(folder / "features.sqlite"), EmbeddedIndex(folder / "search")
     vectors = Vectors(folder / "vectors", "synthetic", source)
-    search = Search(index, vectors, (), None, lambda: None, index.revision)
+    search = Search(index, vectors, (), WordIdentity(), lambda: None, index.revision)
     print(f"Opening and a first search: {1000 * cpu_seconds(lambda: search.find('tree')):.0f} CPU ms.")
 
     def median(work: Callable[[], object]) -> str:
@@ -220,7 +221,7 @@ def beside_opensearch(
 
     client, name = connect(read_settings(opensearch_url=url)), f"benchmark-{uuid4().hex}"
     index, size = OpenSearchIndex(client, name, name), vectors.source.position()
-    searches = embedded, Search(index, vectors, (), None, lambda: None, synced=lambda: size)
+    searches = embedded, Search(index, vectors, (), WordIdentity(), lambda: None, synced=lambda: size)
 
     def median(work: Callable[[], object]) -> str:
         return f"{1000 * np.median(timeit.repeat(work, number=1, repeat=2 * repeats)[repeats:]):.1f}"

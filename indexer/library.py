@@ -18,6 +18,7 @@ from annotator.words.vocabulary import read_vocabulary
 from indexer import lookup, status
 from indexer.backends import Backends
 from indexer.catalog.jobs import Priority
+from indexer.catalog.roots import record as record_roots
 from indexer.enrich.task import Change, Enriched, Task
 from indexer.jobs.local import LocalRunner
 from indexer.jobs.runner import Runner
@@ -35,6 +36,7 @@ from indexer.records import (
     Results,
     Retrained,
     Review,
+    Sort,
     Status,
     Surroundings,
 )
@@ -92,6 +94,8 @@ class Library:
                 progress,
             )
         roots = [root for root in roots if root.exists()]
+        with self._catalog.writing() as connection:
+            record_roots(connection, (root for root in roots if root.is_dir()))
         with self._runner.importing(progress) if wait else nullcontext(self._runner.wake) as keep_up:
             added = folders.scan(self._catalog, roots, progress, keep_up)
         added = replace(added, restored=folders.lift_tombstones(self._catalog, roots))
@@ -146,14 +150,26 @@ class Library:
         cursor: str | None = None,
         facets: bool = False,
         example: Path | BinaryIO | None = None,
+        closest: bool = False,
+        filter: str = "",
+        sort: Sort = "best",
     ) -> Results:
-        """One page of up to 1,000 hits. With `example`, of pictures that look like that one."""
-        return self._finder.search(query, limit, cursor, facets, example)
+        """One page of up to 1,000 hits. With `example`, of pictures that look like that one.
 
-    def pictures(self, query: str = "", limit: int | None = None) -> Iterator[Picture]:
-        """Any number of hits, best first."""
-        for page in self._finder.pages(query, limit):
-            yield from as_pictures(self._catalog, page)
+        `closest` goes on past the matches with the nearest others. `filter` is a query that always holds.
+        """
+        return self._finder.search(query, limit, cursor, facets, example, closest, filter, sort)
+
+    def pictures(
+        self,
+        query: str = "",
+        limit: int | None = None,
+        closest: bool = False,
+        filter: str = "",
+        sort: Sort = "best",
+    ) -> Iterator[Picture]:
+        """As `search`, for any number of hits."""
+        return self._finder.pictures(query, limit, closest, filter, sort)
 
     def pictures_under(self, paths: Name | Iterable[Name]) -> Iterator[Picture]:
         """The pictures with a file at or beneath these paths, searchable yet or not."""
@@ -163,10 +179,10 @@ class Library:
             yield from as_pictures(self._catalog, page)
 
     def related(
-        self, picture: Name, limit: int = 20, query: str = "", theme: str | None = None
+        self, picture: Name, limit: int = 20, query: str = "", theme: str | None = None, filter: str = ""
     ) -> list[Picture]:
         """Among the hits of `query` and the pictures of `theme`, if those are given."""
-        return self._finder.related(lookup.find(self._catalog, picture), limit, query, theme)
+        return self._finder.related(lookup.find(self._catalog, picture), limit, query, theme, filter)
 
     def picture(self, id: str) -> Picture:
         """By ID alone, where the other methods also take a path. Raises `indexer.lookup.NotFound`."""
@@ -204,8 +220,8 @@ class Library:
         """The pictures tagged, changed or deleted since `cursor`. Waits up to `wait` seconds for one."""
         return changes(self._catalog, self._index, cursor, limit, wait)
 
-    def words(self, prefix: str = "", limit: int = 10) -> list[Count]:
-        return self._finder.words(prefix, limit)
+    def words(self, prefix: str = "", limit: int = 10, filter: str = "", places: bool = False) -> list[Count]:
+        return self._finder.words(prefix, limit, filter, places)
 
     def themes(self) -> list[Theme]:
         """Those that have pictures, largest first. A size counts the library's pictures."""

@@ -3,10 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from annotator.annotation import Tag, Theme, ThemeWeight
 from annotator.report import Quality, Report
+
+Sort = Literal["best", "newest", "oldest"]
+TermKind = Literal[
+    "word", "meaning", "text", "name", "place", "date", "folder", "theme", "like", "attribute", "filter"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +62,8 @@ class Picture:
     """From `related`, how close it is; from `unsure`, how likely it is to have the word."""
     theme: ThemeWeight | None = None
     """From `related`: the theme that links the two pictures."""
+    close: bool | None = None
+    """From a search with `closest`: it is no match, but one of the nearest pictures."""
 
     def to_json(self) -> dict[str, Any]:
         record = asdict(self) | {"taken": self.taken.isoformat(timespec="seconds")}
@@ -71,12 +78,26 @@ class Count:
 
 @dataclass(frozen=True, slots=True)
 class Facets:
-    """Exact counts over all hits: the commonest words, themes and folders, and every month, newest first."""
+    """Exact counts over all hits: the commonest values, and every month, newest first."""
 
     words: tuple[Count, ...] = ()
     themes: tuple[Count, ...] = ()
     folders: tuple[Count, ...] = ()
     dates: tuple[Count, ...] = ()
+    places: tuple[Count, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A part of a query, as it was read."""
+
+    kind: TermKind
+    text: str
+    """As it was typed, less its minus."""
+    label: str
+    negated: bool
+    without: str
+    """The query without it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +109,11 @@ class Results:
     facets: Facets
     next: str | None
     """The cursor of the next page."""
+    reading: tuple[Term, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Why a term finds nothing, such as a filter that does not exist."""
+    suggestion: str | None = None
+    """The query in a near spelling, if it has a word that nothing in the library has."""
 
     def __iter__(self) -> Iterator[Picture]:
         return iter(self.hits)

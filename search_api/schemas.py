@@ -77,6 +77,9 @@ class Page:
     hits: Sequence[Picture]
     facets: Facets
     next: str | None
+    reading: Annotated[Sequence[records.Term], Field(description="How the query was read.")]
+    problems: Annotated[Sequence[str], Field(description="Why a term finds nothing.")]
+    suggestion: Annotated[str | None, Field(description="The query in a near spelling.")]
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,8 @@ files = sa.Table(
     sqlite_autoincrement=True,
 )
 
+roots = sa.Table("roots", metadata, sa.Column("path", RawText, primary_key=True))
+
 identities = sa.Table(
     "identities",
     metadata,

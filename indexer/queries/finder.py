@@ -12,7 +12,8 @@ from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
 from indexer.lookup import as_pictures, by_ids
 from indexer.models.versions import Models
-from indexer.records import Count, Facets, Picture, Results
+from indexer.records import Count, Facets, Picture, Results, Sort
+from indexer.search.results import Hit
 from indexer.search.sync import SyncedIndex
 
 
@@ -21,7 +22,15 @@ class Finder:
         self._catalog, self._models, self._index = catalog, models, index
 
     def search(
-        self, query: str, limit: int, cursor: str | None, facets: bool, example: Path | BinaryIO | None
+        self,
+        query: str,
+        limit: int,
+        cursor: str | None,
+        facets: bool,
+        example: Path | BinaryIO | None,
+        closest: bool,
+        filter: str,
+        sort: Sort,
     ) -> Results:
         if (version := self._models.current()) is None:
             return Results(0, (), Facets(), None)
@@ -31,13 +40,20 @@ class Finder:
 
             encoder = self._models.encoder(version.encoder)
             features = encoder.encode([read_picture(example, encoder.side).image])[0]
-        page = self._index.search(version).find(query, limit, cursor, facets, features)
-        hits = as_pictures(self._catalog, self._searchable([hit.id for hit in page.hits]))
-        return Results(page.total, tuple(hits), page.facets, page.next)
+        page = self._index.search(version).find(query, limit, cursor, facets, features, closest, filter, sort)
+        hits = tuple(self._pictures(page.hits))
+        return Results(page.total, hits, page.facets, page.next, page.reading, page.problems, page.suggestion)
 
-    def pages(self, query: str, limit: int | None = None) -> Iterator[list[Entry]]:
+    def pictures(
+        self, query: str, limit: int | None, closest: bool, filter: str, sort: Sort
+    ) -> Iterator[Picture]:
         if version := self._models.current():
-            yield from map(self._searchable, batched(self._index.search(version).ids(query, limit)))
+            for hits in batched(self._index.search(version).hits(query, limit, closest, filter, sort)):
+                yield from self._pictures(hits)
+
+    def pages(self, query: str, limit: int | None = None, filter: str = "") -> Iterator[list[Entry]]:
+        if version := self._models.current():
+            yield from map(self._searchable, batched(self._index.search(version).ids(query, limit, filter)))
 
     def numbers(self, query: str, excluding: Iterable[str]) -> list[int]:
         """Of every match, without loading the pictures."""
@@ -46,14 +62,14 @@ class Finder:
         with self._catalog.reading() as connection:
             return pictures.numbers_of(connection, ids)
 
-    def related(self, entry: Entry, limit: int, query: str, theme: str | None) -> list[Picture]:
+    def related(self, entry: Entry, limit: int, query: str, theme: str | None, filter: str) -> list[Picture]:
         if entry.error:
             raise ThemetagError(f"{entry.path} has no related pictures, since it failed: {entry.error}")
         if (version := self._models.current()) is None:
             return []
         found = {
             related.id: related
-            for related in self._index.search(version).related(entry.id, limit, query, theme)
+            for related in self._index.search(version).related(entry.id, limit, query, theme, filter)
         }
 
         def linked(picture: Picture) -> Picture:
@@ -72,10 +88,14 @@ class Finder:
             else []
         )
 
-    def words(self, prefix: str, limit: int) -> list[Count]:
-        return (
-            self._index.search(version).complete(prefix, limit) if (version := self._models.current()) else []
-        )
+    def words(self, prefix: str, limit: int, filter: str, places: bool) -> list[Count]:
+        version = self._models.current()
+        return self._index.search(version).complete(prefix, limit, filter, places) if version else []
+
+    def _pictures(self, hits: Sequence[Hit]) -> list[Picture]:
+        close = {hit.id for hit in hits if hit.close}
+        found = as_pictures(self._catalog, self._searchable([hit.id for hit in hits]))
+        return [replace(picture, close=True) if picture.id in close else picture for picture in found]
 
     def _searchable(self, ids: Sequence[str]) -> list[Entry]:
         return [entry for entry in by_ids(self._catalog, ids) if entry.searchable]

@@ -1,15 +1,20 @@
 """What the search index is told of a picture, and the points that every back end ranks by."""
 
+import math
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from annotator.annotation import SEARCHABLE, SHOWN, Tag
+from indexer.search.terms import Source, indexed_terms, stems, wanted_terms
 
 SHOWN_BONUS = 400
 """Puts pictures that show every word of a query ahead of those with a weak tag, for up to nine words."""
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 class Field(StrEnum):
@@ -19,6 +24,20 @@ class Field(StrEnum):
     FOLDER = "folder"
     MONTH = "month"
     ATTRIBUTE = "attribute"
+    TREE = "tree"
+    """A picture's folders and those above them, up to the one that was added."""
+    PLACE = "place"
+    FLAG = "flag"
+    """A `Flag`, or what `month_flag` or `attribute_flag` gives."""
+
+
+class Flag(StrEnum):
+    PERSON = "person"
+    """It has a person's tag."""
+    MODEL = "model"
+    """It has a tag of the model's."""
+    SOUTH = "south"
+    """It was taken south of the equator."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +59,24 @@ class Document:
     """The folder of each of the picture's files, written with forward slashes."""
     ref: str | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)
+    position: int = 0
+    """Its place among the library's features, or 0."""
+    parents: tuple[str, ...] = ()
+    """The folders above `folders`, up to the one that was added."""
+    names: tuple[str, ...] = ()
+    """Of its files."""
+    keywords: tuple[str, ...] = ()
+    """Those of people's tags that were not taken from a caption."""
+    removed: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
+    """And titles."""
+    people: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
+    is_south: bool = False
+    printed: tuple[str, ...] = ()
+    """The lines of text in the picture."""
+    folder_names: tuple[str, ...] = ()
+    """Those that say something of it."""
 
     def points(self) -> dict[Field, dict[str, int]]:
         """Each value that finds this picture, with what it adds to the picture's rank."""
@@ -51,7 +88,47 @@ class Document:
             Field.FOLDER: {plain(folder): 1 for folder in self.folders},
             Field.MONTH: {self.taken.isoformat()[:7]: 1},
             Field.ATTRIBUTE: {plain(f"{name}:{value}"): 1 for name, value in attributes.items()},
+            Field.TREE: {plain(folder): 1 for folder in (*self.folders, *self.parents)},
+            Field.PLACE: {plain(place): 1 for place in self.places},
+            Field.FLAG: dict.fromkeys(self._flags(), 1),
         }
+
+    def terms(self) -> dict[str, int]:
+        """Each term of its text, with the bits of the sources that hold it."""
+        keywords = (*self.keywords, *self.ancestors)
+        several = (word for word in keywords if len(indexed_terms(word)) > 1)
+        proper = (word for word in keywords if not word.islower())
+        texts: dict[Source, Iterable[str]] = {
+            Source.FILE: self.names,
+            Source.PLACE: self.places,
+            Source.CAPTION: self.captions,
+            Source.PRINT: self.printed,
+            Source.LABEL: (*self.folder_names, *self.people, *several, self.ref or ""),
+            Source.PROPER: (*self.people, *proper),
+        }
+        found = {
+            source: [term for text in some for term in indexed_terms(text)] for source, some in texts.items()
+        }
+        found[Source.STEM] = [stem for name in self.names for stem in stems(name)]
+        found[Source.REJECTED] = [term for word in self.removed for term in wanted_terms(word)]
+        bits: dict[str, int] = {}
+        for source, terms in found.items():
+            bit = source.value
+            for term in terms:
+                bits[term] = bits.get(term, 0) | bit
+        return bits
+
+    def numbers(self) -> dict[str, float]:
+        """The attributes that are numbers, or text that spells one."""
+        read = {plain(name): as_number(value) for name, value in self.attributes.items()}
+        return {name: number for name, number in read.items() if number is not None}
+
+    def _flags(self) -> Iterator[str]:
+        yield month_flag(self.taken.month)
+        yield from {tag.source for tag in self.tags if tag.score >= SEARCHABLE}
+        yield from (attribute_flag(plain(name)) for name in self.attributes)
+        if self.is_south:
+            yield Flag.SOUTH.value
 
     def _word_points(self) -> dict[str, int]:
         # The model stays one point short of certainty, so that people's tags come first.
@@ -68,6 +145,21 @@ class Deletion:
 
     id: str
     revision: int
+
+
+def month_flag(month: int) -> str:
+    """It was taken in this month of some year."""
+    return f"month {month}"
+
+
+def attribute_flag(name: str) -> str:
+    """It has an attribute of this name."""
+    return f"attribute {name}"
+
+
+def as_number(text: str) -> float | None:
+    # Adding zero turns -0 into 0.
+    return float(text) + 0.0 if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
 
 
 def branch_weights(themes: Mapping[str, float], parents: Mapping[str, str | None]) -> dict[str, float]:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from annotator.arrays import Ints
 from annotator.errors import ThemetagError
 from indexer.search.documents import Deletion, Document, Field
-from indexer.search.query import Query
+from indexer.search.query import EVERYTHING, Query
 from indexer.search.results import Hit, Page
 from indexer.servers import Refusal
 
@@ -42,10 +43,19 @@ class Index(Protocol):
     def revision(self) -> int:
         """The highest revision written, or 0."""
 
-    def search(self, query: Query, limit: int, after: Hit | None = None, facets: bool = False) -> Page: ...
+    def search(
+        self, query: Query, limit: int, after: Hit | None = None, facets: bool = False, reverse: bool = False
+    ) -> Page:
+        """With `reverse`, hits with equal points come oldest first."""
 
-    def counts(self, field: Field) -> Mapping[str, int]:
-        """How many pictures have each value of a field."""
+    def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
+        """How many of some pictures have each value of a field."""
+
+    def positions(self, query: Query) -> Ints:
+        """The places of all hits among the library's features, in any order."""
+
+    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
+        """(pictures, words): the points that each word gives each picture, or 0."""
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         """The profiles of those pictures that the index holds."""

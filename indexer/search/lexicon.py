@@ -3,58 +3,67 @@
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from annotator.words.matching import Matcher, composed, unaccented
-from annotator.words.vocabulary import Vocabulary
+from annotator.words.identity import Spellings, WordIdentity
+from annotator.words.matching import unaccented
 
 
 class Lexicon:
-    def __init__(
-        self, tagged: Collection[str], modelled: Iterable[str], vocabulary: Vocabulary | None
-    ) -> None:
+    def __init__(self, tagged: Collection[str], modelled: Iterable[str], identity: WordIdentity) -> None:
         self.tagged = frozenset(tagged)
-        self._vocabulary = vocabulary
-        names_of = vocabulary.names_of if vocabulary else None
-        self._on_pictures = Matcher(sorted(tagged), names_of)
-        self._in_model = Matcher(modelled, names_of)
+        self._identity = identity
+        self._on_pictures = identity.among(sorted(tagged))
+        self._modelled = modelled
 
     def find(self, typed: str) -> tuple[str, ...] | None:
         """The words on pictures that typed text means: () if only the model knows it, None if unknown."""
-        if words := self._on_pictures.match(typed):
-            meant = words if composed(typed) in words else words + self._meant_too(typed)
-            return tuple(dict.fromkeys(meant)) if typed != typed.lower() else self._in_any_case(meant)
-        return () if self._in_model.match(typed) else None
+        if self._identity.is_banned(typed):
+            return ()
+        if words := self._on_pictures.find(typed):
+            return words
+        return () if self.is_listed(typed) or self._in_model.find(typed) else None
 
-    def is_own(self, typed: str) -> bool:
-        """Whether a word is somebody's own, such as a name, rather than one of the vocabulary."""
-        return self._vocabulary is None or self._vocabulary.find(typed) is None
+    def is_listed(self, typed: str) -> bool:
+        """Whether the vocabulary has it, by any name. That does not depend on what pictures have."""
+        names = self._identity.synonyms(typed)
+        return any(map(self._identity.listed.find, names)) or self._identity.is_banned(typed)
 
-    def completions(self, prefix: str) -> dict[str, int]:
-        """The words that the prefix may be the start of, with how far each is from it.
+    def completions(self, prefix: str, words: Iterable[str]) -> dict[str, int]:
+        """Those of the words that the prefix may be the start of, with how far each is from it.
 
         0 if the word itself begins so, 1 if a later part of it does, 2 if a synonym does.
         """
-        start = " " + unaccented(prefix)
+        start = " " + " ".join(unaccented(prefix).split())
         found = {}
-        for word, names in self._names.items():
+        for word in words:
+            names = self._names.get(word) or f" {unaccented(word)}"
             if (place := names.find(start)) >= 0:
                 found[word] = 0 if place == 0 else 2 if "\n" in names[:place] else 1
         return found
 
-    def _meant_too(self, typed: str) -> tuple[str, ...]:
-        """One picture's keyword `People` must not keep `people` from finding the vocabulary's `person`."""
-        # Somebody who types an accent does not mean the word without it.
-        word = self._vocabulary.find(typed) if self._vocabulary and typed.isascii() else None
-        return self._in_any_case([word]) if word else ()
+    def parts_of(self, words: Iterable[str]) -> dict[str, str]:
+        """Each part of these words as it is spelt, by its form without case and accents."""
+        return {unaccented(part): part for word in words for part in word.split()}
 
-    def _in_any_case(self, words: Iterable[str]) -> tuple[str, ...]:
-        """To the model `Dog` and `dog` are one word, which a picture has once: lower case finds both."""
-        return tuple(dict.fromkeys(found for word in words for found in self._on_pictures.in_any_case(word)))
+    @cached_property
+    def listed_parts(self) -> dict[str, str]:
+        entries = self._identity.listed.entries
+        return self.parts_of(name for entry in entries for name in (entry.word, *entry.synonyms))
+
+    @cached_property
+    def _in_model(self) -> Spellings:
+        return self._identity.among(self._modelled)
 
     @cached_property
     def _names(self) -> dict[str, str]:
         """Each word's names, a line each, with a space before every part."""
-        synonyms = self._vocabulary.synonyms if self._vocabulary else lambda word: ()
         return {
-            word: "\n".join(f" {unaccented(name)}" for name in (word, *synonyms(word)))
+            word: "\n".join(f" {unaccented(name)}" for name in (word, *self._identity.synonyms(word)))
             for word in self.tagged
         }
+
+
+def is_english(word: str) -> bool:
+    """Whether a dictionary has it in lower case. The first call takes a seventh of a second."""
+    from lemminflect import getAllLemmas
+
+    return bool(getAllLemmas(word.lower()))

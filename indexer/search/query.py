@@ -3,11 +3,13 @@
 A query gives each picture whole points, and matches those that get any. A term that only filters gives one.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from indexer.search.documents import Field
+from indexer.search.terms import Source, wanted_terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,23 @@ class Has:
 
     field: Field
     value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Holds:
+    """Pictures that have this term in any of these sources."""
+
+    term: str
+    sources: Source
+
+
+@dataclass(frozen=True, slots=True)
+class Between:
+    """Pictures whose attribute of this name is a number from `least` to `most`, both included."""
+
+    name: str
+    least: float = -math.inf
+    most: float = math.inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +72,14 @@ class Scored:
 
 
 @dataclass(frozen=True, slots=True)
+class Flat:
+    """Pictures that match `part`, all with the same points."""
+
+    part: "Query"
+    points: int = 1
+
+
+@dataclass(frozen=True, slots=True)
 class Not:
     part: "Query"
 
@@ -78,10 +105,32 @@ class Blend:
     parts: tuple[tuple["Query", int], ...]
 
 
-Query = Has | Under | Taken | Pictures | Scored | Not | AllOf | AnyOf | Blend
+Query = Has | Holds | Between | Under | Taken | Pictures | Scored | Flat | Not | AllOf | AnyOf | Blend
 
 EVERYTHING = AllOf()
 NOTHING = AnyOf()
+
+
+def all_of(parts: Sequence[Query]) -> Query:
+    """Without the parts that say nothing, or nothing new."""
+    kept = tuple(part for place, part in enumerate(parts) if part not in (EVERYTHING, *parts[:place]))
+    return NOTHING if NOTHING in kept else kept[0] if len(kept) == 1 else AllOf(kept)
+
+
+def any_of(parts: Sequence[Query]) -> Query:
+    kept = tuple(part for part in parts if part != NOTHING)
+    return kept[0] if len(kept) == 1 else AnyOf(kept)
+
+
+def narrowed(query: Query, among: Query) -> Query:
+    """The hits of `query` that `among` finds too, in their order."""
+    return query if among == EVERYTHING else all_of([query, Flat(among)])
+
+
+def holding(text: str, sources: Source) -> Query:
+    """Pictures that have the words of a text side by side."""
+    terms = wanted_terms(text)
+    return all_of([Holds(term, sources) for term in terms]) if terms else NOTHING
 
 
 def in_theme(theme: str) -> Query:

@@ -1,42 +1,45 @@
 """Everything that a library is asked to find, over any back end."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from heapq import nsmallest
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
-import numpy as np
-
-from annotator.annotation import SEARCHABLE
 from annotator.arrays import Floats
 from annotator.errors import ThemetagError
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
-from annotator.words.vocabulary import Vocabulary
-from indexer.records import Count
-from indexer.search.documents import Field, score_points
+from annotator.words.identity import WordIdentity
+from indexer.catalog.rows import batched
+from indexer.records import Count, Sort
+from indexer.search.clauses import Parsed
+from indexer.search.documents import Field
+from indexer.search.guesses import Guesses
 from indexer.search.index import Index
 from indexer.search.lexicon import Lexicon
 from indexer.search.parser import parse
-from indexer.search.query import NOTHING, AllOf, Pictures, Query
+from indexer.search.query import EVERYTHING, NOTHING, Flat, Pictures, Query, in_theme, narrowed
 from indexer.search.related import RelatedPictures
+from indexer.search.resolving import Resolver
 from indexer.search.results import Hit, Page, Related
-from indexer.vectors.nearest import Neighbour, Vectors
+from indexer.search.spelling import respelled
+from indexer.vectors.nearest import Vectors
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
 
 MAX_LIMIT = 1_000
-"""The most hits on a page, and the most pictures that a phrase or an example picture finds."""
-
-LEAST_CLOSENESS = 0.4
-"""How much closer to an example than the average picture is a hit must be."""
+"""The most hits on a page."""
 
 
 class Search:
-    """`words` are the model's. `encoder` is called only for a phrase that no word covers.
+    """`words` are the model's. `encoder` is called only for a phrase, and for the closest pictures.
 
     While `synced` gives the same number, the index has no new word, and need not be asked before a query.
+    Every `filter` is a second query, read by itself, outside which nothing is found, counted or offered.
     """
 
     def __init__(
@@ -44,16 +47,18 @@ class Search:
         index: Index,
         vectors: Vectors,
         words: Sequence[str],
-        vocabulary: Vocabulary | None,
+        identity: WordIdentity,
         encoder: Callable[[], "Encoder"],
         synced: Callable[[], int] | None = None,
+        theme: Callable[[str], Query] = in_theme,
     ) -> None:
         self._index = index
         self._vectors = vectors
         self._words = words
-        self._vocabulary = vocabulary
-        self._encoder = encoder
+        self._identity = identity
+        self._guesses = partial(Guesses, index, vectors, encoder)
         self._synced = synced or count().__next__
+        self._theme = theme
         self._latest: tuple[int, Lexicon | None] = 0, None
 
     def find(
@@ -63,81 +68,128 @@ class Search:
         cursor: str | None = None,
         facets: bool = False,
         example: Floats | None = None,
+        closest: bool = False,
+        filter: str = "",
+        sort: Sort = "best",
     ) -> Page:
         """One page of hits. With `example`, only pictures that look like those features."""
-        _check(limit)
+        _check(limit, sort)
         after = Hit.from_cursor(cursor) if cursor else None
-        query = self.parse(text)
-        if example is not None:
-            query = AllOf((query, self._looking_like(example)))
-        return self._index.search(query, limit, after, facets)
+        lexicon, within = self._lexicon(), self.within(filter)
+        parsed = self._parsed(text, lexicon)
+        resolver = Resolver(parsed, within, example, self._index, self._guesses())
+        matches = resolver.matches()
+        if after is not None and after.close:
+            page = self._with_closest(
+                self._page(matches, 0, None, facets, sort), resolver.closest(matches), limit, after
+            )
+        else:
+            page = self._page(matches, limit, after, facets, sort)
+            if closest and limit and page.next is None:
+                page = self._with_closest(page, resolver.closest(matches), limit, None)
+        counts, exists = partial(self._offers, within), partial(self._exists, within)
+        return replace(
+            page,
+            reading=tuple(resolver.reading()),
+            problems=(*self._problems_of(filter, page.total), *resolver.problems(bool(page.total))),
+            suggestion=None if after else respelled(parsed, lexicon, counts, exists),
+        )
 
-    def ids(self, text: str = "", limit: int | None = None) -> Iterator[str]:
-        """Every hit, or as many as `limit`, best first."""
-        query, after, left = self.parse(text), None, sys.maxsize if limit is None else limit
-        while left > 0 and (hits := self._index.search(query, min(left, MAX_LIMIT), after).hits):
-            yield from (hit.id for hit in hits)
-            left -= len(hits)
-            after = hits[-1]
+    def ids(
+        self, text: str = "", limit: int | None = None, filter: str = "", sort: Sort = "best"
+    ) -> Iterator[str]:
+        """Every match, or as many as `limit`."""
+        return (hit.id for hit in self.hits(text, limit, False, filter, sort))
 
-    def related(self, id: str, limit: int = 20, query: str = "", theme: str | None = None) -> list[Related]:
+    def hits(self, text: str, limit: int | None, closest: bool, filter: str, sort: Sort) -> Iterator[Hit]:
+        """As `find`, for any number. The query is read once, so hits may be changed on the way."""
+        _check(0, sort)
+        resolver, left = self._resolver(text, self.within(filter)), sys.maxsize if limit is None else limit
+        matches, after = resolver.matches(), None
+        while left > 0 and (hits := self._page(matches, min(left, MAX_LIMIT), after, False, sort).hits):
+            yield from hits
+            left, after = left - len(hits), hits[-1]
+        if closest and left > 0:
+            near = self._index.search(resolver.closest(matches), min(left, MAX_LIMIT))
+            yield from (replace(hit, close=True) for hit in near.hits)
+
+    def related(
+        self, id: str, limit: int = 20, query: str = "", theme: str | None = None, filter: str = ""
+    ) -> list[Related]:
         """Pictures related to one, among the hits of `query` and the pictures of `theme`."""
         _check(limit)
-        return RelatedPictures(self._index, self._vectors).find(id, limit, self.parse(query), theme)
+        return RelatedPictures(self._index, self._vectors).find(id, limit, self.parse(query, filter), theme)
 
-    def complete(self, prefix: str, limit: int = 10) -> list[Count]:
+    def complete(self, prefix: str, limit: int = 10, filter: str = "", places: bool = False) -> list[Count]:
         """Words that find something and that a prefix may lead to, the commonest first."""
         _check(limit)
         if len(prefix) > MAX_KEYWORD_LENGTH:
             return []
-        synced, counts = self._synced(), self._index.counts(Field.WORD)
-        distances = self._lexicon(synced, counts).completions(prefix)
+        within = self.within(filter)
+        counts = self._offers(within) if places else self._index.counts(Field.WORD, within)
+        distances = self._lexicon().completions(prefix, counts)
         words = nsmallest(limit, distances, key=lambda word: (distances[word], -counts[word], word))
         return [Count(word, counts[word]) for word in words]
 
-    def theme_sizes(self) -> dict[str, int]:
+    def theme_sizes(self, filter: str = "") -> dict[str, int]:
         """The number of pictures that `theme:ID` finds, for every theme and branch that has any."""
-        return {**self._index.counts(Field.THEME), **self._index.counts(Field.BRANCH)}
+        within = self.within(filter)
+        return {**self._index.counts(Field.THEME, within), **self._index.counts(Field.BRANCH, within)}
 
-    def parse(self, text: str) -> Query:
+    def among(self, ids: Iterable[str], filter: str) -> set[str]:
+        """Those of the pictures that a filter finds."""
+        within = self.within(filter)
+        queries = (narrowed(Pictures(dict.fromkeys(some, 1)), within) for some in batched(ids, MAX_LIMIT))
+        return {hit.id for query in queries for hit in self._index.search(query, MAX_LIMIT).hits}
+
+    def parse(self, text: str, filter: str = "") -> Query:
+        return self._resolver(text, self.within(filter)).matches()
+
+    def within(self, filter: str) -> Query:
+        return self._resolver(filter, EVERYTHING, is_filter=True).matches() if filter.strip() else EVERYTHING
+
+    def _resolver(self, text: str, within: Query, is_filter: bool = False) -> Resolver:
+        return Resolver(
+            self._parsed(text, self._lexicon(), is_filter), within, None, self._index, self._guesses()
+        )
+
+    def _parsed(self, text: str, lexicon: Lexicon, is_filter: bool = False) -> Parsed:
+        return parse(text, lexicon, cache(partial(self._exists, EVERYTHING)), self._theme, is_filter)
+
+    def _exists(self, within: Query, query: Query) -> bool:
+        return query != NOTHING and self._index.search(narrowed(query, within), 0).total > 0
+
+    def _problems_of(self, filter: str, total: int) -> Iterator[str]:
+        if filter and not total:
+            yield from self._resolver(filter, EVERYTHING, is_filter=True).problems(has_hits=False)
+
+    def _offers(self, within: Query) -> Mapping[str, int]:
+        return Counter(self._index.counts(Field.WORD, within)) | Counter(
+            self._index.counts(Field.PLACE, within)
+        )
+
+    def _page(self, query: Query, limit: int, after: Hit | None, facets: bool, sort: Sort) -> Page:
+        ranked = query if sort == "best" else Flat(query)
+        return self._index.search(ranked, limit, after, facets, reverse=sort == "oldest")
+
+    def _with_closest(self, page: Page, closest: Query, limit: int, after: Hit | None) -> Page:
+        room = limit - len(page.hits)
+        near = [replace(hit, close=True) for hit in self._index.search(closest, room + 1, after).hits]
+        hits = (*page.hits, *near[:room])
+        return replace(page, hits=hits, next=hits[-1].cursor() if hits and len(near) > room else None)
+
+    def _lexicon(self) -> Lexicon:
         synced, (seen, lexicon) = self._synced(), self._latest
         if lexicon is None or synced != seen:
-            lexicon = self._lexicon(synced, self._index.counts(Field.WORD))
-        return parse(text, lexicon, self._showing, self._like)
-
-    def _lexicon(self, synced: int, counts: Mapping[str, int]) -> Lexicon:
-        _, lexicon = self._latest
-        if lexicon is None or lexicon.tagged != counts.keys():
-            lexicon = Lexicon(counts, self._words, self._vocabulary)
-        self._latest = synced, lexicon
+            counts = self._index.counts(Field.WORD)
+            if lexicon is None or lexicon.tagged != counts.keys():
+                lexicon = Lexicon(counts, self._words, self._identity)
+            self._latest = synced, lexicon
         return lexicon
 
-    def _showing(self, phrase: str) -> Query:
-        if not self._vectors.source.position() or not (encoder := self._encoder()).reads_text:
-            return NOTHING
-        from annotator.words.phrases import phrase_probabilities, phrase_vector
 
-        nearest = self._vectors.nearest(phrase_vector(encoder, phrase), MAX_LIMIT)
-        if not nearest:
-            return NOTHING
-        features = np.array([picture.features for picture in nearest], np.float32)
-        return _scored(nearest, phrase_probabilities(encoder, phrase, features), SEARCHABLE)
-
-    def _like(self, id: str) -> Query:
-        features = self._vectors.source.features([id])
-        return self._looking_like(features[id]) if features else NOTHING
-
-    def _looking_like(self, features: Floats) -> Query:
-        nearest = self._vectors.nearest(features, MAX_LIMIT)
-        likeness = np.array([picture.likeness for picture in nearest])
-        return _scored(nearest, self._vectors.closeness(features, likeness), LEAST_CLOSENESS)
-
-
-def _scored(pictures: Sequence[Neighbour], scores: Floats, least: float) -> Query:
-    pairs = zip(pictures, scores.tolist(), strict=True)
-    return Pictures({picture.id: score_points(score) for picture, score in pairs if score >= least})
-
-
-def _check(limit: int) -> None:
+def _check(limit: int, sort: str = "best") -> None:
     if not 0 <= limit <= MAX_LIMIT:
         raise ThemetagError(f"the limit is {limit:,}: ask for 0 to {MAX_LIMIT:,} at a time")
+    if sort not in get_args(Sort):
+        raise ThemetagError(f"there is no order {sort!r}: sort by best, newest or oldest")

@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.progress import Progress, silent
-from annotator.words.vocabulary import built_in_vocabulary
-from indexer.catalog import files, pictures, schema, synced
+from indexer.catalog import pictures, schema, synced
 from indexer.catalog.database import Catalog, State, read_state
-from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import ROWS_A_QUERY
 from indexer.catalog.versions import ModelVersion
 from indexer.latest import Latest
 from indexer.models.versions import Models
-from indexer.search.documents import Deletion, Document, branch_weights
+from indexer.search.documents import Deletion, Document
+from indexer.search.entries import changes_of
 from indexer.search.index import Index, MissingIndex, Refused
 from indexer.servers import needing_extra
 from indexer.settings import Settings
@@ -56,17 +54,19 @@ class SyncedIndex:
         if not self._is_recovered:
             self.sync()
 
+        identity = self._models.identity()
+
         def opened() -> Search:
             return Search(
                 self.backend,
                 self._models.vectors(version),
                 words=self._models.words(version),
-                vocabulary=self._models.vocabulary(version) or built_in_vocabulary(),
+                identity=identity,
                 encoder=lambda: self._models.encoder(version.encoder),
                 synced=self.position,
             )
 
-        return self._search.get(version.name, opened)
+        return self._search.get((version.name, identity), opened)
 
     def sync(self) -> None:
         """Safe to repeat and to run twice at once: the index ignores a revision older than its own."""
@@ -163,27 +163,8 @@ class SyncedIndex:
 
     def _changes_since(self, revision: int) -> Iterator[list[Document | Deletion]]:
         for page in pictures.pages(self._catalog, _EVER_TAGGED, order="revision", after=revision):
-            with self._catalog.reading() as connection:
-                present = files.of_pictures(connection, (entry.number for entry in page))
             version = self._models.current()
             parents = self._models.theme_parents(version) if version else {}
-            yield [_change(entry, present.get(entry.number, []), parents) for entry in page]
-
-
-def _change(entry: Entry, present: list[files.File], parents: dict[str, str | None]) -> Document | Deletion:
-    if not entry.searchable:
-        return Deletion(entry.id, entry.revision)
-    themes = {theme.id: theme.weight for theme in entry.annotation.themes}
-    people_labels = entry.people_labels
-    return Document(
-        entry.id,
-        entry.revision,
-        entry.taken,
-        entry.tags,
-        people_labels.ancestors,
-        themes,
-        branch_weights(themes, parents),
-        folders=tuple({Path(file.path).parent.as_posix() for file in present}),
-        ref=entry.ref or entry.labels.ref,
-        attributes=entry.attributes,
-    )
+            with self._catalog.reading() as connection:
+                changes = changes_of(connection, page, parents)
+            yield changes

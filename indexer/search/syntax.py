@@ -1,16 +1,16 @@
 """Splits a query's text into tokens. It knows nothing of a library, and no text is a syntax error."""
 
 import re
-from calendar import monthrange
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from annotator.errors import ThemetagError
 from indexer.search.documents import plain
-from indexer.search.query import NOTHING, Query, Taken
 
 MAX_CHARACTERS = 2_000
 MAX_TOKENS = 100
+
+BAR = "|"
 
 _TOKEN = re.compile(
     r"""(?P<minus>-)?
@@ -20,7 +20,6 @@ _TOKEN = re.compile(
         )""",
     re.VERBOSE,
 )
-_DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +32,17 @@ class Token:
     value: str
     quoted: bool
     negated: bool
+    start: int
+    end: int
+    """Its place in the query's `plain` text."""
+
+    @property
+    def is_bar(self) -> bool:
+        return self.typed == BAR and not self.negated
+
+    @property
+    def is_loose(self) -> bool:
+        return self.name is None and not (self.quoted or self.negated)
 
 
 def tokenize(text: str) -> list[Token]:
@@ -49,29 +59,22 @@ def quote(value: str) -> str:
     return '"' + value.replace('"', '""') + '"'
 
 
-def read_dates(text: str) -> Query:
-    """`2024`, `2024-06..2024-08-15`, `..2020` or `2020..`. What is not a date matches nothing."""
-    first, dots, last = text.partition("..")
-    last = last if dots else first
-    try:
-        return Taken(
-            _period(first).first if first else datetime.min, _period(last).last if last else datetime.max
-        )
-    except ValueError:
-        return NOTHING
-
-
-def _period(text: str) -> Taken:
-    found = _DATE.fullmatch(text)
-    if found is None:
-        raise ValueError(text)
-    year, month, day = found.groups()
-    first = datetime(int(year), int(month or 1), int(day or 1))
-    last_month = int(month or 12)
-    last_day = int(day or monthrange(first.year, last_month)[1])
-    return Taken(first, datetime(first.year, last_month, last_day, 23, 59, 59))
+def without(text: str, tokens: Sequence[Token]) -> str:
+    """A query's text, which must be `plain`, less some of its tokens and the joints that they leave loose."""
+    gone = {token.start for token in tokens}
+    kept = [token for token in tokenize(text) if token.start not in gone]
+    joints = ("OR", BAR)
+    pieces: list[str] = []
+    for piece in (text[token.start : token.end] for token in kept):
+        if piece in joints and pieces[-1:] == ["OR"]:
+            pieces.pop()
+        if piece != "OR" or pieces[-1:] not in ([], [BAR]):
+            pieces.append(piece)
+    while pieces and pieces[-1] in joints:
+        pieces.pop()
+    return " ".join(pieces)
 
 
 def _token(found: re.Match[str]) -> Token:
     value = found["bare"] or found["curled"] or (found["quoted"] or "").replace('""', '"')
-    return Token(found["typed"], found["name"], value, not found["bare"], bool(found["minus"]))
+    return Token(found["typed"], found["name"], value, not found["bare"], bool(found["minus"]), *found.span())

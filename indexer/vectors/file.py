@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints
+from annotator.arrays import Flags, Floats, Ints
 from annotator.progress import Progress
 from indexer.servers import Refusal
 from indexer.store.local import replacing
@@ -54,12 +54,17 @@ class VectorFile:
                 f"{self.path} cannot be read. It is only a copy: `themetag reindex` makes it again"
             ) from error
 
-    def search(self, features: Floats, count: int) -> tuple[Ints, Floats]:
-        """The positions of about the nearest rows, and about their cosines."""
+    def search(self, features: Floats, count: int, allowed: Flags | None = None) -> tuple[Ints, Floats]:
+        """The positions of about the nearest rows, and about their cosines. `allowed` is by position."""
         import faiss
 
-        share = SCANNED_A_RESULT * max(count, _FEWEST_RESULTS) / self.index.ntotal
+        rows = self.index.ntotal if allowed is None else np.count_nonzero(allowed)
+        share = SCANNED_A_RESULT * max(count, _FEWEST_RESULTS) / rows
         parameters = faiss.SearchParametersIVF(nprobe=math.ceil(min(share, 1) * self.index.nlist))
+        if allowed is not None:
+            # FAISS holds only pointers to these two.
+            bitmap = np.packbits(allowed, bitorder="little")
+            parameters.sel = selector = faiss.IDSelectorBitmap(bitmap)  # noqa: F841
         (likeness,), (positions,) = self.index.search(features[None], count, params=parameters)
         return positions[positions >= 0], likeness[positions >= 0]
 

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints
+from annotator.arrays import Flags, Floats, Ints
 from annotator.progress import Progress, silent
 from indexer.catalog.features import FeatureRow
 from indexer.catalog.rows import batched
@@ -54,17 +54,13 @@ class Vectors:
         self._newer: list[Chunk] = []
         self._centre: tuple[int, Floats] | None = None
 
-    def nearest(self, features: Floats, limit: int) -> list[Neighbour]:
-        """The most alike pictures first, the picture itself among them."""
+    def nearest(self, features: Floats, limit: int, among: Ints | None = None) -> list[Neighbour]:
+        """The most alike pictures first, the picture itself among them. `among` are positions."""
         features = np.asarray(features, np.float32)
-        file, newer = self._refreshed()
-        rows: list[FeatureRow] = []
-        # Forgotten and changed pictures keep their places until the next rebuild: ask again for more.
-        for count in (limit + limit // 8, 4 * limit, 64 * limit):
-            positions = _best_positions(features, count, file, newer)
-            rows = list(self._rows_at(positions))
-            if len(rows) >= limit or len(positions) < count:
-                break
+        if among is not None and len(among) <= limit:
+            rows = list(self._rows_at(among))
+        else:
+            rows = self._near(features, limit, among)
         found = [Neighbour(row.id, float(row.features @ features), row.features) for row in rows]
         return sorted(found, key=lambda neighbour: (-neighbour.likeness, neighbour.id))[:limit]
 
@@ -91,6 +87,20 @@ class Vectors:
                 self._folder, last, positions, lambda some: _chunks(self._rows_at(some)), progress
             )
 
+    def _near(self, features: Floats, limit: int, among: Ints | None) -> list[FeatureRow]:
+        file, newer = self._refreshed()
+        allowed = None
+        if among is not None:
+            allowed = np.zeros(max(among.max(), newer[-1].positions[-1] if newer else 0) + 1, bool)
+            allowed[among] = True
+        # Forgotten and changed pictures keep their places until the next rebuild: ask again for more.
+        for count in (limit + limit // 8, 4 * limit, 64 * limit):
+            positions = _best_positions(features, count, file, newer, allowed)
+            rows = list(self._rows_at(positions))
+            if len(rows) >= limit or len(positions) < count:
+                break
+        return rows
+
     def _refreshed(self) -> tuple[VectorFile | None, list[Chunk]]:
         with self._lock:
             file = newest_file(self._folder)
@@ -116,13 +126,17 @@ class Vectors:
         return self._centre[1]
 
 
-def _best_positions(features: Floats, count: int, file: VectorFile | None, newer: Sequence[Chunk]) -> Ints:
+def _best_positions(
+    features: Floats, count: int, file: VectorFile | None, newer: Sequence[Chunk], allowed: Flags | None
+) -> Ints:
     found: list[tuple[Ints, Floats]] = [(chunk.positions, chunk.features @ features) for chunk in newer]
     if file is not None and count:
-        found.append(file.search(features, count))
+        found.append(file.search(features, count, allowed))
     if not found:
         return np.empty(0, np.int64)
     positions, likeness = map(np.concatenate, zip(*found, strict=True))
+    if allowed is not None:
+        positions, likeness = positions[allowed[positions]], likeness[allowed[positions]]
     return np.sort(positions[np.argsort(-likeness)[:count]])
 
 

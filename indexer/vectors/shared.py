@@ -1,6 +1,6 @@
 """The vector file of a library whose store is remote: one worker writes it, and every machine fetches it."""
 
-from annotator.arrays import Floats
+from annotator.arrays import Floats, Ints
 from annotator.progress import Progress, silent
 from indexer.store.local import Store
 from indexer.vectors.file import superseded
@@ -15,10 +15,10 @@ class SharedVectors(Vectors):
         self._store = store
         self._key = f"vectors/{library}/{self._folder.name}"
 
-    def nearest(self, features: Floats, limit: int) -> list[Neighbour]:
+    def nearest(self, features: Floats, limit: int, among: Ints | None = None) -> list[Neighbour]:
         if super().is_due():
             self._fetch()
-        return super().nearest(features, limit)
+        return super().nearest(features, limit, among)
 
     def is_due(self) -> bool:
         if not super().is_due():

@@ -34,6 +34,7 @@ async def _turn_to_decode(request: Request) -> AsyncIterator[None]:
 
 ThePicture = Annotated[Picture, Depends(_picture)]
 Text = Annotated[str, Query(description="A query, such as `dog beach -night taken:2024`.")]
+Filter = Annotated[str, Query(description="A second query that always holds, whatever `q` says.")]
 Limit = Annotated[int, Query(ge=0, le=MAX_PICTURES)]
 
 DECODES = [Depends(_turn_to_decode, scope="function")]

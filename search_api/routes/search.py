@@ -4,21 +4,32 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, UploadFile
 
-from indexer.records import Results
-from search_api.routes.parameters import DECODES, Limit, Text, TheLibrary
+from indexer.records import Results, Sort
+from search_api.routes.parameters import DECODES, Filter, Limit, Text, TheLibrary
 from search_api.schemas import Page, Words
 
 router = APIRouter(prefix="/api", tags=["search"])
 
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
+Closest = Annotated[
+    bool, Query(description="Go on past the matches with the nearest others, marked `close`.")
+]
+Places = Annotated[bool, Query(description="Offer the names of places too.")]
 
 
 @router.get("/search")
 def search(
-    library: TheLibrary, q: Text = "", limit: Limit = 50, cursor: Cursor = None, facets: bool = True
+    library: TheLibrary,
+    q: Text = "",
+    limit: Limit = 50,
+    cursor: Cursor = None,
+    facets: bool = True,
+    closest: Closest = False,
+    filter: Filter = "",
+    sort: Sort = "best",
 ) -> Page:
-    """A page of hits, best first. An empty query finds every picture, newest first."""
-    return _page(library.search(q, limit, cursor, facets))
+    """A page of hits. An empty query finds every picture, newest first."""
+    return _page(library.search(q, limit, cursor, facets, None, closest, filter, sort))
 
 
 @router.post("/search", dependencies=DECODES, form_limits={"max_files": 1})
@@ -29,16 +40,23 @@ def search_by_example(
     limit: Limit = 50,
     cursor: Cursor = None,
     facets: bool = True,
+    closest: Closest = False,
+    filter: Filter = "",
+    sort: Sort = "best",
 ) -> Page:
     """The hits that look like the picture in `file`, which is not stored."""
-    return _page(library.search(q, limit, cursor, facets, example=file.file))
+    return _page(library.search(q, limit, cursor, facets, file.file, closest, filter, sort))
 
 
 @router.get("/words")
-def words(library: TheLibrary, prefix: str = "", limit: Limit = 10) -> Words:
+def words(
+    library: TheLibrary, prefix: str = "", limit: Limit = 10, filter: Filter = "", places: Places = False
+) -> Words:
     """The words on pictures that a prefix may lead to, the commonest first."""
-    return Words(library.words(prefix, limit))
+    return Words(library.words(prefix, limit, filter, places))
 
 
-def _page(results: Results) -> Page:
-    return Page(results.total, results.hits, results.facets, results.next)
+def _page(found: Results) -> Page:
+    return Page(
+        found.total, found.hits, found.facets, found.next, found.reading, found.problems, found.suggestion
+    )

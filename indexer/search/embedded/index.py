@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from annotator.arrays import Ints
 from indexer.catalog.rows import batched
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.embedded.ledger import Ledger
@@ -14,7 +15,7 @@ from indexer.search.embedded.segment import Rows
 from indexer.search.embedded.snapshot import Snapshot
 from indexer.search.embedded.writing import Batch, replace_rows
 from indexer.search.index import Profile
-from indexer.search.query import Query
+from indexer.search.query import EVERYTHING, Query
 from indexer.search.results import Hit, Page
 from indexer.servers import Outage, Refusal
 
@@ -53,18 +54,33 @@ class EmbeddedIndex:
         self._write(changes, epoch)
         with self._writing() as ledger:
             self._replace(ledger, ledger.drop_pictures(epoch), Batch(()).rows({}, ledger))
+            # What a person has erased must be nowhere on the disk.
+            snapshot = self._snapshot(ledger)
+            for field in Field:
+                ledger.blank_values(field, snapshot.numbers_in_use(field))
+        ledger.truncate_log()
 
     def revision(self) -> int:
         with self._ledger("read") as ledger:
             return ledger.revision()
 
-    def search(self, query: Query, limit: int, after: Hit | None = None, facets: bool = False) -> Page:
+    def search(
+        self, query: Query, limit: int, after: Hit | None = None, facets: bool = False, reverse: bool = False
+    ) -> Page:
         with self._ledger("read") as ledger:
-            return self._snapshot(ledger).search(query, limit, after, facets)
+            return self._snapshot(ledger).search(query, limit, after, facets, reverse)
 
-    def counts(self, field: Field) -> Mapping[str, int]:
+    def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
         with self._ledger("read") as ledger:
-            return self._snapshot(ledger).counts(field)
+            return self._snapshot(ledger).counts(field, among)
+
+    def positions(self, query: Query) -> Ints:
+        with self._ledger("read") as ledger:
+            return self._snapshot(ledger).positions(query)
+
+    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
+        with self._ledger("read") as ledger:
+            return self._snapshot(ledger).word_points(ids, words)
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         with self._ledger("read") as ledger:

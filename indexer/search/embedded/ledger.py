@@ -15,7 +15,7 @@ from indexer.catalog.rows import batched
 from indexer.search.documents import Field
 from indexer.search.query import folder_key
 
-FORMAT = 1
+FORMAT = 2
 WAIT_SECONDS = 600
 """How long a writer waits for the others."""
 
@@ -30,6 +30,8 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS epoch (number INTEGER PRIMARY KEY);
     INSERT OR IGNORE INTO epoch VALUES (0);
     {"".join(map(_FIELD_TABLE.format, Field))}
+    DELETE FROM segment;
+    DELETE FROM picture;
     CREATE TABLE IF NOT EXISTS folder_key (number INTEGER PRIMARY KEY, key TEXT NOT NULL);
     PRAGMA user_version = {FORMAT};
     COMMIT;
@@ -51,20 +53,23 @@ class Ledger:
 
     def _prepare(self, path: Path) -> None:
         [(version,)] = self._run("PRAGMA user_version")
-        if version == 0:
+        if version < FORMAT:
             self._create(path)
         elif version != FORMAT:
             raise sqlite3.DatabaseError(f"it has format {version}, and this version reads format {FORMAT}")
         # Segment files are deleted once a commit stops naming them, so a power cut must not undo a commit.
         self._run("PRAGMA synchronous = FULL")
+        self._run("PRAGMA secure_delete = ON")
 
     def _create(self, path: Path) -> None:
+        """An index of an older format is emptied, so the library takes it for lost and fills it again."""
         from filelock import FileLock
 
         # SQLite fails at once, rather than wait, when two connections change the journal mode together.
         with FileLock(path.with_suffix(".lock")):
             self._run("PRAGMA journal_mode = WAL")
-            self._database.executescript(_SCHEMA)
+            if self._run("PRAGMA user_version") < [(FORMAT,)]:
+                self._database.executescript(_SCHEMA)
 
     def close(self) -> None:
         with self._lock:
@@ -113,6 +118,17 @@ class Ledger:
         rows = self._run("DELETE FROM picture WHERE epoch < ? RETURNING number", before_epoch)
         return [number for (number,) in rows]
 
+    def blank_values(self, field: Field, kept: Collection[int]) -> None:
+        """Forget the text of all other values. Their numbers stay taken, since readers remember them."""
+        named = self._run(f"SELECT number FROM {field} WHERE value IS NOT NULL")
+        gone = [row for row in named if row[0] not in kept]
+        self._database.executemany(f"UPDATE {field} SET value = NULL WHERE number = ?", gone)
+        if field == Field.FOLDER:
+            self._database.executemany("DELETE FROM folder_key WHERE number = ?", gone)
+
+    def truncate_log(self) -> None:
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def enter(self, field: Field, values: Collection[str]) -> dict[str, int]:
         """Give each value its number, a new one if it has none."""
         numbers = self.numbers(field, values)
@@ -129,7 +145,8 @@ class Ledger:
         """They are kept, since thousands of folders may tie in a facet. Not for use within a write."""
         known = self._values[column]
         unknown = [number for number in numbers if number not in known]
-        known.update(list(self._among(f"SELECT number, value FROM {column} WHERE number", unknown)))
+        select = f"SELECT number, coalesce(value, '') FROM {column} WHERE number"
+        known.update(list(self._among(select, unknown)))
         return {number: known[number] for number in numbers}
 
     def folders_under(self, key: str) -> list[int]:

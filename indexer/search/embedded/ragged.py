@@ -1,11 +1,12 @@
 """Lists of unequal length in flat arrays: a sparse matrix that needs no SciPy, which is slow to import."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from annotator.arrays import Ints
 
@@ -19,11 +20,17 @@ class Ragged:
     points: Ints
 
     @classmethod
-    def of(cls, lists: Sequence[Mapping[str, int]], numbers: Mapping[str, int]) -> Self:
+    def of(
+        cls,
+        lists: Sequence[Mapping[str, float]],
+        number_of: Callable[[str], int],
+        values: DTypeLike = np.int32,
+        points: DTypeLike = np.uint16,
+    ) -> Self:
         return cls(
             _offsets(np.fromiter(map(len, lists), np.int32)),
-            np.fromiter(map(numbers.__getitem__, chain.from_iterable(lists)), np.int32),
-            np.fromiter(chain.from_iterable(points.values() for points in lists), np.uint16),
+            np.fromiter(map(number_of, chain.from_iterable(lists)), values),
+            np.fromiter(chain.from_iterable(each.values() for each in lists), points),
         )
 
     @classmethod

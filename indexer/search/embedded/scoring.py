@@ -1,120 +1,205 @@
-"""Turns a query into a function that gives every row of a segment its points."""
+"""Turns a query into a function that gives the rows of a segment their points."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from annotator.arrays import Ints
+from annotator.arrays import Flags, Ints
 from indexer.search.documents import Field, seconds
 from indexer.search.embedded.ledger import Ledger
-from indexer.search.embedded.segment import PICTURE, Segment
-from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Scored, Taken, Under
+from indexer.search.embedded.segment import NUMBER, PICTURE, TERM, Segment, hashed
+from indexer.search.query import (
+    AllOf,
+    AnyOf,
+    Between,
+    Blend,
+    Flat,
+    Has,
+    Holds,
+    Not,
+    Pictures,
+    Query,
+    Scored,
+    Taken,
+    Under,
+)
 
-Scorer = Callable[[Segment], Ints]
-Lister = Callable[[Segment], tuple[Ints, Ints]]
-"""Gives the rows that match, and their points."""
+_BISECTED = 16
+"""Bisection beats spreading a list out where the list is this many times as long as the rows to look up."""
+
+
+class Listed(NamedTuple):
+    """The rows that match, in order, and their points."""
+
+    rows: Ints
+    points: Ints
+
+    def at(self, rows: Ints, segment: Segment) -> Ints:
+        """The points of any rows."""
+        if not len(self.rows):
+            return np.zeros(len(rows), np.int32)
+        if _BISECTED * len(rows) > len(self.rows):
+            return _spread(self, segment).take(rows)
+        places = self.rows.searchsorted(rows.astype(self.rows.dtype))
+        return self.points.take(places, mode="clip") * (self.rows.take(places, mode="clip") == rows)
+
+    def where(self, kept: Flags) -> "Listed":
+        places = np.flatnonzero(kept)
+        return Listed(self.rows.take(places), self.points.take(places))
+
+
+Points = Listed | Ints
+"""An array has the points of every row, and its receiver may change it."""
+Scorer = Callable[[Segment], Points]
+
+_NONE = Listed(np.empty(0, np.int32), np.empty(0, np.int32))
 
 
 def scorer(query: Query, ledger: Ledger) -> Scorer:
     """Values become numbers here, once for all segments."""
     match query:
-        case Has() | Pictures():
-            return partial(_spread, _lister(query, ledger))
-        case Under(key):
-            folders = np.array(ledger.folders_under(key), np.int32)
-            return partial(_spread, partial(_values, Field.FOLDER, folders))
-        case Taken(first, last):
-            return partial(_taken, seconds(first), seconds(last))
-        case Scored(part, least, most):
-            return partial(_scored, scorer(part, ledger), least, most)
-        case Not(part):
-            return partial(_not, scorer(part, ledger))
-        case AllOf(parts):
-            return partial(_all_of, [scorer(part, ledger) for part in parts])
-        case AnyOf(parts):
-            return partial(_any_of, [scorer(part, ledger) for part in parts])
-        case Blend(parts):
-            return partial(_blend, [(_lister(part, ledger), factor) for part, factor in parts])
-
-
-def _lister(query: Query, ledger: Ledger) -> Lister:
-    """Each row is listed once at most."""
-    match query:
         case Has(field, value):
-            return partial(_values, field, np.fromiter(ledger.numbers(field, [value]).values(), np.int32))
+            return partial(_has, field, ledger.numbers(field, [value]).get(value, 0))
+        case Holds(term, sources):
+            return partial(_holds, hashed(term), sources.value)
+        case Between(name, least, most):
+            return partial(_between, hashed(name), least, most)
         case Pictures(points):
             numbers = ledger.numbers(PICTURE, points)
             given = np.array([points[id] for id in numbers], np.int32)
             return partial(_pictures, np.fromiter(numbers.values(), np.int32), given)
+        case Under(key):
+            return partial(_under, np.array(ledger.folders_under(key), np.int32))
+        case Taken(first, last):
+            return partial(_taken, seconds(first), seconds(last))
+        case Scored(part, least, most):
+            return partial(_scored, scorer(part, ledger), least, most)
+        case Flat(part, points):
+            return partial(_flat, scorer(part, ledger), points)
+        case Not(part):
+            return partial(_not, scorer(part, ledger))
+        case AllOf(parts):
+            wanted = [scorer(part, ledger) for part in parts if not isinstance(part, Not)]
+            return partial(_all_of, wanted, [scorer(p.part, ledger) for p in parts if isinstance(p, Not)])
+        case AnyOf(parts):
+            return partial(_any_of, [scorer(part, ledger) for part in parts])
+        case Blend(parts):
+            return partial(_blend, [(scorer(part, ledger), factor) for part, factor in parts])
         case _:
-            return partial(_listed, scorer(query, ledger))
+            assert_never(query)
 
 
-def _values(field: Field, numbers: Ints, segment: Segment) -> tuple[Ints, Ints]:
-    postings = segment.postings[field]
-    _, places = postings.find(numbers)
-    if len(places) == 1:
-        return postings.lists.one(places[0])
-    lists = postings.lists.take(places)
-    return lists.values, lists.points
+def listed(points: Points, live: Flags | None = None) -> Listed:
+    """With `live`, only the rows that it flags."""
+    if isinstance(points, Listed):
+        return points if live is None else points.where(live.take(points.rows))
+    rows = np.flatnonzero(points > 0 if live is None else (points > 0) & live)
+    return Listed(rows, points if len(rows) == len(points) else points.take(rows))
 
 
-def _pictures(numbers: Ints, points: Ints, segment: Segment) -> tuple[Ints, Ints]:
-    found, rows = segment.locate(numbers)
-    return rows, points[found]
-
-
-def _listed(part: Scorer, segment: Segment) -> tuple[Ints, Ints]:
-    points = part(segment)
-    rows = np.flatnonzero(points > 0)
-    return rows, points[rows]
-
-
-def _spread(part: Lister, segment: Segment) -> Ints:
-    rows, points = part(segment)
+def _spread(points: Points, segment: Segment) -> Ints:
+    if not isinstance(points, Listed):
+        return points
     spread = np.zeros(segment.size, np.int32)
     # Twice as fast as letting the assignment convert them.
-    spread[rows.astype(np.intp)] = points.astype(np.int32)
+    spread[points.rows.astype(np.intp)] = points.points.astype(np.int32)
     return spread
 
 
-def _taken(first: int, last: int, segment: Segment) -> Ints:
-    points = np.zeros(segment.size, np.int32)
-    points[segment.row_after(last, "") : segment.row_after(first - 1, "")] = 1
-    return points
+def _at(points: Points, rows: Ints, segment: Segment) -> Ints:
+    return points.at(rows, segment) if isinstance(points, Listed) else points.take(rows)
 
 
-def _scored(part: Scorer, least: int, most: int | None, segment: Segment) -> Ints:
-    points = part(segment)
-    points *= (points >= least) if most is None else (points >= least) & (points <= most)
-    return points
+def _is_none(points: Points) -> bool:
+    return isinstance(points, Listed) and not len(points.rows)
 
 
-def _not(part: Scorer, segment: Segment) -> Ints:
-    return (part(segment) == 0).astype(np.int32)
+def _each(rows: Ints, points: int = 1) -> Listed:
+    return Listed(rows, np.full(len(rows), points, np.int32))
 
 
-def _all_of(parts: Sequence[Scorer], segment: Segment) -> Ints:
-    total = parts[0](segment) if parts else np.ones(segment.size, np.int32)
-    for part in parts[1:]:
-        points = part(segment)
-        both = (total > 0) & (points > 0)
-        total += points
-        total *= both
-    return total
+def _has(field: Field, number: int, segment: Segment) -> Points:
+    return Listed(*segment.postings[field].of(number))
 
 
-def _any_of(parts: Sequence[Scorer], segment: Segment) -> Ints:
-    best = np.zeros(segment.size, np.int32)
-    for part in parts:
-        np.maximum(best, part(segment), out=best)
+def _holds(term: int, sources: int, segment: Segment) -> Points:
+    rows, bits = segment.postings[TERM].of(term)
+    return _each(rows[bits & sources > 0]) if len(rows) else _NONE
+
+
+def _between(name: int, least: float, most: float, segment: Segment) -> Points:
+    rows, numbers = segment.postings[NUMBER].of(name)
+    return _each(rows.take(np.flatnonzero((numbers >= least) & (numbers <= most))))
+
+
+def _pictures(numbers: Ints, points: Ints, segment: Segment) -> Points:
+    found, rows = segment.locate(numbers)
+    order = np.argsort(rows)
+    return Listed(rows[order], points[found[order]])
+
+
+def _under(folders: Ints, segment: Segment) -> Points:
+    postings = segment.postings[Field.FOLDER]
+    flags = np.zeros(segment.size, bool)
+    flags[postings.lists.take(postings.find(folders)[1]).values] = True
+    return _each(np.flatnonzero(flags))
+
+
+def _taken(first: int, last: int, segment: Segment) -> Points:
+    return _each(np.arange(segment.row_after(last, ""), segment.row_after(first - 1, "")))
+
+
+def _scored(part: Scorer, least: int, most: int | None, segment: Segment) -> Points:
+    found = listed(part(segment))
+    return found.where((found.points >= least) & (most is None or found.points <= most))
+
+
+def _flat(part: Scorer, points: int, segment: Segment) -> Points:
+    found = part(segment)
+    if isinstance(found, Listed):
+        return _each(found.rows, points) if len(found.rows) else found
+    return (found > 0) * np.int32(points)
+
+
+def _not(part: Scorer, segment: Segment) -> Points:
+    return (_spread(part(segment), segment) == 0).astype(np.int32)
+
+
+def _all_of(wanted: Sequence[Scorer], unwanted: Sequence[Scorer], segment: Segment) -> Points:
+    """The other parts are looked up only at the rows of the shortest."""
+    if not wanted:
+        return (_spread(_any_of(unwanted, segment), segment) == 0) * np.int32(max(1, len(unwanted)))
+    parts = []
+    for part in wanted:
+        parts.append(part(segment))
+        if _is_none(parts[-1]):
+            return _NONE
+    shortest, *others = sorted(parts, key=lambda p: len(p.rows) if isinstance(p, Listed) else segment.size)
+    rows, points = listed(shortest)
+    found = Listed(rows, points.astype(np.int32) + len(unwanted))
+    for other in others:
+        points = _at(other, found.rows, segment)
+        found = Listed(found.rows, found.points + points).where(points > 0)
+    for other in (part(segment) for part in unwanted):
+        found = found if _is_none(other) else found.where(_at(other, found.rows, segment) == 0)
+    return found
+
+
+def _any_of(parts: Sequence[Scorer], segment: Segment) -> Points:
+    found = [points for part in parts if not _is_none(points := part(segment))]
+    if len(found) < 2:
+        return found[0] if found else _NONE
+    best = _spread(found[0], segment)
+    for points in found[1:]:
+        np.maximum(best, _spread(points, segment), out=best)
     return best
 
 
-def _blend(parts: Sequence[tuple[Lister, int]], segment: Segment) -> Ints:
+def _blend(parts: Sequence[tuple[Scorer, int]], segment: Segment) -> Points:
     total = np.zeros(segment.size, np.int32)
     for part, factor in parts:
-        rows, points = part(segment)
+        rows, points = listed(part(segment))
         np.add.at(total, rows.astype(np.intp), points.astype(np.int32) * factor)
     return total

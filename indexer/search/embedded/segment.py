@@ -1,8 +1,9 @@
 """A batch of pictures in one file, which never changes and is mapped rather than read."""
 
+import hashlib
 import json
 import mmap
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -20,9 +21,12 @@ from indexer.store.local import replacing
 PICTURE = "picture"
 """The column that holds each picture's own number, through which pictures are found by ID."""
 
-COLUMNS = (PICTURE, *Field)
+TERM, NUMBER = "term", "number"
+"""Their values are `hashed` terms and names of attributes, and their points are sources and numbers."""
 
-_DTYPES = {"U8": np.uint8, "U16": np.uint16, "I32": np.int32, "I64": np.int64}
+COLUMNS = (PICTURE, TERM, NUMBER, *Field)
+
+_DTYPES = {"U8": np.uint8, "U16": np.uint16, "I32": np.int32, "I64": np.int64, "F64": np.float64}
 _PARTS = [part.name for part in fields(Ragged)]
 
 
@@ -32,6 +36,7 @@ class Rows:
 
     ids: NDArray[np.bytes_]
     taken: Ints
+    positions: Ints
     columns: Mapping[str, Ragged]
 
     @classmethod
@@ -39,12 +44,13 @@ class Rows:
         return cls(
             np.concatenate([part.ids for part in parts]),
             np.concatenate([part.taken for part in parts]),
+            np.concatenate([part.positions for part in parts]),
             {name: Ragged.joined([part.columns[name] for part in parts]) for name in COLUMNS},
         )
 
     def take(self, rows: Ints) -> "Rows":
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return Rows(self.ids[rows], self.taken[rows], columns)
+        return Rows(self.ids[rows], self.taken[rows], self.positions[rows], columns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +71,13 @@ class Postings:
         found = np.flatnonzero(places < self.keys.searchsorted(numbers, side="right"))
         return found, places[found]
 
+    def of(self, number: int) -> tuple[Ints, Ints]:
+        """The rows that have one value, in order, and their points."""
+        place = self.keys.searchsorted(self.keys.dtype.type(number))
+        if place < len(self.keys) and self.keys[place] == number:
+            return self.lists.one(int(place))
+        return self.lists.values[:0], self.lists.points[:0]
+
 
 class Segment:
     """Rows are newest first, then by ID: the order of hits with equal points."""
@@ -75,7 +88,7 @@ class Segment:
         self.name = path.name
         self.size = len(ids)
         columns = {name: _ragged(arrays, name) for name in COLUMNS}
-        self.rows = Rows(ids.view(f"S{ids.shape[1]}")[:, 0], arrays["taken"], columns)
+        self.rows = Rows(ids.view(f"S{ids.shape[1]}")[:, 0], arrays["taken"], arrays["positions"], columns)
         self.postings = {
             name: Postings(arrays[f"{name}.keys"], _ragged(arrays, f"{name}.by")) for name in COLUMNS
         }
@@ -86,17 +99,28 @@ class Segment:
         found, places = postings.find(pictures)
         return found, postings.lists.values[places]
 
+    def row_of(self, taken: int, id: str) -> int:
+        """The first row that comes no earlier in the order than such a picture."""
+        return bisect_left(range(self.size), (-taken, id.encode(errors="replace")), key=self._place)
+
     def row_after(self, taken: int, id: str) -> int:
         """The first row that comes later in the order than such a picture."""
-        rows = self.rows
-        place = (-taken, id.encode(errors="replace"))
-        return bisect_right(range(self.size), place, key=lambda row: (-rows.taken[row], rows.ids[row]))
+        return bisect_right(range(self.size), (-taken, id.encode(errors="replace")), key=self._place)
+
+    def _place(self, row: int) -> tuple[int, bytes]:
+        return -self.rows.taken[row], self.rows.ids[row]
+
+
+def hashed(text: str) -> int:
+    """Text is kept only as a number, so none of it outlasts its picture."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
 def write_segment(path: Path, rows: Rows) -> None:
     """Sort and invert the rows. The file is on the disk when this returns."""
     rows = rows.take(np.lexsort((rows.ids, -rows.taken)))
     arrays = {"ids": rows.ids.view(np.uint8).reshape(len(rows.ids), -1), "taken": rows.taken}
+    arrays["positions"] = rows.positions
     for name, column in rows.columns.items():
         arrays[f"{name}.keys"], lists = column.inverted()
         arrays |= {f"{name}.{part}": getattr(column, part) for part in _PARTS}
@@ -112,10 +136,10 @@ def _ragged(arrays: Mapping[str, NDArray], name: str) -> Ragged:
 def _mapped(path: Path) -> dict[str, NDArray]:
     # safetensors' own NumPy reader copies every array into memory.
     with path.open("rb") as file:
-        content_hash = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    start = 8 + int.from_bytes(content_hash[:8], "little")
-    data = np.frombuffer(content_hash, np.uint8, offset=start)
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    start = 8 + int.from_bytes(mapped[:8], "little")
+    data = np.frombuffer(mapped, np.uint8, offset=start)
     return {
         name: data[slice(*entry["data_offsets"])].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
-        for name, entry in json.loads(content_hash[8:start]).items()
+        for name, entry in json.loads(mapped[8:start]).items()
     }

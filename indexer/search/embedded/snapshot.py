@@ -1,24 +1,22 @@
 """The index as one commit left it. Later writes do not change it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from heapq import nsmallest
-from operator import neg
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from annotator.arrays import Ints
-from indexer.records import Count, Facets
+from indexer.records import Facets
 from indexer.search.documents import Field, points_score
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.ragged import Ragged
-from indexer.search.embedded.scoring import scorer
+from indexer.search.embedded.scoring import Listed, listed, scorer
 from indexer.search.embedded.segment import PICTURE, Segment
 from indexer.search.embedded.selection import Selection, Tally
 from indexer.search.index import Profile
-from indexer.search.query import Query
-from indexer.search.results import FACET_VALUES, Hit, Page
+from indexer.search.query import EVERYTHING, Query
+from indexer.search.results import COMMONEST, FACET_VALUES, Hit, Page, facets_of
 
 MANY_HITS = 10_000
 """The facets of fewer take about a millisecond in NumPy, which does not repay loading Numba."""
@@ -40,26 +38,45 @@ class Snapshot:
             flags = np.unpackbits(np.frombuffer(bits, np.uint8), count=segment.size).view(bool)
             self.live.append(Selection(segment, flags))
 
-    def search(self, query: Query, limit: int, after: Hit | None, facets: bool) -> Page:
-        score = scorer(query, self._ledger)
-        matches, best = [], []
-        for live in self.live:
-            points = score(live.segment)
-            if found := Selection(live.segment, (points > 0) & live.flags):
-                matches.append(found)
-                best.append(_best_rows(found, points, limit + 1, after))
-        hits = _first_hits(best, limit + 1)
+    def search(self, query: Query, limit: int, after: Hit | None, facets: bool, reverse: bool) -> Page:
+        matches = self._matches(query)
+        best = [_best_rows(found, points, limit + 1, after, reverse) for found, points in matches if limit]
+        hits = _first_hits(best, limit + 1, reverse)
+        selections = [found for found, _ in matches]
         return Page(
-            total=sum(map(len, matches)),
+            total=sum(map(len, selections)),
             hits=tuple(hits[:limit]),
-            facets=self._facets(matches) if facets else Facets(),
-            next=hits[limit - 1].cursor() if 0 < limit < len(hits) else None,
+            facets=self._facets(selections) if facets else Facets(),
+            next=hits[limit - 1].cursor() if limit < len(hits) else None,
         )
 
-    def counts(self, field: Field) -> Mapping[str, int]:
+    def counts(self, field: Field, among: Query) -> Mapping[str, int]:
+        if among != EVERYTHING:
+            selections = [found for found, _ in self._matches(among)]
+            return self._count(selections, field, _tally_for(selections))
         if field not in self._counts:
             self._counts[field] = self._count(self.live, field, Ragged.tally)
         return self._counts[field]
+
+    def numbers_in_use(self, field: Field) -> set[int]:
+        used = (live.segment.postings[field].keys[live.counts(field, Ragged.tally) > 0] for live in self.live)
+        return {number for numbers in used for number in numbers.tolist()}
+
+    def positions(self, query: Query) -> Ints:
+        found = [each.segment.rows.positions.take(each.rows) for each, _ in self._matches(query)]
+        return np.concatenate([np.empty(0, np.int64), *found])
+
+    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
+        pictures, numbers = self._ledger.numbers(PICTURE, ids), self._ledger.numbers(Field.WORD, words)
+        wanted = np.array([pictures.get(id, 0) for id in ids], np.int32)
+        table = np.zeros((len(ids), len(words)), np.int32)
+        for live in self.live:
+            places, rows = live.segment.locate(wanted)
+            places, rows = places[live.flags[rows]], rows[live.flags[rows]]
+            postings = live.segment.postings[Field.WORD]
+            for column, word in enumerate(words):
+                table[places, column] = Listed(*postings.of(numbers.get(word, 0))).at(rows, live.segment)
+        return table
 
     def profiles(self, ids: Sequence[str]) -> dict[str, Profile]:
         numbers = np.fromiter(self._ledger.numbers(PICTURE, ids).values(), np.int32)
@@ -79,14 +96,19 @@ class Snapshot:
             values, points = lists.one(row)
             yield {names[v]: points_score(p) for v, p in zip(values.tolist(), points.tolist(), strict=True)}
 
+    def _matches(self, query: Query) -> list[tuple[Selection, Ints]]:
+        """The hits in each segment that has any, and the points of their rows."""
+        score, matches = scorer(query, self._ledger), []
+        for live in self.live:
+            rows, points = listed(score(live.segment), live.flags if len(live) < live.segment.size else None)
+            if len(rows):
+                matches.append((Selection(live.segment, rows=rows), points))
+        return matches
+
     def _facets(self, matches: Sequence[Selection]) -> Facets:
-        tally = _tally_for(sum(map(len, matches)))
-        words, themes, folders = (
-            _commonest(self._count(matches, field, tally, FACET_VALUES))
-            for field in (Field.WORD, Field.THEME, Field.FOLDER)
-        )
-        months = sorted(self._count(matches, Field.MONTH, tally).items(), reverse=True)
-        return Facets(words, themes, folders, tuple(Count(*month) for month in months))
+        tally = _tally_for(matches)
+        counts = {field: self._count(matches, field, tally, FACET_VALUES) for field in COMMONEST}
+        return facets_of(counts | {Field.MONTH: self._count(matches, Field.MONTH, tally)})
 
     def _count(
         self, selections: Sequence[Selection], field: Field, tally: Tally, top: int | None = None
@@ -100,38 +122,41 @@ class Snapshot:
         return dict(zip(names.values(), counts[list(names)].tolist(), strict=True))
 
 
-def _tally_for(hits: int) -> Tally:
-    if hits < MANY_HITS:
+def _tally_for(selections: Sequence[Selection]) -> Tally:
+    if sum(map(len, selections)) < MANY_HITS:
         return Ragged.tally
     from indexer.search.embedded.tally import compiled_tally
 
     return compiled_tally
 
 
-def _commonest(counts: Mapping[str, int]) -> tuple[Count, ...]:
-    ranked = nsmallest(FACET_VALUES, zip(map(neg, counts.values()), counts, strict=True))
-    return tuple(Count(value, -count) for count, value in ranked)
-
-
-def _best_rows(found: Selection, points: Ints, count: int, after: Hit | None) -> _Best:
+def _best_rows(found: Selection, points: Ints, count: int, after: Hit | None, reverse: bool) -> _Best:
     """The points, dates and IDs of a segment's first hits after a cursor."""
     segment, rows = found.segment, found.rows
+    if reverse:
+        rows, points = rows[::-1], points[::-1]
     if after is not None:
-        is_later = rows >= segment.row_after(after.taken, after.id)
-        rows = rows[points.take(rows) - is_later < after.points]
-    early, late = np.split(rows, [32 * count])
-    if len(late):
+        place = after.taken, after.id
+        is_later = rows < segment.row_of(*place) if reverse else rows >= segment.row_after(*place)
+        kept = np.flatnonzero((points < after.points) | is_later & (points == after.points))
+        rows, points = rows.take(kept), points.take(kept)
+    early = 32 * count
+    if len(rows) > early:
         # Ties go to the earlier row, so a late row must beat the last of the early rows' best.
-        rows = np.concatenate([early, late[points.take(late) > np.sort(points[early])[-count]]])
-    rows = rows[np.argsort(-points[rows], kind="stable")[:count]]
-    return points[rows], segment.rows.taken[rows], segment.rows.ids[rows]
+        late = early + np.flatnonzero(points[early:] > np.sort(points[:early])[-count])
+        kept = np.concatenate([np.arange(early), late])
+        rows, points = rows[kept], points[kept]
+    first = np.argsort(-points.astype(np.int32), kind="stable")[:count]
+    return points[first].astype(np.int32), segment.rows.taken[rows[first]], segment.rows.ids[rows[first]]
 
 
-def _first_hits(best: Sequence[_Best], count: int) -> list[Hit]:
+def _first_hits(best: Sequence[_Best], count: int, reverse: bool) -> list[Hit]:
     if not best:
         return []
     points, taken, ids = map(np.concatenate, zip(*best, strict=True))
-    first = np.lexsort((ids, -taken, -points))[:count]
+    first = (np.lexsort((ids, -taken, points))[::-1] if reverse else np.lexsort((ids, -taken, -points)))[
+        :count
+    ]
     return list(
         map(Hit, map(bytes.decode, ids[first].tolist()), points[first].tolist(), taken[first].tolist())
     )

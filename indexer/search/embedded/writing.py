@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from indexer.search.documents import Deletion, Document, Field, seconds
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.ragged import Ragged
-from indexer.search.embedded.segment import PICTURE, Rows, write_segment
+from indexer.search.embedded.segment import NUMBER, PICTURE, TERM, Rows, hashed, write_segment
 from indexer.search.embedded.selection import Selection
 from indexer.search.embedded.snapshot import Snapshot
 
@@ -27,19 +28,28 @@ class Batch:
     def __init__(self, changes: Iterable[Document | Deletion]) -> None:
         newest = {change.id: change for change in sorted(changes, key=lambda change: change.revision)}
         self.revisions = {id: change.revision for id, change in newest.items()}
-        self._documents = [
-            (change, change.points()) for change in newest.values() if isinstance(change, Document)
-        ]
+        documents = [change for change in newest.values() if isinstance(change, Document)]
+        self._documents = [(document, document.points(), document.terms()) for document in documents]
 
     def rows(self, pictures: Mapping[str, int], ledger: Ledger) -> Rows:
         """The documents of these pictures, with their values numbered."""
-        kept = [(document, points) for document, points in self._documents if document.id in pictures]
-        columns = {PICTURE: Ragged.of([{document.id: 1} for document, _ in kept], pictures)}
+        kept = [each for each in self._documents if each[0].id in pictures]
+        documents = [document for document, _, _ in kept]
+        hash_of = cache(hashed)
+        columns = {
+            PICTURE: Ragged.of([{document.id: 1} for document in documents], pictures.__getitem__),
+            TERM: Ragged.of([terms for _, _, terms in kept], hash_of, np.int64, np.uint8),
+            NUMBER: Ragged.of([document.numbers() for document in documents], hash_of, np.int64, np.float64),
+        }
         for field in Field:
-            lists = [points[field] for _, points in kept]
-            columns[field] = Ragged.of(lists, ledger.enter(field, set[str]().union(*lists)))
-        ids = np.array([document.id.encode() for document, _ in kept], np.bytes_)
-        return Rows(ids, np.array([seconds(document.taken) for document, _ in kept], np.int64), columns)
+            lists = [points[field] for _, points, _ in kept]
+            columns[field] = Ragged.of(lists, ledger.enter(field, set[str]().union(*lists)).__getitem__)
+        return Rows(
+            np.array([document.id.encode() for document in documents], np.bytes_),
+            np.array([seconds(document.taken) for document in documents], np.int64),
+            np.array([document.position for document in documents], np.int64),
+            columns,
+        )
 
 
 def replace_rows(

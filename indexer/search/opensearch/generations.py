@@ -32,13 +32,20 @@ class Generations:
                 )
         return next(iter(found), None)
 
+    def is_current(self) -> bool:
+        """Whether the live index is there, and has today's fields."""
+        live = self.behind(self.live)
+        return live is not None and self._metas(live).get(live, {}).get("format", FORMAT) == FORMAT
+
     def is_filling(self) -> bool:
         return self._client.indices.exists_alias(name=self.next)
 
     def begin(self) -> str:
         """Shards and replicas are left to the cluster's index templates."""
         if filling := self.behind(self.next):
-            return filling
+            if self._metas(filling).get(filling, {}).get("format", FORMAT) == FORMAT:
+                return filling
+            self._client.indices.delete(index=filling, ignore_unavailable=True)
         live = self.behind(self.live)
         name = f"{self.live}-{_number(live) + 1 if live else 1}"
         meta = {"library": self._library, "format": FORMAT}

@@ -1,25 +1,28 @@
 """A library's index on OpenSearch, which any number of processes may write and search at once."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from opensearchpy import OpenSearch
 
+from annotator.arrays import Ints
 from indexer.catalog.rows import batched
 from indexer.opensearch.bulk import send_bulk
 from indexer.opensearch.connection import OpenSearchError
-from indexer.records import Count, Facets
+from indexer.opensearch.features import feature_name
+from indexer.records import Facets
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.index import MissingIndex, Profile, Refused
 from indexer.search.opensearch import mapping
 from indexer.search.opensearch.generations import Generations
 from indexer.search.opensearch.mapping import VALUES
-from indexer.search.opensearch.queries import live_pictures
-from indexer.search.query import Query
-from indexer.search.results import FACET_VALUES, Hit, Page
+from indexer.search.opensearch.queries import Clause, live_pictures
+from indexer.search.query import EVERYTHING, Query
+from indexer.search.results import COMMONEST, FACET_VALUES, Hit, Page, facets_of
 from indexer.servers import Outage
 
 COUNTED_AFRESH = 100_000
@@ -29,19 +32,23 @@ COUNTS_SECONDS = 30
 _BUCKETS = 10_000
 _NO_INDEX = "index_not_found_exception"
 _ORDER = [{"_score": "desc"}, {"taken": "desc"}, {"id": "asc"}]
+_REVERSE = [{"_score": "desc"}, {"taken": "asc"}, {"id": "desc"}]
 _LAST = {"last": {"max": {"field": "revision"}}}
 _FACETS = {
     **{
-        facet: {"terms": {"field": VALUES[field], "size": FACET_VALUES, "shard_size": _BUCKETS}}
-        for facet, field in {"words": Field.WORD, "themes": Field.THEME, "folders": Field.FOLDER}.items()
+        field.value: {"terms": {"field": VALUES[field], "size": FACET_VALUES, "shard_size": _BUCKETS}}
+        for field in COMMONEST
     },
-    "dates": {"terms": {"field": VALUES[Field.MONTH], "size": _BUCKETS, "order": {"_key": "desc"}}},
+    Field.MONTH.value: {"terms": {"field": VALUES[Field.MONTH], "size": _BUCKETS}},
 }
 
 
-def search_body(query: Query, limit: int, after: Hit | None, facets: bool) -> dict[str, Any]:
+def search_body(
+    query: Query, limit: int, after: Hit | None, facets: bool, reverse: bool = False
+) -> dict[str, Any]:
     """One more hit than `limit` tells whether there is another page."""
-    body = {"query": live_pictures(query), "sort": _ORDER, "size": limit + 1, "track_total_hits": True}
+    order = _REVERSE if reverse else _ORDER
+    body = {"query": live_pictures(query), "sort": order, "size": limit + 1, "track_total_hits": True}
     if after:
         body["search_after"] = [after.points, after.taken, after.id]
     return body | {"stored_fields": "_none_", "aggs": _FACETS if facets else {}}
@@ -87,30 +94,51 @@ class OpenSearchIndex:
             raise Refused(refused)
 
     def revision(self) -> int:
-        if self._generations.behind(self._generations.live) is None:
+        if not self._generations.is_current():
             raise self._missing()
         return int(self._ask({"size": 0, "aggs": _LAST})["aggregations"]["last"]["value"] or 0)
 
-    def search(self, query: Query, limit: int, after: Hit | None = None, facets: bool = False) -> Page:
-        answer = self._ask(search_body(query, limit, after, facets))
+    def search(
+        self, query: Query, limit: int, after: Hit | None = None, facets: bool = False, reverse: bool = False
+    ) -> Page:
+        answer = self._ask(search_body(query, limit, after, facets, reverse))
         found = [hit["sort"] for hit in answer["hits"]["hits"]]
         hits = tuple(Hit(id, round(points), taken) for points, taken, id in found[:limit])
-        counted = {
-            facet: tuple(Count(bucket["key"], bucket["doc_count"]) for bucket in values["buckets"])
-            for facet, values in answer.get("aggregations", {}).items()
+        counts = {
+            Field(name): {bucket["key"]: bucket["doc_count"] for bucket in values["buckets"]}
+            for name, values in answer.get("aggregations", {}).items()
         }
         cursor = hits[-1].cursor() if hits and len(found) > limit else None
-        return Page(answer["hits"]["total"]["value"], hits, Facets(**counted), cursor)
+        return Page(answer["hits"]["total"]["value"], hits, facets_of(counts) if counts else Facets(), cursor)
 
-    def counts(self, field: Field) -> Mapping[str, int]:
-        """A large index is counted only now and then, but a value that is new shows at once."""
+    def positions(self, query: Query) -> Ints:
+        bits = {"bits": {"sum": {"field": "position_bit"}}}
+        pages = self._groups("position_block", live_pictures(query), inner=bits)
+        found = [(each["key"]["value"], int(each["bits"]["value"])) for page, _ in pages for each in page]
+        blocks, sums = np.array(found, np.int64).reshape(-1, 2).T
+        rows, places = np.nonzero(sums[:, None] >> np.arange(mapping.BLOCK) & 1)
+        return blocks[rows] * mapping.BLOCK + places
+
+    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
+        some = {"terms": {VALUES[Field.WORD]: list(words)}}
+        query = {"bool": {"filter": [{"ids": {"values": list(ids)}}, some]}}
+        field, names = mapping.POINTS[Field.WORD], list(map(feature_name, words))
+        answer = self._ask({"query": query, "size": len(ids), "_source": [field]})
+        found = {hit["_id"]: hit["_source"][field] for hit in answer["hits"]["hits"]}
+        table = [[found.get(id, {}).get(name, 0) for name in names] for id in ids]
+        return np.array(table, np.int32).reshape(len(ids), len(words))
+
+    def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
+        """All of a large index is counted only now and then, but a value that is new shows at once."""
+        if among != EVERYTHING:
+            return self._count(field, live_pictures(among))[0]
         kept = self._counts.get(field)
         if kept is None or kept.expires < time.monotonic():
-            counts, revision = self._count(field)
+            counts, revision = self._count(field, _written_after(0))
             if sum(counts.values()) > COUNTED_AFRESH:
                 self._counts[field] = _Kept(counts, revision, time.monotonic() + COUNTS_SECONDS)
             return counts
-        return self._count(field, since=kept.revision)[0] | kept.counts
+        return self._count(field, _written_after(kept.revision))[0] | kept.counts
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         body = {"query": {"ids": {"values": list(ids)}}, "size": len(ids), "_source": mapping.PROFILE_FIELDS}
@@ -140,18 +168,21 @@ class OpenSearchIndex:
                 raise Outage(f"the OpenSearch index {alias} takes no writes: {outcome.reason}")
         return refused
 
-    def _count(self, field: Field, since: int = 0) -> tuple[dict[str, int], int]:
-        """Among the pictures written after a revision; and the highest revision that was counted."""
-        counts: dict[str, int] = {}
-        page = {"size": _BUCKETS, "sources": [{"value": {"terms": {"field": VALUES[field]}}}]}
-        newer = {"range": {"revision": {"gt": since}}}
+    def _count(self, field: Field, among: Clause) -> tuple[dict[str, int], int]:
+        """The counts, and the highest revision that was counted."""
+        pages = list(self._groups(VALUES[field], among))
+        counts = {bucket["key"]["value"]: bucket["doc_count"] for page, _ in pages for bucket in page}
+        return counts, pages[-1][1]
+
+    def _groups(self, field: str, among: Clause, inner: Clause | None = None) -> Iterator[tuple[Any, int]]:
+        """Pages of a bucket for each value of a field, each page with the pictures' highest revision."""
+        page = {"size": _BUCKETS, "sources": [{"value": {"terms": {"field": field}}}]}
         while True:
-            body = {"size": 0, "query": newer, "aggs": {"values": {"composite": page}, **_LAST}}
-            answer = self._ask(body)["aggregations"]
-            buckets = answer["values"]["buckets"]
-            counts |= {bucket["key"]["value"]: bucket["doc_count"] for bucket in buckets}
-            if len(buckets) < _BUCKETS:
-                return counts, int(answer["last"]["value"] or 0)
+            aggregations = {"values": {"composite": page, "aggs": inner or {}}, **_LAST}
+            answer = self._ask({"size": 0, "query": among, "aggs": aggregations})["aggregations"]
+            yield answer["values"]["buckets"], int(answer["last"]["value"] or 0)
+            if len(answer["values"]["buckets"]) < _BUCKETS:
+                return
             page["after"] = answer["values"]["after_key"]
 
     def _ask(self, body: Mapping[str, Any]) -> Any:
@@ -169,3 +200,7 @@ class OpenSearchIndex:
 
     def _missing(self) -> MissingIndex:
         return MissingIndex(f"OpenSearch has no index {self._generations.live}: `themetag reindex` makes it")
+
+
+def _written_after(revision: int) -> Clause:
+    return {"range": {"revision": {"gt": revision}}}

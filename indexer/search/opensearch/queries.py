@@ -5,8 +5,22 @@ from typing import Any, assert_never
 
 from indexer.opensearch.features import feature_name
 from indexer.search.documents import seconds
-from indexer.search.opensearch.mapping import POINTS, VALUES
-from indexer.search.query import AllOf, AnyOf, Blend, Has, Not, Pictures, Query, Scored, Taken, Under
+from indexer.search.opensearch.mapping import POINTS, VALUES, number_key, term_keys
+from indexer.search.query import (
+    AllOf,
+    AnyOf,
+    Between,
+    Blend,
+    Flat,
+    Has,
+    Holds,
+    Not,
+    Pictures,
+    Query,
+    Scored,
+    Taken,
+    Under,
+)
 
 Clause = dict[str, Any]
 
@@ -21,6 +35,11 @@ def _clause(query: Query) -> Clause:
             return {"rank_feature": {"field": f"{POINTS[field]}.{feature_name(value)}", "linear": {}}}
         case Has(field, value):
             return _worth(1, {"term": {VALUES[field]: value}})
+        case Holds(term, sources):
+            return _worth(1, {"terms": {"terms": term_keys(term, sources)}})
+        case Between(name, least, most):
+            ends = {"gte": number_key(name, least), "lte": number_key(name, most)}
+            return _worth(1, {"range": {"numbers": ends}})
         case Under(key):
             # A key ends with a slash, so these are the terms that begin with it.
             return _worth(1, {"range": {"folder_tails": {"gte": key, "lt": key[:-1] + chr(ord("/") + 1)}}})
@@ -31,6 +50,8 @@ def _clause(query: Query) -> Clause:
         case Scored(part, least, most):
             above = [] if most is None else [_at_least(most + 1, part)]
             return {"bool": {"must": _at_least(least, part), "must_not": above}}
+        case Flat(part, points):
+            return _worth(points, _clause(part))
         case Not(part):
             return _worth(1, {"bool": {"must_not": _clause(part)}})
         case AllOf(parts):
@@ -38,13 +59,18 @@ def _clause(query: Query) -> Clause:
         case AnyOf(parts):
             return {"dis_max": {"queries": list(map(_clause, parts))}} if parts else {"match_none": {}}
         case Blend(parts):
-            return _sum([{"bool": {"must": _clause(part), "boost": factor}} for part, factor in parts])
+            return _sum([_times(factor, _clause(part)) for part, factor in parts])
         case _:
             assert_never(query)
 
 
 def _at_least(points: int, query: Query) -> Clause:
     return {"function_score": {"query": _clause(query), "min_score": points}}
+
+
+def _times(factor: int, clause: Clause) -> Clause:
+    """Not a boost, which Lucene hands down to the parts, where it would shift a `min_score`."""
+    return clause if factor == 1 else {"function_score": {"query": clause, "weight": factor}}
 
 
 def _by_bit(points: Mapping[str, int]) -> list[Clause]:

@@ -1,10 +1,12 @@
 from datetime import datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from annotator.annotation import Tag
 from annotator.arrays import unit
+from annotator.words.identity import WordIdentity
 from annotator.words.vocabulary import Vocabulary
 from indexer.catalog.features import FeatureRow
 from indexer.search.documents import Document
@@ -66,7 +68,14 @@ def vectors(tmp_path, catalog):
 
 @pytest.fixture
 def search(index, vectors):
-    return Search(index, vectors, VOCABULARY.words, VOCABULARY, lambda: pytest.fail("an encoder was loaded"))
+    return Search(
+        index, vectors, VOCABULARY.words, WordIdentity(VOCABULARY), lambda: SimpleNamespace(reads_text=False)
+    )
+
+
+@pytest.fixture
+def found(search):
+    return lambda text, **options: [hit.id for hit in search.find(text, **options).hits]
 
 
 @pytest.fixture
@@ -78,6 +87,6 @@ def add(index, catalog):
         scores = words if isinstance(words, dict) else dict.fromkeys(words, 1)
         tags = tuple(Tag(word, score, "person" if score == 1 else "model") for word, score in scores.items())
         catalog.put(id, random.normal(size=64) if features is None else features)
-        index.write([Document(id, revision, taken, tags, **fields)])
+        index.write([Document(id, revision, taken, tags, position=catalog.last, **fields)])
 
     return add

@@ -7,15 +7,18 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from annotator.annotation import Tag
-from indexer.records import Count, Facets
+from indexer.records import Facets
 from indexer.search.documents import Deletion, Document, Field, score_points, seconds
 from indexer.search.index import Profile
 from indexer.search.query import (
     EVERYTHING,
     AllOf,
     AnyOf,
+    Between,
     Blend,
+    Flat,
     Has,
+    Holds,
     Not,
     Pictures,
     Scored,
@@ -24,7 +27,8 @@ from indexer.search.query import (
     folder_key,
     in_folder,
 )
-from indexer.search.results import FACET_VALUES, Hit
+from indexer.search.results import Hit, facets_of
+from indexer.search.terms import Source
 
 DAY = datetime(2024, 6, 1)
 DOG = Has(Field.WORD, "dog")
@@ -170,6 +174,9 @@ class Generator:
     def date(self):
         return DAY + timedelta(days=10 * self.random.randrange(20))
 
+    def number(self):
+        return self.random.choice([-1e300, -2.5, -1, -0.0, 0, 1e-9, 3, 20, 100.5])
+
     def some(self, values, most):
         return self.random.sample(values, self.random.randint(0, most))
 
@@ -183,7 +190,10 @@ class Generator:
             tuple(Tag(word, self.random.choice([0.1, 0.3, 0.6, 0.9])) for word in self.some(self.words, 12)),
             themes={theme: self.random.random() for theme in self.some(self.themes, 4)},
             folders=tuple(self.some(self.folders, 2)),
-            attributes={"seller": str(self.random.randrange(3))},
+            attributes={"seller": str(self.random.randrange(3)), "price": str(self.number())},
+            position=revision,
+            places=tuple(self.some(self.words, 2)),
+            captions=(" ".join(self.some(self.words, 9)),),
         )
 
     def query(self, depth=2):
@@ -192,6 +202,8 @@ class Generator:
             lambda: Has(Field.WORD, choose(self.words)),
             lambda: Has(Field.THEME, choose(self.themes)),
             lambda: Has(Field.ATTRIBUTE, f"seller:{self.random.randrange(4)}"),
+            lambda: Holds(choose(self.words), choose([Source.PLACE, Source.PLACE | Source.CAPTION])),
+            lambda: Between("price", self.number() + 0.0, self.number() + 0.0),
             lambda: in_folder(choose(["2024", "/p", "p", "2024/ITALY", "/2024", "202"])),
             lambda: Taken(self.date(), self.date()),
             lambda: Pictures({self.id(): self.random.randint(1, 500) for _ in range(100)}),
@@ -201,6 +213,8 @@ class Generator:
             lambda: AllOf(tuple(parts)),
             lambda: AnyOf(tuple(parts)),
             lambda: Blend(tuple((part, self.random.randint(1, 9)) for part in parts)),
+            lambda: Flat(self.query(depth - 1), self.random.randint(1, 9)),
+            lambda: Scored(self.query(depth - 1), 2, choose([None, 470])),
             lambda: Not(self.query(depth - 1)),
         ]
         return choose(leaves + 3 * joins if depth else leaves)()
@@ -211,6 +225,15 @@ def points(query, document, values):
     match query:
         case Has(field, value):
             return values[field].get(value, 0)
+        case Holds(term, sources):
+            return int(bool(values["terms"].get(term, 0) & sources.value))
+        case Between(name, least, most):
+            return int(least <= float(document.attributes[name]) <= most)
+        case Flat(part, given):
+            return given * bool(points(part, document, values))
+        case Scored(part, least, most):
+            given = points(part, document, values)
+            return given * (least <= given <= (most or given))
         case Under(key):
             return int(any(key in folder_key(folder) for folder in document.folders))
         case Taken(first, last):
@@ -233,16 +256,9 @@ def reference(query, documents):
     scored = [(Hit(d.id, points(query, d, values), seconds(d.taken)), values) for d, values in documents]
     found = [(hit, values) for hit, values in scored if hit.points]
 
-    def counts(field):
-        return [Count(*count) for count in Counter(v for _, values in found for v in values[field]).items()]
-
-    commonest = [
-        tuple(sorted(counts(field), key=lambda count: (-count.pictures, count.value))[:FACET_VALUES])
-        for field in (Field.WORD, Field.THEME, Field.FOLDER)
-    ]
-    months = tuple(sorted(counts(Field.MONTH), key=lambda count: count.value, reverse=True))
+    counts = {field: Counter(value for _, values in found for value in values[field]) for field in Field}
     hits = sorted((hit for hit, _ in found), key=lambda hit: (-hit.points, -hit.taken, hit.id))
-    return tuple(hits), Facets(*commonest, months)
+    return tuple(hits), facets_of(counts)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -255,12 +271,17 @@ def test_hits_totals_facets_and_pages_agree_with_brute_force(index, seed):
         index.write(changes)
         for change in changes:
             latest[change.id] = max(change, latest.get(change.id, change), key=lambda c: c.revision)
-        documents = [(d, d.points()) for d in latest.values() if isinstance(d, Document)]
+        documents = [
+            (d, d.points() | {"terms": d.terms()}) for d in latest.values() if isinstance(d, Document)
+        ]
         for query in (generate.query() for _ in range(15)):
             hits, facets = reference(query, documents)
             page = index.search(query, 7, facets=True)
             assert (page.total, page.hits, page.facets) == (len(hits), hits[:7], facets)
             assert (page.next is None) == (len(hits) <= 7)
+            assert sorted(index.positions(query).tolist()) == sorted(latest[hit.id].revision for hit in hits)
             if hits:
                 place = generate.random.randrange(len(hits))
                 assert index.search(query, 20, hits[place]).hits == hits[place + 1 : place + 21]
+                reverse = tuple(sorted(hits, key=lambda hit: hit.points))[::-1]
+                assert index.search(query, 20, reverse[place], reverse=True).hits == reverse[place + 1 :][:20]

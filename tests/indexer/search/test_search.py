@@ -11,15 +11,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotator.errors import ThemetagError
+from annotator.words.identity import WordIdentity
 from indexer.records import Count
 from indexer.search.documents import Deletion, branch_weights
 from indexer.search.search import Search
 from indexer.search.syntax import MAX_CHARACTERS, MAX_TOKENS, quote
-
-
-@pytest.fixture
-def found(search):
-    return lambda text, **options: [hit.id for hit in search.find(text, **options).hits]
 
 
 def test_words_combine_with_and_or_and_not(add, found):
@@ -59,29 +55,12 @@ def test_picture_that_shows_both_words_outranks_one_with_a_weak_tag(add, found):
     assert found("dog beach") == ["b", "a"]
 
 
-def test_word_matches_as_typed_before_it_matches_loosely(add, found):
-    add("boat", ["båd"])
-    add("bath", ["bad"])
-    add("rex", ["Dog", "Café"])
-    assert found("båd") == found("ba\u030ad") == found("BÅD") == ["boat"]
-    assert found("bad") == ["bath"]
-    assert found("dog") == found("dogs") == found("cafe") == found("puppy") == ["rex"]
-
-
-def test_keyword_in_another_case_does_not_hide_the_vocabularys_word(add, found):
-    add("keyworded", ["Puppy"])
-    add("tagged", {"dog": 0.9})
-    assert found("puppy") == ["keyworded", "tagged"]
-    assert found("Puppy") == ["keyworded"]
-
-
-def test_lower_case_finds_a_word_in_every_case(add, found):
-    add("keyworded", ["dog"])
-    add("plural", ["Dogs"])
-    add("tagged", {"Dog": 0.9})
-    assert found("dog") == ["keyworded", "tagged"]
-    assert found("Dog") == ["tagged"]
-    assert set(found("dogs")) == {"keyworded", "plural", "tagged"}
+def test_word_is_found_in_any_case_number_and_by_its_synonyms(add, found):
+    add("a", ["Puppy", "Café", "má"])
+    add("b", ["Dogs", "mà"])
+    add("c", {"dog": 0.9})
+    assert found("dog") == found("Dog") == found("dogs") == found("Puppy") == ["a", "b", "c"]
+    assert found("cafe") == found("CAFE\u0301") == found("má") == ["a"]
 
 
 def test_tag_of_several_words_needs_no_quotes(add, found):
@@ -153,10 +132,10 @@ def test_branch_finds_and_counts_all_beneath_it(add, found, search):
     assert found("theme:t1") == found("theme:b1") == ["b", "a"]
     assert found("theme:b0") == ["a", "b", "c"]
     assert search.theme_sizes() == {"t1": 2, "t2": 1, "t3": 2, "b1": 2, "b0": 3}
-    assert [count.value for count in search.find(facets=True).facets.themes] == ["t1", "t3", "t2"]
+    assert {c.value: c.pictures for c in search.find(facets=True).facets.themes} == search.theme_sizes()
 
 
-def test_model_word_that_no_picture_has_finds_nothing_without_an_encoder(add, found):
+def test_model_word_that_no_picture_has_finds_nothing(add, found):
     add("a", ["cat"])
     assert found("giraffes") == found("puppy") == found("polar bear") == []
     assert found("-giraffe") == found("giraffe OR cat") == ["a"]
@@ -229,7 +208,7 @@ PIECES = st.sampled_from(
 def test_any_text_is_a_valid_query_and_prefix(index, vectors, add, text):
     if not index.revision():
         add("a", ["dog", "polar bear"], folders=("/2024",))
-    search = Search(index, vectors, (), None, lambda: SimpleNamespace(reads_text=False))
+    search = Search(index, vectors, (), WordIdentity(), lambda: SimpleNamespace(reads_text=False))
     page = search.find(text, facets=True)
     assert [hit.id for hit in page.hits] == ["a"] * page.total
     assert {count.value for count in search.complete(text)} <= {"dog", "polar bear"}
@@ -239,14 +218,14 @@ def test_vocabulary_search_imports_nothing_heavy(tmp_path):
     script = """
 import sys, datetime, pathlib
 from annotator.annotation import Tag
-from annotator.words.vocabulary import built_in_vocabulary
+from annotator.words.identity import WordIdentity
 from indexer.search.documents import Document
 from indexer.search.embedded import EmbeddedIndex
 from indexer.search.search import Search
 
 index = EmbeddedIndex(pathlib.Path(sys.argv[1]))
 index.write([Document("a", 1, datetime.datetime.now(), (Tag("dog", 0.9),))])
-assert Search(index, None, ["cat"], built_in_vocabulary(), None).find("dogs -cat", facets=True).total == 1
+assert Search(index, None, ["cat"], WordIdentity(), None).find("dogs -cat", facets=True).total == 1
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()

@@ -50,6 +50,11 @@ def _history_of_corrections() -> None:
     )
 
 
+@_topic
+def _roots() -> None:
+    op.create_table("roots", sa.Column("path", sa.LargeBinary, primary_key=True))
+
+
 def upgrade() -> None:
     for change in _TOPICS:
         change()

@@ -1,0 +1,76 @@
+"""A query as it was read, before its phrases and example pictures are looked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from indexer.records import TermKind
+from indexer.search.query import NOTHING, Query
+from indexer.search.syntax import Token
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """One word of a phrase, which may be a listed word of several: `polar bear`."""
+
+    text: str
+    tokens: Sequence[Token]
+    tags: tuple[str, ...]
+    """The words on pictures that it means."""
+    is_listed: bool
+    """It is in the vocabulary, so every picture has been judged for it."""
+    found: Query
+    """By a tag or in text."""
+    exact: Query
+    """By a person's tag or in text."""
+    rejected: Query
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Loose words that say what a picture shows."""
+
+    text: str
+    words: tuple[Word, ...]
+    found: Query
+    """The pictures that have all its words."""
+    is_guessed: bool
+    """Whether the encoder is asked for further matches, and not only for the closest pictures."""
+
+
+@dataclass(frozen=True, slots=True)
+class Like:
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    kind: TermKind
+    label: str
+    tokens: Sequence[Token]
+    wanted: Query | Phrase | Like
+    problem: str | None = None
+    """Why it may find nothing."""
+    unless: Query = NOTHING
+    """The problem stands only if this finds nothing either."""
+
+    @property
+    def negated(self) -> bool:
+        return self.tokens[0].negated
+
+    @property
+    def is_guessed(self) -> bool:
+        return isinstance(self.wanted, Like) or (isinstance(self.wanted, Phrase) and self.wanted.is_guessed)
+
+
+Group = tuple[Clause, ...]
+"""Clauses joined by OR."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    text: str
+    groups: tuple[Group, ...]
+    narrowing: tuple[Group, ...] = ()
+    """Those after a bar, which only take away from the hits of the others."""
+    is_void: bool = False
+    """Something was typed, and none of it can be searched for."""

@@ -1,0 +1,57 @@
+"""The catalog's entries as the search index is told of them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+
+import sqlalchemy as sa
+
+from indexer.catalog import files, roots
+from indexer.catalog.pictures import Entry
+from indexer.search.documents import Deletion, Document, branch_weights
+
+
+def changes_of(
+    connection: sa.Connection, entries: Sequence[Entry], theme_parents: Mapping[str, str | None]
+) -> list[Document | Deletion]:
+    present = files.of_pictures(connection, (entry.number for entry in entries))
+    paths = {number: [PurePath(file.path) for file in some] for number, some in present.items()}
+    lineages = roots.lineages(connection, {path.parent for some in paths.values() for path in some})
+    return [
+        _document(entry, paths.get(entry.number, []), lineages, theme_parents)
+        if entry.searchable
+        else Deletion(entry.id, entry.revision)
+        for entry in entries
+    ]
+
+
+def _document(
+    entry: Entry,
+    paths: Sequence[PurePath],
+    lineages: Mapping[PurePath, Sequence[PurePath]],
+    theme_parents: Mapping[str, str | None],
+) -> Document:
+    themes = {theme.id: theme.weight for theme in entry.annotation.themes}
+    people_labels = entry.people_labels
+    lineage = {folder for path in paths for folder in lineages[path.parent]}
+    return Document(
+        entry.id,
+        entry.revision,
+        entry.taken,
+        entry.tags,
+        people_labels.ancestors,
+        themes,
+        branch_weights(themes, theme_parents),
+        folders=tuple({path.parent.as_posix() for path in paths}),
+        ref=entry.ref or entry.labels.ref,
+        attributes=entry.attributes,
+        position=entry.encoded or 0,
+        parents=tuple(folder.as_posix() for folder in lineage),
+        names=tuple(path.name for path in paths) or (PurePath(entry.path).name,),
+        keywords=people_labels.keywords,
+        removed=people_labels.removed,
+        captions=(*entry.description.captions, *entry.facts.titles),
+        people=entry.facts.people,
+        places=entry.facts.places,
+        is_south=entry.facts.position is not None and entry.facts.position[0] < 0,
+        folder_names=tuple(folder.name for folder in lineage),
+    )

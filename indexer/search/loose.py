@@ -1,0 +1,215 @@
+"""Reads a run of loose words: the dates and names in it, which must hold, and a phrase of the rest.
+
+Captions, file names and text in pictures only ever add hits. They never change how words are read.
+"""
+
+import string
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from indexer.search.clauses import Clause, Phrase, Word
+from indexer.search.dates import LONGEST_DATE, dates_in_words, month_of_any_year
+from indexer.search.documents import Field, score_points
+from indexer.search.lexicon import Lexicon, is_english
+from indexer.search.query import NOTHING, Blend, Flat, Has, Not, Query, Scored, all_of, any_of, holding
+from indexer.search.syntax import Token
+from indexer.search.terms import WRITTEN, Source
+
+LONGEST_WORD = 6
+"""A tag made of more words than this needs quotes."""
+
+EXACT = score_points(1)
+"""What a hit in text gives: as much as a person's tag."""
+IN_PICTURE = 100
+"""A screenshot that mentions a dog comes after the pictures that show one, and before the weak guesses."""
+
+_FILLERS = {
+    *(
+        "a",
+        "an",
+        "and",
+        "are",
+        "at",
+        "by",
+        "for",
+        "from",
+        "in",
+        "is",
+        "near",
+        "next",
+        "of",
+        "on",
+        "the",
+        "to",
+    ),
+    *("with", "image", "images", "photo", "photos", "picture", "pictures", "taken"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class LooseText:
+    lexicon: Lexicon
+    exists: Callable[[Query], bool]
+    points: tuple[int, int] | None = None
+    """From `source:` and `score:`. With them, every word is a tag."""
+
+    def clauses(self, tokens: Sequence[Token], is_beside_or: bool) -> list[Clause]:
+        """In the order in which they were typed."""
+        pieces = list(self._pieces(tokens))
+        facts = [piece for piece in pieces if isinstance(piece, Clause)]
+        words = [piece for piece in pieces if isinstance(piece, Word)]
+        if not words:
+            return facts
+        if self.points or (is_beside_or and all(word.is_listed for word in words)):
+            phrases = [self._phrase([word], word.tokens) for word in words]
+        else:
+            rest = [token for token in tokens if not any(token in fact.tokens for fact in facts)]
+            phrases = [self._phrase(words, _trimmed(rest, words))]
+        return sorted([*facts, *phrases], key=lambda clause: clause.tokens[0].start)
+
+    def negated(self, tokens: Sequence[Token]) -> tuple[Clause | None, int]:
+        """What a minus stands before, and how many tokens that takes."""
+        piece, length = self._piece(tokens)
+        return (self._phrase([piece], piece.tokens) if isinstance(piece, Word) else piece), length
+
+    def quoted(self, token: Token) -> Clause | None:
+        """A tag, if there is such a word. Otherwise these words side by side in text, and what they mean."""
+        tags = self._tags(token.value)
+        if tags is not None or self.points:
+            tagged = self._tagged(tags or ())
+            word = replace(self._word([token], token.value), found=tagged)
+            return Clause("word", word.text, [token], Phrase(word.text, (word,), tagged, is_guessed=False))
+        if not _bare(token.value):
+            return None
+        whole = self._word([token], token.value)
+        if self._is_name(whole):
+            return Clause("text", whole.text, [token], whole.found)
+        parts = [replace(token, typed=part, value=part) for part in token.value.split()[: 4 * LONGEST_WORD]]
+        words = [self._word([part]) for part in parts if not self._is_filler(part.typed)]
+        # Only the whole, side by side, is an exact hit.
+        words = [replace(word, exact=whole.exact) for word in words] or [whole]
+        return Clause(
+            "meaning", token.value, [token], Phrase(token.value, tuple(words), whole.found, is_guessed=True)
+        )
+
+    def _pieces(self, tokens: Sequence[Token]) -> Iterator[Clause | Word | None]:
+        while tokens:
+            piece, length = self._piece(tokens)
+            yield piece
+            tokens = tokens[length:]
+
+    def _piece(self, tokens: Sequence[Token]) -> tuple[Clause | Word | None, int]:
+        """The longest tag, date or name that the tokens begin with. None for a filler."""
+        for length in range(min(len(tokens), max(LONGEST_WORD, LONGEST_DATE)), 1, -1):
+            span = tokens[:length]
+            if date := self._date(span):
+                return date, length
+            if self._tags(_text(span)) is not None:
+                return self._compound(span), length
+        if date := self._date(tokens[:1]):
+            return date, 1
+        if self._is_filler(tokens[0].typed):
+            return None, 1
+        if name := self._longest_name(tokens):
+            return Clause("text", name.text, name.tokens, name.found), len(name.tokens)
+        return self._word(tokens[:1]), 1
+
+    def _compound(self, tokens: Sequence[Token]) -> Clause | Word:
+        """`polar bear` also finds what has `polar` and `bear`."""
+        whole = self._word(tokens)
+        if self.points:
+            return whole
+        parts = [part for token in tokens if (part := self._piece([token])[0])]
+        each = all_of([part.found if isinstance(part, Word) else _fixed(part) for part in parts])
+        found = any_of([Blend(((whole.found, len(parts)),)), each]) if len(parts) > 1 else whole.found
+        if not whole.is_listed and (self._is_name(whole) or any(isinstance(p, Clause) for p in parts)):
+            return Clause("text", whole.text, tokens, found)
+        return replace(whole, found=found)
+
+    def _date(self, tokens: Sequence[Token]) -> Clause | None:
+        text = _bare(_text(tokens))
+        if self.points and self._tags(text):
+            return None
+        # "may" and "march" are also what people may do.
+        is_month = text.lower() not in ("may", "march") or text[0].isupper()
+        dates = dates_in_words(text) or (month_of_any_year(text) if is_month else None)
+        if dates is None:
+            return None
+        # A scan in the folder 1975 is from 1975, but IMG_1975.jpg is not.
+        stated = holding(text, (Source.CAPTION | Source.LABEL) if text.isdigit() else WRITTEN)
+        return Clause(
+            "date", text, tokens, any_of([Flat(dates, 2), Flat(stated), self._tagged(self._tags(text))])
+        )
+
+    def _longest_name(self, tokens: Sequence[Token]) -> Word | None:
+        """`New York`, although `new` is no name."""
+        for length in range(min(len(tokens), 3), 0, -1):
+            span = tokens[:length]
+            if not self._is_filler(span[-1].typed) and self._is_name(word := self._word(span)):
+                return word
+        return None
+
+    def _is_name(self, word: Word) -> bool:
+        """Whether it is something that the encoder cannot see: who Anna is, or which file is IMG_4471."""
+        if self.points or word.is_listed:
+            return False
+        if len(word.text.split()) == 1 and sum(map(str.isdigit, word.text)) >= 3:
+            return True
+        if not self.exists(holding(word.text, Source.PROPER | Source.PLACE)):
+            return False
+        # A town called Reading must not turn `girl reading` into a search for it.
+        return word.text[0].isupper() or not all(map(is_english, word.text.split()))
+
+    def _phrase(self, words: Sequence[Word], tokens: Sequence[Token]) -> Clause:
+        text, found = _bare(_text(tokens)) or _text(tokens), all_of([word.found for word in words])
+        # `dog beach` is a list of tags, and `a dog on the beach` describes a picture.
+        is_sentence = len(words) > 1 and any(self._is_filler(token.typed) for token in tokens)
+        is_open = is_sentence or not all(word.is_listed for word in words)
+        is_guessed = is_open and not self.points and any(map(str.isalpha, text))
+        return Clause("meaning", text, tokens, Phrase(text, tuple(words), found, is_guessed))
+
+    def _word(self, tokens: Sequence[Token], typed: str | None = None) -> Word:
+        typed = _text(tokens) if typed is None else typed
+        text, tags = _bare(typed) or typed, self._tags(typed) or ()
+        is_listed, tagged = self.lexicon.is_listed(text), self._tagged(tags)
+        rejected = any_of([holding(name, Source.REJECTED) for name in dict.fromkeys((text, *tags))])
+
+        def written(sources: Source) -> Query:
+            return all_of([holding(text, sources), Not(rejected)])
+
+        sources = WRITTEN if is_listed else WRITTEN | Source.STEM
+        found = any_of([tagged, Flat(written(sources), EXACT), Flat(written(Source.PRINT), IN_PICTURE)])
+        exact = any_of([Scored(tagged, EXACT) if tags else NOTHING, written(sources | Source.PRINT)])
+        return Word(text, tokens, tags, is_listed, tagged if self.points else found, exact, rejected)
+
+    def _tags(self, typed: str) -> tuple[str, ...] | None:
+        spellings = (self.lexicon.find(each) for each in dict.fromkeys((typed, _bare(typed))) if each)
+        return next((tags for tags in spellings if tags is not None), None)
+
+    def _tagged(self, tags: Sequence[str] | None) -> Query:
+        tagged = any_of([Has(Field.WORD, tag) for tag in tags or ()])
+        return Scored(tagged, *self.points) if self.points else tagged
+
+    def _is_filler(self, typed: str) -> bool:
+        bare = _bare(typed)
+        return (not bare or bare.lower() in _FILLERS) and not self._tags(typed)
+
+
+def _fixed(clause: Clause) -> Query:
+    assert isinstance(clause.wanted, Query)
+    return clause.wanted
+
+
+def _trimmed(tokens: Sequence[Token], words: Sequence[Word]) -> list[Token]:
+    """From the first word to the last: `dog in 2019` leaves `dog`."""
+    return [
+        token for token in tokens if words[0].tokens[0].start <= token.start <= words[-1].tokens[-1].start
+    ]
+
+
+def _text(tokens: Sequence[Token]) -> str:
+    return " ".join(token.typed for token in tokens)
+
+
+def _bare(text: str) -> str:
+    return text.strip(string.punctuation + string.whitespace)

@@ -1,0 +1,79 @@
+"""Splits text into the terms by which it is found. Pictures and queries go through the same functions."""
+
+import re
+from enum import IntFlag, auto
+from functools import lru_cache
+from itertools import pairwise
+
+from annotator.words.matching import fold, unaccented
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a word may start at any character.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7a3\U00020000-\U0003134f"
+)
+# To `re`, the vowel signs of Indic scripts are not parts of words.
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
+_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:{_LETTER}|\d\d?(?!\d))+|\d+")
+_POSSESSIVE = re.compile(r"(?<=\w)'s\b")
+_COUNTER = re.compile(r"(?<=\D\D)\d+$")
+
+LONGEST_TOKEN = 64
+
+
+class Source(IntFlag):
+    """Where on a picture a term stands."""
+
+    FILE = auto()
+    """A file's name."""
+    STEM = auto()
+    """A file's name without its counter: `beach` for `beach2.jpg`."""
+    PLACE = auto()
+    CAPTION = auto()
+    """A caption or a title."""
+    PRINT = auto()
+    """Text in the picture."""
+    LABEL = auto()
+    """A folder's name, a ref, a person's name or a keyword of several words."""
+    PROPER = auto()
+    """A person's name, or a keyword that is not in lower case. It only tells how to read a query."""
+    REJECTED = auto()
+    """A word that a person took off the picture."""
+
+
+WRITTEN = Source.FILE | Source.PLACE | Source.CAPTION | Source.LABEL
+"""What people and cameras wrote about a picture."""
+
+
+def tokens(text: str) -> list[str]:
+    """Without case, accents, English plurals and leading zeros.
+
+    Three digits or more are their own token, as in `DSC04471`; fewer stay with their letters, as in `A4`.
+    """
+    return list(map(_normal, _TOKEN.findall(_POSSESSIVE.sub("", unaccented(text)))))
+
+
+@lru_cache(maxsize=4096)
+def indexed_terms(text: str) -> tuple[str, ...]:
+    """Each token, and each pair of neighbours."""
+    found = tokens(text)
+    return (*found, *_pairs(found))
+
+
+def wanted_terms(text: str) -> tuple[str, ...]:
+    """The terms that a picture must have to hold these tokens side by side."""
+    found = tokens(text)
+    return tuple(dict.fromkeys(_pairs(found) or found))
+
+
+def stems(name: str) -> list[str]:
+    return [_normal(stem) for token in tokens(name) if (stem := _COUNTER.sub("", token)) != token]
+
+
+def _pairs(found: list[str]) -> list[str]:
+    return list(map(" ".join, pairwise(found)))
+
+
+@lru_cache(maxsize=2**14)
+def _normal(token: str) -> str:
+    return ((token.lstrip("0") or "0") if token.isdigit() else fold(token))[:LONGEST_TOKEN]
