@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TextIO
+from typing import Any, BinaryIO, Literal, Self, TextIO
 
 from annotator.annotation import Annotation, Theme
 from annotator.errors import ThemetagError
@@ -42,6 +42,7 @@ from indexer.records import (
 )
 from indexer.servers import needing_extra
 from indexer.settings import read_settings
+from indexer.vocabulary import Word, WordChange, Words
 
 PREVIEW_SIDE = 1600
 
@@ -63,6 +64,7 @@ class Library:
         self._finder = Finder(self._catalog, self._models, self._index)
         self._themes = Themes(self._catalog, self._models, self._index)
         self._runner = _open_runner(backends)
+        self._words = Words(backends, self._runner)
 
     def add(
         self,
@@ -222,6 +224,39 @@ class Library:
 
     def words(self, prefix: str = "", limit: int = 10, filter: str = "", places: bool = False) -> list[Count]:
         return self._finder.words(prefix, limit, filter, places)
+
+    def vocabulary(self, unused: bool = False) -> list[Word]:
+        """The words that are shown on pictures or that the owner has decided on, commonest first."""
+        return self._words.all(unused)
+
+    def change_word(
+        self,
+        word: str,
+        rename: str | None = None,
+        ban: bool | None = None,
+        broader: Sequence[str] | None = None,
+        spread: bool | Literal["auto"] | None = None,
+        wait: bool = True,
+        progress: Progress = silent,
+    ) -> Word:
+        """Holds at once for pictures; `wait` is for search. Renaming to a word that exists merges the two."""
+        how = WordChange(rename, ban, None if broader is None else _words(broader), spread)
+        return self._words.change(word, how, wait, progress)
+
+    def undo_words(self, wait: bool = True, progress: Progress = silent) -> None:
+        """Take back the last `change_word` or `import_words` that is not yet undone."""
+        self._words.undo(wait, progress)
+
+    def can_undo_words(self) -> bool:
+        return self._words.can_undo()
+
+    def export_words(self) -> str:
+        """People's words, with what the owner has decided of them, as `import_words` reads them."""
+        return self._words.text()
+
+    def import_words(self, file: Name | BinaryIO, wait: bool = True, progress: Progress = silent) -> None:
+        """Take a list in place of the owner's. Unlike `learn(words=...)`, it closes no vocabulary."""
+        self._words.replace(absolute(file) if isinstance(file, str | os.PathLike) else file, wait, progress)
 
     def themes(self) -> list[Theme]:
         """Those that have pictures, largest first. A size counts the library's pictures."""

@@ -19,7 +19,7 @@ from search_api.pages import add_pages
 from search_api.read_only import check_route
 from search_api.reference import add_reference
 from search_api.responses import Json
-from search_api.routes import changes, corrections, models, pictures, search, status, themes, uploads
+from search_api.routes import changes, corrections, models, pictures, search, status, themes, uploads, words
 from search_api.schemas import Problem
 
 DECODERS = 3
@@ -63,7 +63,7 @@ def create_app(
     app.state.library, app.state.registry = library, registry
     app.state.decoders, app.state.waiters = Semaphore(DECODERS), CapacityLimiter(WAITERS)
     app.state.feed_end = changes.FeedEnd(library, is_stopping)
-    for routes in (uploads, pictures, changes, corrections, search, themes, status, models):
+    for routes in (uploads, pictures, changes, corrections, search, words, themes, status, models):
         app.include_router(routes.router)
     add_pages(app)
     add_reference(app)

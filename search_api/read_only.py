@@ -25,6 +25,7 @@ ROUTES = {
     "/api/themes",
     "/api/themes/{id}",
     "/api/unsure",
+    "/api/vocabulary",
     "/api/words",
 }
 

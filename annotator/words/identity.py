@@ -30,18 +30,26 @@ class WordIdentity:
         """The words whose meaning is known with no training."""
         return self.closed or built_in_vocabulary()
 
+    def _owners(self, typed: str) -> str | None:
+        """The word of the owner's list that this is a spelling of. Listing "glass" leaves "glasses" alone."""
+        names, plain = self.word_list.vocabulary.names_of(typed), numberless(composed(typed))
+        alike = [name for name in names if numberless(name) == plain]
+        return names[0] if alike and self._sense(typed) in map(self._sense, alike) else None
+
+    def _sense(self, typed: str) -> str | None:
+        """The listed word that this is, but for case and number."""
+        plain = numberless(typed)
+        return next((word for word in self._listed_words.match(typed) if numberless(word) == plain), None)
+
     def _respelled(self, typed: str) -> str:
         """`respelled`: the word as the owner's list has it, or else as it was typed."""
-        own = self.word_list.vocabulary
-        if not own.words:
-            return typed
-        return own.find(typed) or (self.closed and own.find(self.closed.find(typed) or "")) or typed
+        return self._owners(self.name(typed)) or typed
 
     def _name(self, typed: str) -> str:
         """`name`: the word as the owner's list or the closed vocabulary has it, or else as it was typed."""
-        if self.word_list.vocabulary.find(typed) is None and self.closed:
+        if self.closed and self._owners(typed) is None:
             typed = self.closed.find(typed) or typed
-        return self.word_list.vocabulary.find(typed) or typed
+        return self._owners(typed) or typed
 
     def _key(self, typed: str) -> str:
         """`key`: the same for all spellings of a word, in any case and number, and for the owner's synonyms.
@@ -50,18 +58,17 @@ class WordIdentity:
         "glass" and "glasses". Built-in synonyms are too loose to overrule people who use both.
         """
         name = composed(self.name(typed))
-        plain = numberless(name)
-        listed = next((word for word in self._listed_words.match(name) if numberless(word) == plain), None)
-        return plain if listed is None else f"={listed}"
+        listed = self._owners(name) or self._sense(name)
+        return numberless(name) if listed is None else f"={listed}"
 
     def meaning(self, typed: str) -> str | None:
         """The listed word that typed text may stand for, by any spelling or synonym, under today's name."""
-        name, own = self.name(typed), self.word_list.vocabulary
+        name = self.name(typed)
         found = self.listed.find(name)
-        if own.find(name) is None:
-            return found and self.name(found)
+        if self._owners(name) is None:
+            return self.name(found) if found else self.word_list.vocabulary.find(name)
         # Two words that the owner lists are two, even if the built-in list calls one the other's synonym.
-        return name if found is None or own.find(found) else found
+        return name if found is None or self._owners(found) else found
 
     def allows(self, typed: str) -> bool:
         """Whether it can be a word at all: in a closed vocabulary, only listed ones can."""
@@ -126,7 +133,7 @@ class WordIdentity:
 
     @cached_property
     def _listed_words(self) -> Matcher:
-        return Matcher((*self.word_list.vocabulary.words, *self.listed.words))
+        return Matcher(self.listed.words)
 
 
 OPEN = WordIdentity()
@@ -154,6 +161,11 @@ class Spellings:
             if identity.meaning(word) == meaning and (meaning or _accents_agree(word, typed))
         ]
         return tuple(sorted(found, key=composed(typed).__ne__))
+
+    def nearest(self, typed: str) -> tuple[str, ...]:
+        """Those of `find` that are the very word, if any is: removing "bad" leaves "båd" beside it."""
+        found, key = self.find(typed), self._identity.key
+        return tuple(word for word in found if key(word) == key(typed)) or found
 
 
 def _accents_agree(one: str, other: str) -> bool:

@@ -7,15 +7,18 @@
 A backslash takes the special meaning from the character after it.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from operator import itemgetter
 from pathlib import Path
 from textwrap import shorten
+from typing import BinaryIO
 
 from annotator.errors import ThemetagError
 from annotator.words.matching import Matcher, composed
@@ -66,7 +69,10 @@ class Vocabulary:
     @classmethod
     def parse(cls, text: str, name: str) -> "Vocabulary":
         """Read the file format. `name` stands for the text in errors."""
-        return cls(_read_entries(text, name), name)
+        entries = list(_read_entries(text, name))
+        if len({word for entry in entries for word in (entry.word, *entry.broader)}) > MAX_WORDS:
+            raise ThemetagError(f"{name} has over {MAX_WORDS:,} words: keep those that you need")
+        return cls(entries, name)
 
     def to_text(self) -> str:
         return "".join(f"{_write_entry(entry)}\n" for entry in self.entries)
@@ -103,21 +109,26 @@ class Vocabulary:
         return hash(self.entries)
 
 
-def read_vocabulary(path: Path) -> Vocabulary:
+def list_text(source: Path | BinaryIO, name: str) -> str:
+    """The text of a word list. `name` stands for it in errors."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ThemetagError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB: is it really a list of words?")
-        text = path.read_text(encoding="utf-8-sig")
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ThemetagError(f"{name} is over {MAX_FILE_BYTES // 10**6} MB: is it really a list of words?")
+        # By the byte-order mark: Notepad's "Unicode" and PowerShell's `>` are UTF-16.
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
-        raise ThemetagError(f"{path} cannot be read as a list of words: {error.strerror}") from error
+        raise ThemetagError(f"{name} cannot be read as a list of words: {error.strerror}") from error
     except UnicodeDecodeError as error:
-        raise ThemetagError(f"{path} is not UTF-8 text: save it as UTF-8, one word a line") from error
+        raise ThemetagError(f"{name} is not UTF-8 text: save it as UTF-8, one word a line") from error
     if len(text.splitlines()) > MAX_WORDS:
-        raise ThemetagError(f"{path} has over {MAX_WORDS:,} lines: keep the words that you need")
-    entries = list(_read_entries(text, str(path)))
-    if len({word for entry in entries for word in (entry.word, *entry.broader)}) > MAX_WORDS:
-        raise ThemetagError(f"{path} has over {MAX_WORDS:,} words: keep those that you need")
-    vocabulary = Vocabulary(entries, str(path))
+        raise ThemetagError(f"{name} has over {MAX_WORDS:,} lines: keep the words that you need")
+    return text
+
+
+def read_vocabulary(path: Path) -> Vocabulary:
+    vocabulary = Vocabulary.parse(list_text(path, str(path)), str(path))
     if not vocabulary.words:
         raise ThemetagError(f"{path} has no words: write one word a line")
     return vocabulary

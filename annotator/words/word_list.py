@@ -92,6 +92,20 @@ class WordList:
         others = {each: on for each, on in self.spread.items() if each != word}
         return replace(self.listing([word]), spread=others if spread is None else others | {word: spread})
 
+    def over(self, other: "WordList") -> "WordList":
+        """With what `other` says of the words that this list does not have."""
+        own = self.vocabulary
+        new = [
+            replace(entry, synonyms=tuple(name for name in entry.synonyms if own.find(name) is None))
+            for entry in other.vocabulary.entries
+            if own.find(entry.word) is None
+        ]
+        words = {entry.word for entry in new}
+        spread = {word: on for word, on in other.spread.items() if word in words} | dict(self.spread)
+        return WordList(
+            Vocabulary([*own.entries, *new], "the word list"), self.banned | other.banned & words, spread
+        )
+
     def _below(self, *words: str) -> set[str]:
         return {each for each in self.vocabulary.words if set(words) & set(self.vocabulary.broader(each))}
 

@@ -30,6 +30,8 @@ class Kind(StrEnum):
     """Queue the neighbours of a picture of which people have said something new."""
     CORRECT = "correct"
     """Apply or undo a correction of many pictures."""
+    REWORD = "reword"
+    """Carry a change of the word list to a block of pictures."""
     RETAG = "retag"
     """Bring a block of pictures up to the current version."""
     LEARN = "learn"
@@ -57,6 +59,7 @@ SUBJECTS = {
     Kind.TAG: Subject.PICTURE,
     Kind.SPREAD: Subject.PICTURE,
     Kind.CORRECT: Subject.CORRECTION,
+    Kind.REWORD: Subject.BLOCK,
     Kind.RETAG: Subject.BLOCK,
     Kind.LEARN: Subject.REQUEST,
     Kind.VECTORS: Subject.REQUEST,
@@ -76,6 +79,7 @@ class Priority(IntEnum):
     """A bound: all that a person who has made a correction waits for."""
     OVERDUE = 30
     """Upkeep that must not wait for the end of a long import."""
+    REWORD = 35
     COMPARE = 39
     """Ahead of the reading of the same files."""
     BACKFILL = 40

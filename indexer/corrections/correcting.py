@@ -6,8 +6,9 @@ from unicodedata import category
 
 from annotator.errors import ThemetagError
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
-from annotator.words.matching import Matcher, composed
-from annotator.words.vocabulary import MAX_WORD_LENGTH, Vocabulary
+from annotator.words.identity import WordIdentity
+from annotator.words.matching import composed
+from annotator.words.vocabulary import MAX_WORD_LENGTH
 from indexer.catalog.pictures import Entry
 from indexer.descriptions import Corrections, once_each, without
 from indexer.models.versions import Models
@@ -27,34 +28,32 @@ def deciding(
     models: Models, add: Sequence[str], remove: Sequence[str], withdraw: Sequence[str]
 ) -> Callable[[Entry], Decision]:
     """Checks the words as they were typed, and gives the function that applies them to a picture."""
-    version = models.current()
-    vocabulary = models.vocabulary(version) if version else None
-    added = once_each(_allowed(word, vocabulary) for word in _checked(add, MAX_WORD_LENGTH))
+    version, identity = models.current(), models.identity()
+    added = once_each(_allowed(word, identity) for word in checked(add, MAX_WORD_LENGTH))
     # A file's keyword may be longer than any that can be added here.
-    removed, withdrawn = (_checked(words, MAX_KEYWORD_LENGTH) for words in (remove, withdraw))
-    if both := without(added, without(added, removed)):
+    removed, withdrawn = (checked(words, MAX_KEYWORD_LENGTH) for words in (remove, withdraw))
+    if both := without(added, identity.other_than(added, removed)):
         raise ThemetagError(f"{both[0]!r} is both added and removed: choose one")
-    in_model = Matcher(
-        models.words(version) if version and removed else (), vocabulary.names_of if vocabulary else None
-    )
-    known = [word for typed in removed for word in in_model.match(typed)]
+    in_model = identity.among(map(identity.name, models.words(version)) if version and removed else ())
+    otherwise = {typed: in_model.nearest(typed)[:1] or (typed,) for typed in removed}
 
     def decided(entry: Entry) -> Decision:
-        earlier = entry.corrections
-        gone = _meant(removed, [*(tag.word for tag in entry.tags), *known], vocabulary)
-        undone = _meant(withdrawn, earlier.added + earlier.removed, vocabulary)
-        return Decision(Corrections(added, without(gone, added)), undone)
+        earlier = entry.corrections.added + entry.corrections.removed
+        gone: tuple[str, ...] = ()
+        if removed:
+            tags = identity.among((*(tag.word for tag in entry.tags), *entry.people_labels.ancestors))
+            gone = once_each(word for typed in removed for word in tags.nearest(typed) or otherwise[typed])
+        made = Corrections(added, identity.other_than(gone, added))
+        undone = [word for typed in withdrawn for word in identity.among(earlier).nearest(typed) or [typed]]
+        # An earlier decision on the same word, in another spelling, gives way.
+        words = made.added + made.removed
+        replaced = without(earlier, identity.other_than(earlier, words) + words)
+        return Decision(made, once_each((*undone, *replaced)))
 
     return decided
 
 
-def _meant(typed: Sequence[str], words: Sequence[str], vocabulary: Vocabulary | None) -> tuple[str, ...]:
-    """Matched as in a search, so that removing "cats" takes off the tag `cat`."""
-    matcher = Matcher(words, vocabulary.names_of if vocabulary else None)
-    return once_each(word for text in typed for word in matcher.match(text) or [text])
-
-
-def _checked(words: Sequence[str], longest: int) -> tuple[str, ...]:
+def checked(words: Sequence[str], longest: int) -> tuple[str, ...]:
     if len(words) > MAX_WORDS:
         raise ThemetagError(f"a correction can hold {MAX_WORDS:,} words at most, not {len(words):,}")
     spaced = [" ".join(word.split()) for word in words]
@@ -65,12 +64,14 @@ def _checked(words: Sequence[str], longest: int) -> tuple[str, ...]:
     return once_each(map(composed, spaced))
 
 
-def _allowed(word: str, vocabulary: Vocabulary | None) -> str:
-    if vocabulary is None:
-        return word
-    if (found := vocabulary.find(word)) is None:
+def _allowed(word: str, identity: WordIdentity) -> str:
+    if identity.is_banned(word):
+        raise ThemetagError(
+            f"{word!r} is banned in this library: `themetag words WORD --allow` lifts the ban"
+        )
+    if not identity.allows(word):
         raise ThemetagError(
             f"{word!r} is not in this library's closed vocabulary: add it to the list, "
             "and run `themetag learn --words FILE`"
         )
-    return found
+    return identity.name(word)

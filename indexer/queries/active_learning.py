@@ -8,7 +8,6 @@ from annotator.annotation import SHOWN
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
-from indexer.descriptions import spelling
 from indexer.lookup import as_pictures, by_ids
 from indexer.records import Picture
 from indexer.search.documents import score_points
@@ -27,17 +26,16 @@ def unsure(
     catalog: Catalog, index: SyncedIndex, search: Search, word: str, limit: int, query: str
 ) -> list[Picture]:
     """Those whose score is nearest to even; then those most like its examples; then any undecided one."""
-    wanted = spelling(word)
 
     def score(entry: Entry) -> float:
-        return next((tag.score for tag in entry.tags if spelling(tag.word) == wanted), 0.0)
+        scores = {tag.word: tag.score for tag in entry.tags}
+        return max(map(scores.__getitem__, entry.rules.identity.among(scores).nearest(word)), default=0.0)
 
     def undecided(ids: Iterator[str]) -> Iterator[Entry]:
         for batch in batched(islice(ids, MOST_LOOKED_AT), max(1, limit)):
             for entry in by_ids(catalog, batch):
-                if entry.searchable and wanted not in map(
-                    spelling, entry.people_labels.words + entry.people_labels.removed
-                ):
+                decided = entry.people_labels.words + entry.people_labels.removed
+                if entry.searchable and entry.rules.identity.other_than([word], decided):
                     yield entry
 
     scored = _at_each_score(index, search.parse(quote(word)), search.parse(query), limit)

@@ -28,7 +28,7 @@ def tag(catalog: Catalog, models: Models, runner: Runner, source: Path | BinaryI
         found = replayed.model.annotate(features)
     with catalog.reading() as connection:
         themes = named(found.themes, versions.theme_names(connection))
-    return Annotation(found.tags, themes)
+    return Annotation(models.identity().as_listed(found.tags), themes)
 
 
 def _first_version(catalog: Catalog, models: Models, runner: Runner) -> ModelVersion:

@@ -23,6 +23,7 @@ from themetag.cli import (
     serving,
     status,
     themes,
+    words,
 )
 from themetag.cli.output import say
 
@@ -38,6 +39,7 @@ for command in (
     *serving.COMMANDS,
     *add.COMMANDS,
     *corrections.COMMANDS,
+    *words.COMMANDS,
     *learn.COMMANDS,
     *search.COMMANDS,
     *themes.COMMANDS,

@@ -6,7 +6,7 @@ from annotator.progress import Progress
 from indexer.backends import Backends
 from indexer.catalog import jobs
 from indexer.catalog.jobs import Job, Kind, Priority
-from indexer.corrections import history
+from indexer.corrections import history, wording
 from indexer.jobs.handlers import tagging
 from indexer.jobs.handlers.compare import compare
 from indexer.jobs.handlers.read import read
@@ -55,6 +55,10 @@ def _correct(backends: Backends, batch: list[Job], progress: Progress) -> None:
     history.advance(backends.catalog, backends.models, batch[0].subject)
 
 
+def _reword(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    wording.reword(backends.catalog, batch[0].subject, **batch[0].request or {})
+
+
 def _retag(backends: Backends, batch: list[Job], progress: Progress) -> None:
     if version := backends.models.current():
         tagging.retag(backends.catalog, backends.models, version, batch[0].subject)
@@ -83,6 +87,7 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.TAG: _tag,
     Kind.SPREAD: _spread,
     Kind.CORRECT: _correct,
+    Kind.REWORD: _reword,
     Kind.RETAG: _retag,
     Kind.LEARN: _learn,
     Kind.VECTORS: _vectors,

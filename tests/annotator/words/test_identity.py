@@ -105,3 +105,14 @@ def test_a_rename_takes_the_decisions_along_and_can_be_reversed():
 def test_a_merge_along_the_tree_makes_no_circle(word, name):
     merged = WordList.parse("poodle < dog\ndog < animal", "list").renamed(word, name).vocabulary
     assert (merged.broader("dog"), merged.broader(name), merged.find(word)) == ((name,), (), name)
+
+
+def test_listing_a_word_leaves_those_alone_that_only_look_like_it():
+    identity = listing("tumbler = glass\nschlecht = bad", closed="glass\nglasses\nbåd")
+    names = [*map(identity.name, ("Glass", "glasses", "BAD", "båd"))]
+    assert names == ["tumbler", "glasses", "schlecht", "båd"]
+
+
+def test_a_backups_list_adds_to_the_librarys_own():
+    own, backup = (WordList.parse(t, "list") for t in ("Hund = dog", "dog < pet\nKatze = cat\n#! ban: cat"))
+    assert own.over(backup).to_text() == "Hund = dog\nKatze = cat\npet\n#! ban: Katze\n"

@@ -70,8 +70,7 @@ def test_repeated_lines_are_joined(read):
         ("word " * 100, "over 200 characters"),
         ("# nothing\n\n", "has no words"),
         ("båd".encode("latin-1"), "save it as UTF-8"),
-        ("dog".encode("utf-16"), "save it as UTF-8"),
-        ("dog".encode("utf-16-le"), "UTF-8"),
+        (b"dog\ncat\0", "UTF-8"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_name_and_the_cause(read, content, message):
