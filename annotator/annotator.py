@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotator.annotation import SHOWN, Tag, ThemeWeight
-from annotator.arrays import Floats
+from annotator.arrays import Floats, Ints
 from annotator.encoders import DEFAULT_ENCODER, load_encoder
 from annotator.encoders.pipeline import encode_files
 from annotator.errors import ThemetagError
@@ -142,7 +142,7 @@ class Annotator:
             if encoded.features is None:
                 yield Tagged(encoded.path, error=encoded.error)
             else:
-                scores = self._score(encoded.features, given, given_theme)
+                scores = self._score(encoded.features, encoded.regions, given, given_theme)
                 yield Tagged(encoded.path, self.choose(scores, top, diverse), scores.themes)
             self._progress("Tagging", done, None)
         yield from (Tagged(entry.path, error=entry.error) for entry in unlistable)
@@ -154,7 +154,7 @@ class Annotator:
 
         model = self._tagger or self._trained_anew([], "fused")
         known = model.vocabulary or Vocabulary.of(model.words)
-        labelled = read_examples(Path(labels), self.encoder, known, self._progress)
+        labelled = read_examples(Path(labels), self.encoder, known, self._progress, to_judge=True)
         return replace(evaluate(model, labelled.examples), skipped=labelled.skipped, notes=labelled.notes)
 
     def choose(self, scores: Scores, top: int | None, diverse: bool) -> tuple[Tag, ...]:
@@ -163,9 +163,11 @@ class Annotator:
             return self._diversity.choose(scores, top)
         return scores.at_least(SHOWN) if top is None else scores.best(top)
 
-    def _score(self, features: Floats, given: Collection[str], given_theme: str | None) -> Scores:
+    def _score(
+        self, features: Floats, regions: Ints | None, given: Collection[str], given_theme: str | None
+    ) -> Scores:
         if self._tagger:
-            return self._tagger.score(features, given=given, given_theme=given_theme)
+            return self._tagger.score(features, given=given, given_theme=given_theme, regions=regions)
         if given_theme:
             raise ThemetagError("Themes belong to a model: name one with --model")
         vocabulary, zero_shot = self._zero_shot

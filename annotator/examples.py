@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from annotator.arrays import Floats
+from annotator.arrays import Floats, Ints
+
+WITH_REGIONS = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,3 +21,10 @@ class Example:
     False for a picture that only has corrections, which say nothing about other words."""
     context: tuple[str, ...] = ()
     """Words of the text around the picture. They describe it, but never become tags."""
+    regions: Ints | None = field(default=None, repr=False, compare=False)
+    """The encoder's features of its parts. Training needs those of a sample only: see `keeps_regions`."""
+
+
+def keeps_regions(number: int, total: int) -> bool:
+    """Whether one of so many examples is in the evenly spread sample that has its regions in memory."""
+    return number * WITH_REGIONS % total < WITH_REGIONS

@@ -54,7 +54,7 @@ def learn(
         matched = _usable_rows(catalog, store, label_file, encoder, progress)
     number = _submit(catalog, request, matched.descriptions, Priority.LEARN)
     learned = _learned(models, _outcome(catalog, index, runner, number, progress))
-    runner.drain(progress=progress)
+    runner.drain(Priority.BACKGROUND, progress)
     if restored and label_file:
         backup.restore_theme_names(catalog, label_file)
     labelled = restored or sum(bool(each.keywords or each.captions) for each in matched.descriptions.values())

@@ -24,12 +24,12 @@ TEXTURE_PROPERTIES = ("contrast", "dissimilarity", "homogeneity", "energy", "cor
 class ClassicTowers:
     traits = CLASSIC_TRAITS
 
-    def encode_image(self, pixels: Ints) -> list[Floats]:
+    def encode_image(self, pixels: Ints) -> Floats:
         colours = pixels[0].astype(np.float32) / 255
         grey = rgb2gray(colours)
         edges = canny(grey, sigma=1.5)
         kinds = (_colour(colours), _co_occurrence(grey), _gabor(grey), _edges(grey, edges), _lines(edges))
-        return [unit(np.concatenate(kinds))[None]]
+        return unit(np.concatenate(kinds))[None]
 
     def tokenize(self, text: str) -> list[int]:
         raise NotImplementedError("classic features read no text")

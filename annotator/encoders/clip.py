@@ -6,10 +6,11 @@ import numpy as np
 
 from annotator.arrays import Floats
 from annotator.encoders.graph import Graph
+from annotator.encoders.sources import CLIP_GRID as GRID
 from annotator.encoders.transformer import HIDDEN, Block, Layer, Transformer
 
 LAYERS = 12
-GRID = 7
+REGION_LAYERS = 2
 MEAN = np.array([0.48145466, 0.4578275, 0.40821073], np.float32)
 STD = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
 
@@ -22,21 +23,25 @@ class Clip:
     def __init__(self, tensor: Callable[[str], Floats]) -> None:
         self._tensor = tensor
 
-    def picture_tower(self, graph: Graph) -> list[str]:
+    def picture_tower(self, graph: Graph) -> str:
         net, tensor = _transformer(graph), self._tensor
-        patches = net.embed_pixels(tensor("visual.conv1.weight"), MEAN, STD, GRID)
+        patches = net.embed_pixels(tensor("visual.conv1.weight"), MEAN, STD, GRID.patches)
         tokens = graph("Concat", tensor("visual.class_embedding")[None, None], patches, axis=1)
         states = net.norm(
             graph("Add", tokens, tensor("visual.positional_embedding")), self._layer("visual.ln_pre")
         )
-        for number in range(LAYERS - 1):
-            states = net.block(states, self._block(f"visual.transformer.resblocks.{number}"))
-        return self._last_block(net, states)
-
-    def _last_block(self, net: Transformer, states: str) -> list[str]:
-        graph, block = net.graph, self._block(f"visual.transformer.resblocks.{LAYERS - 1}")
-        whole = net.block(states, block, only=0)
-        return [graph.product(net.norm(whole, self._layer("visual.ln_post")), self._tensor("visual.proj"))]
+        local = []
+        for number in range(LAYERS):
+            block = self._block(f"visual.transformer.resblocks.{number}")
+            heads = net.project(states, block)
+            if number >= LAYERS - REGION_LAYERS:
+                # A patch that attends by query against query gathers from its like, and so stays local.
+                # The residual stream and the perceptron would mix in the whole picture (ClearCLIP).
+                local.append(net.attend(heads.query, heads.query, heads.value, block.out))
+            states = net.finish(states, heads, block, only=0 if number == LAYERS - 1 else None)
+        regions = graph("Slice", graph("Sum", *local), [1], [1 + GRID.patches**2], [1])
+        both = net.norm(graph("Concat", states, regions, axis=1), self._layer("visual.ln_post"))
+        return graph.product(both, tensor("visual.proj"))
 
     def text_tower(self, graph: Graph) -> str:
         net, tensor = _transformer(graph), self._tensor

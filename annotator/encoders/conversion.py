@@ -35,9 +35,8 @@ def build(name: str, download: Path, quantised: bool, folder: Path) -> None:
     (folder / TRAITS).write_text(json.dumps(asdict(traits)))
     read_tokenizer(download, network.context, network.pad_id).save(str(folder / TOKENIZER), pretty=False)
     pictures, texts = Graph(folder / PICTURE_TOWER, quantised), Graph(folder / TEXT_TOWER, quantised)
-    whole, *patches = network.picture_tower(pictures)
     pixels = np.zeros((1, traits.side, traits.side, 3), np.uint8)
-    pictures.save(pixels, [], [pictures("Flatten", whole), *patches])
+    pictures.save(pixels, [], [pictures("Flatten", network.picture_tower(pictures), axis=2)])
     texts.save(np.zeros((1, 1), np.int64), [0, 1], [texts("Flatten", network.text_tower(texts))])
 
 

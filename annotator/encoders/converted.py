@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 # Raise these whenever conversion would write something different.
-EXPORTED_FORMAT, BUILT_FORMAT = 2, 3
+EXPORTED_FORMAT, BUILT_FORMAT = 2, 4
 PICTURE_TOWER = "picture.onnx"
 TEXT_TOWER = "text.onnx"
 TOKENIZER = "tokenizer.json"
@@ -48,8 +48,8 @@ class ConvertedTowers:
 
         return self._part(TOKENIZER, lambda path: Tokenizer.from_file(str(path))).encode(text).ids
 
-    def encode_image(self, pixels: Ints) -> list[Floats]:
-        return self._part(PICTURE_TOWER, open_session).run(None, {"input": pixels})
+    def encode_image(self, pixels: Ints) -> Floats:
+        return self._part(PICTURE_TOWER, open_session).run(None, {"input": pixels})[0]
 
     def encode_text(self, tokens: Ints) -> Floats:
         return self._part(TEXT_TOWER, open_session).run(None, {"input": tokens})[0]

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from annotator.arrays import Floats, unit
+from annotator.arrays import Floats, Ints, unit
 from annotator.encoders.converted import ConvertedTowers, converted_folder
 from annotator.encoders.gpu import GpuTower
 from annotator.encoders.parallel import in_parallel
+from annotator.encoders.regions import Grid, as_bytes
 from annotator.encoders.sources import CLASSIC, DEFAULT_ENCODER, FULL_PRECISION, Traits, find_source
 from annotator.encoders.towers import Towers
 from annotator.errors import ThemetagError
@@ -53,6 +54,11 @@ class Encoder:
     def multilingual(self) -> bool:
         return self._traits().multilingual
 
+    @property
+    def grid(self) -> Grid | None:
+        """Where a picture's regions lie. None if the network gives no regions."""
+        return self._source.grid
+
     def prepare(self) -> None:
         """Download and convert now, if need be: in a worker thread, Ctrl-C would have to wait for that."""
         self._towers()
@@ -62,9 +68,16 @@ class Encoder:
         """(n, dimensions) for RGB pictures. Each is run alone, so none depends on its batch."""
         if pictures:
             self.prepare()
-        return unit(
-            np.reshape(list(in_parallel(self._encode_one, pictures)), (len(pictures), self.dimensions))
-        )
+        rows = [features for features, _ in in_parallel(self.encode_with_regions, pictures)]
+        return np.array(rows, np.float32).reshape(len(pictures), self.dimensions)
+
+    def encode_with_regions(self, picture: Image.Image) -> tuple[Floats, Ints | None]:
+        """One picture's features, and its regions if the network gives any."""
+        # Squeezed, not cropped: what is at the edge of a picture is tagged too.
+        pixels = np.asarray(picture.resize((self.side, self.side), Image.Resampling.BICUBIC))[None]
+        if (rows := self._gpu().encode_image(pixels)) is None:
+            rows = self._towers().encode_image(pixels)
+        return unit(rows[0]), as_bytes(rows[1:]) if self.grid else None
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
         """(n, dimensions) for texts as given. What is past the network's context length is ignored."""
@@ -82,12 +95,6 @@ class Encoder:
         for rows, batch in zip(batches, in_parallel(read, batches), strict=True):
             features[rows] = batch
         return unit(features)
-
-    def _encode_one(self, picture: Image.Image) -> Floats:
-        # Squeezed, not cropped: what is at the edge of a picture is tagged too.
-        square = picture.resize((self.side, self.side), Image.Resampling.BICUBIC)
-        pixels = np.asarray(square)[None]
-        return (self._gpu().encode_image(pixels) or self._towers().encode_image(pixels))[0]
 
     def _traits(self) -> Traits:
         return self._source.traits or self._towers().traits

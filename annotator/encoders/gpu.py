@@ -46,10 +46,10 @@ class GpuTower:
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             self._give_up(error)
 
-    def encode_image(self, pixels: Ints) -> list[Floats] | None:
+    def encode_image(self, pixels: Ints) -> Floats | None:
         """None if there is no GPU to use. A card that is too old, or full, fails only when it is run."""
         try:
-            return session.run(None, {"input": pixels}) if (session := self._session) else None
+            return session.run(None, {"input": pixels})[0] if (session := self._session) else None
         except Exception as error:
             self._give_up(error)
             return None

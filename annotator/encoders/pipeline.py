@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotator.arrays import Floats
+from annotator.arrays import Floats, Ints
 from annotator.encoders.encoder import Encoder
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
@@ -20,6 +20,7 @@ class Encoded:
     path: Path
     features: Floats | None
     error: str | None = None
+    regions: Ints | None = None
 
 
 def encode_files(encoder: Encoder, paths: Iterable[Path]) -> Iterator[Encoded]:
@@ -30,7 +31,8 @@ def encode_files(encoder: Encoder, paths: Iterable[Path]) -> Iterator[Encoded]:
             picture = read_picture(path, encoder.side).image
         except UnreadablePicture as error:
             return Encoded(path, None, str(error))
-        return Encoded(path, encoder.encode([picture])[0])
+        features, regions = encoder.encode_with_regions(picture)
+        return Encoded(path, features, regions=regions)
 
     encoder.prepare()
     return in_parallel(encode_file, paths)

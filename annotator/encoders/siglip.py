@@ -6,10 +6,10 @@ import numpy as np
 
 from annotator.arrays import Floats
 from annotator.encoders.graph import Graph
-from annotator.encoders.transformer import HEAD_WIDTH, Block, Layer, Transformer
+from annotator.encoders.sources import SIGLIP_GRID as GRID
+from annotator.encoders.transformer import HEAD_WIDTH, HIDDEN, Block, Layer, Transformer
 
 LAYERS = 12
-GRID = 14
 MEAN = STD = np.full(3, 0.5, np.float32)
 BLOCK_LAYERS = (
     *("layer_norm1", "self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "self_attn.out_proj"),
@@ -24,16 +24,18 @@ class Siglip:
     def __init__(self, tensor: Callable[[str], Floats]) -> None:
         self._tensor = tensor
 
-    def picture_tower(self, graph: Graph) -> list[str]:
+    def picture_tower(self, graph: Graph) -> str:
         net, embedding = _transformer(graph), self._layer("vision_model.embeddings.patch_embedding")
         positions = self._tensor("vision_model.embeddings.position_embedding.weight")
-        states = graph("Add", net.embed_pixels(embedding.weight, MEAN, STD, GRID), positions + embedding.bias)
+        states = graph(
+            "Add", net.embed_pixels(embedding.weight, MEAN, STD, GRID.patches), positions + embedding.bias
+        )
         for number in range(LAYERS):
             states = net.block(states, self._block("vision_model", number))
         return self._pool(net, net.norm(states, self._layer("vision_model.post_layernorm")))
 
-    def _pool(self, net: Transformer, states: str) -> list[str]:
-        """A learned probe attends to the patches."""
+    def _pool(self, net: Transformer, states: str) -> str:
+        """A learned probe attends to all the patches, and then to those of each window."""
         head = "vision_model.head"
         thirds = (
             np.split(self._tensor(f"{head}.attention.in_proj_{part}"), 3) for part in ("weight", "bias")
@@ -45,7 +47,9 @@ class Siglip:
         )
         probe = (self._tensor(f"{head}.probe") @ query.weight.T + query.bias).reshape(1, -1, 1, HEAD_WIDTH)
         keys, values = net.heads(states, key), net.heads(states, value)
-        return [net.perceptron(net.attend(net.graph.constant(probe), keys, values, out), *perceptron)]
+        seen = np.pad(GRID.covering(), ((1, 0), (0, 0)), constant_values=1)
+        asking, mask = net.graph.constant(probe), net.graph.constant(HIDDEN * (1 - seen))
+        return net.perceptron(net.attend(asking, keys, values, out, mask), *perceptron)
 
     def text_tower(self, graph: Graph) -> str:
         net = _transformer(graph)

@@ -8,6 +8,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from annotator.encoders.regions import Grid
 from annotator.errors import ThemetagError
 from annotator.progress import Progress
 
@@ -39,9 +40,13 @@ class Source:
     """The repository's commit. Weights that changed under a name would not match a library's features."""
     graph: str = ""
     """Set if the network is one of `conversion.NETWORKS`, which are built without torch."""
+    grid: Grid | None = None
+    """Where its regions lie, if it gives any."""
 
 
 CLASSIC_TRAITS = Traits(236, 128)
+CLIP_GRID = Grid(patches=7, window=1, windows=7)
+SIGLIP_GRID = Grid(patches=14, window=3, windows=6)
 
 BUILT_IN = {
     "clip": Source(
@@ -49,12 +54,14 @@ BUILT_IN = {
         Traits(512, 224, reads_text=True),
         "a6f597a30f7b82c51704746581f9a4e41421e878",
         graph="clip",
+        grid=CLIP_GRID,
     ),
     "siglip2": Source(
         "google/siglip2-base-patch16-224",
         Traits(768, 224, reads_text=True, multilingual=True),
         "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
         graph="siglip2",
+        grid=SIGLIP_GRID,
     ),
     "fc7": Source("timm/vgg16.tv_in1k", Traits(4096, 224), "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"),
     "alexnet": Source(ALEXNET, Traits(4096, 224)),

@@ -14,8 +14,8 @@ class Towers(Protocol):
 
     def tokenize(self, text: str) -> list[int]: ...
 
-    def encode_image(self, pixels: Ints) -> list[Floats]:
-        """(1, side, side, 3) uint8 into (1, dimensions), then (1, regions, dimensions) if it has those."""
+    def encode_image(self, pixels: Ints) -> Floats:
+        """(1, side, side, 3) uint8 into rows of features: the whole picture's, and then any regions'."""
 
     def encode_text(self, tokens: Ints) -> Floats:
         """(n, length) int64 into (n, dimensions)."""

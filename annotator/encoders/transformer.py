@@ -37,6 +37,15 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Heads:
+    """The names of a block's projections, each (batch, heads, tokens, HEAD_WIDTH)."""
+
+    query: str
+    key: str
+    value: str
+
+
+@dataclass(frozen=True)
 class Transformer:
     graph: Graph
     epsilon: float
@@ -58,14 +67,22 @@ class Transformer:
 
     def block(self, states: str, block: Block, mask: str | None = None, only: int | None = None) -> str:
         """With `only`, every token is attended to, and that one alone is computed."""
-        normed = asking = self.norm(states, block.first_norm)
+        return self.finish(states, self.project(states, block), block, mask, only)
+
+    def project(self, states: str, block: Block) -> Heads:
+        normed = self.norm(states, block.first_norm)
+        return Heads(*(self.heads(normed, layer) for layer in (block.query, block.key, block.value)))
+
+    def finish(
+        self, states: str, heads: Heads, block: Block, mask: str | None = None, only: int | None = None
+    ) -> str:
+        query = heads.query
         if only is not None:
-            states, asking = self.token(states, only), self.token(normed, only)
-        query, key, value = (
-            self.heads(x, layer)
-            for x, layer in [(asking, block.query), (normed, block.key), (normed, block.value)]
-        )
-        attended = self.attend(query, key, value, block.out, mask)
+            states, query = (
+                self.graph("Gather", states, [only], axis=1),
+                self.graph("Gather", query, [only], axis=2),
+            )
+        attended = self.attend(query, heads.key, heads.value, block.out, mask)
         return self.perceptron(self.graph("Add", states, attended), block.second_norm, block.up, block.down)
 
     def perceptron(self, states: str, norm: Layer, up: Layer, down: Layer) -> str:
@@ -91,6 +108,3 @@ class Transformer:
 
     def norm(self, states: str, layer: Layer) -> str:
         return self.graph("LayerNormalization", states, layer.weight, layer.bias, epsilon=self.epsilon)
-
-    def token(self, states: str, number: int) -> str:
-        return self.graph("Gather", states, [number], axis=1)

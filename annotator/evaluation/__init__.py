@@ -35,7 +35,7 @@ def evaluate(model: Model, examples: Sequence[Example]) -> Evaluation:
     truth = truth_of(examples, label_index)
     if not truth.any():
         raise ThemetagError("None of the labels' words is known to the model: is it the right label file?")
-    scores = np.array([model.score(example.features).probabilities for example in examples])
+    scores = np.array([model.score(e.features, regions=e.regions).probabilities for e in examples])
     unknown = sorted(
         word for word in {w for e in examples for w in e.words} if label_index.number(word) is None
     )

@@ -33,7 +33,8 @@ def held_out_quality(model: Model, examples: Sequence[Example]) -> Quality | Non
         np.array([e.features for e in examples], np.float32),
         np.ones(len(snapshot.keys), bool),
     )
-    queries = list(encode(snapshot.dictionary, snapshot.labels, features, [True] * len(examples), present))
+    held_out, regions = [True] * len(examples), [example.regions for example in examples]
+    queries = list(encode(snapshot.dictionary, snapshot.labels, features, held_out, present, regions))
     snapshots = [snapshot] * FOLDS
     if learned := snapshot.learned:
         twins = [

@@ -63,9 +63,10 @@ class Model:
         key: str | None = None,
         given: Collection[str] = (),
         rejected: Collection[str] = (),
+        regions: Ints | None = None,
     ) -> Annotation:
         """The tags that are worth keeping, but for those that a person has given or rejected."""
-        scores = self.score(features, key, given, rejected)
+        scores = self.score(features, key, given, rejected, regions=regions)
         return Annotation(scores.at_least(SEARCHABLE), scores.themes)
 
     @one_thread
@@ -76,10 +77,11 @@ class Model:
         given: Collection[str] = (),
         rejected: Collection[str] = (),
         given_theme: str | None = None,
+        regions: Ints | None = None,
     ) -> Scores:
         """The picture named by `key` is left out of the dictionary, and does not learn from itself."""
         with self._lock:
-            query, words = self._encode(features, key), self._label_index.numbers(given)
+            query, words = self._encode(features, key, regions), self._label_index.numbers(given)
             known = (
                 Given(words, self.snapshot.members(given_theme, query.present))
                 if given_theme
@@ -92,10 +94,12 @@ class Model:
         return Scores(self.words, probabilities, self.snapshot.ranking.ranks(probabilities), offered, themes)
 
     @one_thread
-    def explain(self, features: Floats, words: Sequence[str], key: str | None = None) -> list[Evidence]:
+    def explain(
+        self, features: Floats, words: Sequence[str], key: str | None = None, regions: Ints | None = None
+    ) -> list[Evidence]:
         """For each word, the pictures behind whichever part of the model did most for its score."""
         with self._lock:
-            query = self._encode(features, key)
+            query = self._encode(features, key, regions)
             before = self.snapshot.fuse(query, self._overlay.labels)
             after = self._overlay.correct(before, query, key)
             witnesses = self.snapshot.witnesses(query, self._overlay.labels)
@@ -129,11 +133,16 @@ class Model:
             words = self._overlay.propagation.non_visual()
             return tuple(self.words[w] for w in words if w not in zero_shot and w not in trained)
 
-    def _encode(self, features: Floats, key: str | None) -> Query:
+    def _encode(self, features: Floats, key: str | None, regions: Ints | None) -> Query:
         overlay, rows = self._overlay, np.asarray(features, np.float32)[None]
         return next(
             pipeline.encode(
-                self.snapshot.dictionary, overlay.labels, rows, [key in self._rows], overlay.present
+                self.snapshot.dictionary,
+                overlay.labels,
+                rows,
+                [key in self._rows],
+                overlay.present,
+                [regions],
             )
         )
 

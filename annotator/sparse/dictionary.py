@@ -49,6 +49,7 @@ class Query(Prefetched):
 
     code: Code
     word_scores: Floats
+    regions: Ints | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """From examples to a model: words, themes, the dictionary, and then the method."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -73,7 +73,8 @@ def train(
     report = Report(len(examples), len(words.all), int(theme_of.max(initial=-1)) + 1, advice=advice)
     learned, ranking = None, Ranking.plain()
     if labels.nnz:
-        rows, queries = _hold_out(pictures, dictionary, labels, progress)
+        regions = {example.key: example.regions for example in examples if example.regions is not None}
+        rows, queries = _hold_out(pictures, regions, dictionary, labels, progress)
         surrounding = pictures.context[: pictures.keyworded]
         context = FitContext(
             dictionary, labels, surrounding, words.own, bool(vocabulary), encoder, rows, queries, progress
@@ -106,15 +107,21 @@ def _with_sample(pictures: TrainingSet, untagged: Sequence[Example]) -> tuple[tu
 
 
 def _hold_out(
-    pictures: TrainingSet, dictionary: Dictionary, labels: csr_array, progress: Progress
+    pictures: TrainingSet,
+    regions: Mapping[str, Ints],
+    dictionary: Dictionary,
+    labels: csr_array,
+    progress: Progress,
 ) -> tuple[Ints, list[Query]]:
     most = SLOW_HELD_OUT if dictionary.coding.exact or dictionary.coding.single_layer else HELD_OUT
-    rows = np.random.default_rng(0).permutation(pictures.keyworded)[:most]
+    rows = np.random.default_rng(0).permutation(pictures.keyworded)
+    rows = rows[np.argsort([pictures.keys[row] not in regions for row in rows], kind="stable")][:most]
     queries: list[Query] = []
     present = np.ones(len(dictionary.atoms), bool)
     for start in range(0, len(rows), CHUNK):
         features = pictures.features[rows[start : start + CHUNK]].astype(np.float32)
-        queries += encode(dictionary, labels, features, [True] * len(features), present)
+        parts = [regions.get(pictures.keys[row]) for row in rows[start : start + CHUNK]]
+        queries += encode(dictionary, labels, features, [True] * len(features), present, parts)
         progress("Holding pictures out", len(queries), len(rows))
     return rows, queries
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from annotator.encoders import Encoder
 from annotator.encoders.pipeline import encode_files
 from annotator.errors import ThemetagError
-from annotator.examples import Example
+from annotator.examples import Example, keeps_regions
 from annotator.labels import read_labels
 from annotator.progress import Progress
 from annotator.report import Skipped
@@ -21,8 +21,10 @@ class Dataset:
     """Choices made in reading that the user should hear of."""
 
 
-def read_examples(path: Path, encoder: Encoder, known: Vocabulary | None, progress: Progress) -> Dataset:
-    """Given `known`, captions yield only those words."""
+def read_examples(
+    path: Path, encoder: Encoder, known: Vocabulary | None, progress: Progress, to_judge: bool = False
+) -> Dataset:
+    """Given `known`, captions yield only those words. Pictures `to_judge` all keep their regions."""
     labels = read_labels(path)
     skipped = [Skipped(row.named, row.row, "the file does not exist") for row in labels.missing]
     if not labels.rows:
@@ -43,7 +45,9 @@ def read_examples(path: Path, encoder: Encoder, known: Vocabulary | None, progre
         if file.features is None:
             skipped.append(Skipped(row.named, row.row, str(file.error)))
         else:
-            examples.append(Example(str(row.path), file.features, row.keywords + words, context=context))
+            regions = file.regions if to_judge or keeps_regions(done, len(labels.rows)) else None
+            words = row.keywords + words
+            examples.append(Example(str(row.path), file.features, words, context=context, regions=regions))
         progress("Reading pictures", done, len(labels.rows))
     if not any(example.words for example in examples):
         raise ThemetagError(

@@ -25,6 +25,8 @@ class Kind(StrEnum):
     """Take a picture's keywords from its files, and its features and thumbnail if its bytes are new."""
     REREAD = "reread"
     """After an upgrade, queue the reading of a block of pictures, as far as their files are within reach."""
+    REGIONS = "regions"
+    """Encode the regions of a picture that has features without them, and tag it again."""
     TAG = "tag"
     SPREAD = "spread"
     """Queue the neighbours of a picture of which people have said something new."""
@@ -56,6 +58,7 @@ SUBJECTS = {
     Kind.COMPARE: Subject.FILE,
     Kind.READ: Subject.PICTURE,
     Kind.REREAD: Subject.BLOCK,
+    Kind.REGIONS: Subject.PICTURE,
     Kind.TAG: Subject.PICTURE,
     Kind.SPREAD: Subject.PICTURE,
     Kind.CORRECT: Subject.CORRECTION,
@@ -87,6 +90,9 @@ class Priority(IntEnum):
     """After the backfill, so that an import ends with one training and one round of retagging."""
     RETAG = 60
     ANY = 100
+    """A bound: all that a command waits for."""
+    BACKGROUND = 110
+    """Catching up, which is left to `serve`, the workers and `learn`."""
 
 
 def just_before(priority: int) -> int:
@@ -189,7 +195,7 @@ def _batch_sizes() -> dict[Kind, int]:
 
     # A fresh upload waits for one batch, and each batch ends with some cores idle.
     decoded = min(128, max(32, 8 * cpu_count()))
-    return {Kind.COMPARE: decoded, Kind.READ: decoded, Kind.TAG: 64, Kind.SPREAD: 16}
+    return {Kind.COMPARE: decoded, Kind.READ: decoded, Kind.TAG: 64, Kind.SPREAD: 16, Kind.REGIONS: 8}
 
 
 def lease(connection: sa.Connection, batch: Iterable[Job], name: str) -> None:

@@ -14,6 +14,7 @@ from indexer.descriptions import NO_FACTS, Corrections, Description
 from indexer.lookup import Name, NotFound, find
 from indexer.models.neighbours import neighbours
 from indexer.models.versions import Models
+from indexer.store import regions
 from indexer.store.keys import thumbnail_key
 from indexer.store.local import Store
 
@@ -71,11 +72,13 @@ def forget(catalog: Catalog, store: Store, models: Models, entries: Sequence[Ent
     with catalog.writing() as connection:
         numbers = [entry.number for entry in pictures.edit(connection, (e.number for e in entries), erased)]
         jobs.enqueue(connection, Kind.TAG, near, Priority.NEIGHBOURS)
-        for content_hash in pictures.unshared(connection, pictures.contents_of(connection, numbers)):
+        unshared = pictures.unshared(connection, pictures.contents_of(connection, numbers))
+        for content_hash in unshared:
             features.erase(connection, content_hash)
             unneeded.append(thumbnail_key(content_hash))
     for key in filter(None, unneeded):
         store.remove(key)
+    regions.erase(store, unshared)
 
 
 def _tombstone(entry: Entry) -> Entry:

@@ -20,7 +20,7 @@ from indexer.store import open_store
 
 logger = logging.getLogger(__name__)
 
-_STORED = ("uploads", "thumbnails", "models", "sources")
+_STORED = ("uploads", "thumbnails", "regions", "models", "sources")
 
 
 def move(settings: Settings, progress: Progress = silent) -> int:

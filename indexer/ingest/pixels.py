@@ -17,6 +17,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.fingerprints import Fingerprint
 from indexer.catalog.pictures import Entry
 from indexer.ingest.identity import hash_content
+from indexer.store import regions
 from indexer.store.keys import is_borrowed, thumbnail_key
 from indexer.store.local import Store
 
@@ -47,7 +48,10 @@ class Encodings:
         self._store.write(thumbnail_key(content_hash), BytesIO(thumbnail(picture.image)))
         self.fingerprints[content_hash] = Fingerprint.of(picture)
         if content_hash not in self.features:
-            self.features[content_hash] = self._encoder.encode([picture.image])[0]
+            vector, parts = self._encoder.encode_with_regions(picture.image)
+            if parts is not None:
+                regions.save(self._store, self._encoder.name, content_hash, parts)
+            self.features[content_hash] = vector
             self.encoded.add(content_hash)
 
     def save(self, connection: sa.Connection, content_hashes: Iterable[str]) -> None:

@@ -28,7 +28,7 @@ OTHER_TRIES = 10
 
 def run_batch(
     backends: Backends,
-    up_to: int = Priority.ANY,
+    up_to: int = Priority.BACKGROUND,
     kinds: Collection[Kind] = tuple(Kind),
     progress: Progress = silent,
 ) -> list[Job]:
@@ -114,6 +114,6 @@ def warm_up(models: Models) -> None:
 
     if version := models.current():
         encoder = models.encoder(version.encoder)
-        (vector,) = encoder.encode([Image.new("RGB", (encoder.side, encoder.side))])
+        vector, regions = encoder.encode_with_regions(Image.new("RGB", (encoder.side, encoder.side)))
         with models.live.current(version) as replayed:
-            replayed.model.annotate(vector)
+            replayed.model.annotate(vector, regions=regions)

@@ -24,7 +24,7 @@ POLL_SECONDS = 0.25
 OUTAGE_SECONDS = 5.0
 
 _SHORT = tuple(kind for kind in Kind if kind not in LONG)
-_STAGES = {Kind.READ: "Reading pictures", Kind.RETAG: "Retagging"}
+_STAGES = {Kind.READ: "Reading pictures", Kind.RETAG: "Retagging", Kind.REGIONS: "Looking for small things"}
 
 
 class _Stopped(BaseException):
@@ -83,7 +83,7 @@ class LocalRunner(Runner):
                 self._wait(events, POLL_SECONDS)
                 continue
             self.wake()
-            if progress is not silent and up_to == Priority.ANY:
+            if progress is not silent and up_to >= Priority.ANY:
                 self._report(batch, ran, totals, progress)
 
     def importing(self, progress: Progress) -> AbstractContextManager[Callable[[], None]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from annotator.annotation import Annotation
-from annotator.arrays import Floats
+from annotator.arrays import Floats, Ints
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from indexer.catalog import features, pictures
@@ -28,10 +28,10 @@ class Replayed:
     model: "Model"
     log: int
 
-    def annotate(self, entry: Entry, vector: Floats) -> Annotation:
+    def annotate(self, entry: Entry, vector: Floats, regions: Ints | None) -> Annotation:
         people_labels = entry.people_labels
         return self.model.annotate(
-            vector, key=entry.key, given=people_labels.words, rejected=people_labels.removed
+            vector, key=entry.key, given=people_labels.words, rejected=people_labels.removed, regions=regions
         )
 
 

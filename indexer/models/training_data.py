@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import itemgetter
 
@@ -12,7 +12,7 @@ from annotator.arrays import Floats
 from annotator.encoders import Encoder
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
-from annotator.examples import Example
+from annotator.examples import Example, keeps_regions
 from annotator.progress import Progress
 from indexer.catalog import features, pictures
 from indexer.catalog.database import Catalog
@@ -20,6 +20,7 @@ from indexer.catalog.pictures import HAS_WORDS, IS_READ, Entry
 from indexer.catalog.rows import batched
 from indexer.ingest.pixels import Encodings, best_source
 from indexer.models.live import example_of
+from indexer.store import regions
 from indexer.store.local import Store
 
 SAMPLE = 5000
@@ -39,7 +40,7 @@ def gather(catalog: Catalog, store: Store, encoder: Encoder, progress: Progress)
     with catalog.reading() as connection:
         total = pictures.count(connection, HAS_WORDS)
         sample = pictures.where(connection, ~HAS_WORDS, IS_READ, order="content_hash", limit=SAMPLE)
-    total += len(sample)
+    with_words, total = total, total + len(sample)
     common = _common_caption_words(catalog)
     described: list[tuple[str, Example]] = []
     untagged: list[tuple[str, Example]] = []
@@ -50,9 +51,14 @@ def gather(catalog: Catalog, store: Store, encoder: Encoder, progress: Progress)
 
     for page in chain(pictures.pages(catalog, HAS_WORDS), batched(sample)):
         stored = _features(catalog, store, encoder, page, report)
+        sampled = (
+            e for n, e in enumerate(page, done) if e.people_labels and keeps_regions(n, with_words or 1)
+        )
+        parts = regions.load(store, encoder.name, (e.content_hash for e in sampled)) if encoder.grid else {}
         for entry in page:
             if entry.content_hash in stored:
                 example = example_of(entry, stored[entry.content_hash].astype(np.float16), common)
+                example = replace(example, regions=parts.get(entry.content_hash))
                 (described if entry.people_labels else untagged).append((entry.content_hash, example))
         done += len(page)
         progress(_STAGE, done, total)

@@ -1,8 +1,10 @@
 """A library's model versions, with their summaries, encoders and vectors, each loaded on first use."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from annotator.annotation import Theme
+from annotator.arrays import Ints
 from annotator.progress import Progress, silent
 from annotator.report import Quality, Report, WordQuality
 from annotator.words.identity import WordIdentity
@@ -45,6 +47,13 @@ class Models:
 
         version = self.current()
         return self.encoder(version.encoder if version else self._first_encoder or DEFAULT_ENCODER, progress)
+
+    def regions(self, version: ModelVersion, content_hashes: Iterable[str]) -> dict[str, Ints]:
+        """By content hash, for those pictures that have any."""
+        from indexer.store import regions
+
+        has_any = self.encoder(version.encoder).grid
+        return regions.load(self._store, version.encoder, content_hashes) if has_any else {}
 
     def vectors(self, version: ModelVersion) -> "Vectors":
         return self._vectors.get(version.encoder, lambda: self._open_vectors(version.encoder))

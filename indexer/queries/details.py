@@ -33,7 +33,8 @@ def _evidence(catalog: Catalog, models: Models, entry: Entry, words: Sequence[st
         # Until the retagging reaches it, a picture may have words that a new model does not.
         known = set(replayed.model.words)
         words = [word for word in words if word in known]
-        return replayed.model.explain(stored[entry.content_hash], words, key=entry.key) if stored else []
+        regions = models.regions(replayed.version, stored).get(entry.content_hash)
+        return replayed.model.explain(stored[entry.content_hash], words, entry.key, regions) if stored else []
 
 
 def _explanations(catalog: Catalog, evidence: list[Evidence]) -> tuple[Explanation, ...]:

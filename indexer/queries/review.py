@@ -56,11 +56,12 @@ def _scores_now(
         return {}
     with catalog.reading() as connection:
         stored = features.load(connection, version.encoder, (entry.content_hash for entry in stale))
+    regions = models.regions(version, stored)
     with models.live.current(version) as replayed:
         if replayed.version.encoder != version.encoder:
             return {}
         return {
-            entry.id: score(replayed.annotate(entry, stored[entry.content_hash]).tags)
-            for entry in stale
-            if entry.content_hash in stored
+            e.id: score(replayed.annotate(e, stored[e.content_hash], regions.get(e.content_hash)).tags)
+            for e in stale
+            if e.content_hash in stored
         }

@@ -21,11 +21,11 @@ def tag(catalog: Catalog, models: Models, runner: Runner, source: Path | BinaryI
     check_picture(source)
     version = models.current() or _first_version(catalog, models, runner)
     encoder = models.encoder(version.encoder)
-    (features,) = encoder.encode([read_picture(source, encoder.side).image])
+    features, regions = encoder.encode_with_regions(read_picture(source, encoder.side).image)
     with models.live.current(version) as replayed:
         if replayed.version.encoder != version.encoder:
             raise ThemetagError("the library has just changed its encoder: ask again")
-        found = replayed.model.annotate(features)
+        found = replayed.model.annotate(features, regions=regions)
     with catalog.reading() as connection:
         themes = named(found.themes, versions.theme_names(connection))
     return Annotation(models.identity().as_listed(found.tags), themes)

@@ -12,6 +12,7 @@ from PIL import Image
 
 import annotator.encoders
 from annotator.arrays import unit
+from annotator.encoders.regions import Grid, as_bytes
 from annotator.errors import ThemetagError
 
 LONG_AGO = 1_600_000_000
@@ -26,13 +27,14 @@ class TinyEncoder:
 
     side = 32
     reads_text = multilingual = False
+    grid = None
     encoded = 0
 
     def __init__(self, name, progress=None):
         if name not in ("tiny", "finer"):
             raise ThemetagError(f"there is no encoder {name}")
-        self.name, self.grid = name, 4 if name == "tiny" else 8
-        self.dimensions = 3 * self.grid**2
+        self.name, self.cells = name, 4 if name == "tiny" else 8
+        self.dimensions = 3 * self.cells**2
 
     def prepare(self):
         pass
@@ -42,9 +44,12 @@ class TinyEncoder:
             os.kill(os.getpid(), signal.SIGKILL)
         TinyEncoder.encoded += len(pictures)
         grids = [
-            np.asarray(picture.resize((self.grid, self.grid), Image.Resampling.BOX)) for picture in pictures
+            np.asarray(picture.resize((self.cells, self.cells), Image.Resampling.BOX)) for picture in pictures
         ]
         return unit(np.reshape(grids, (len(pictures), -1)) - 127.5)
+
+    def encode_with_regions(self, picture):
+        return self.encode([picture])[0], None
 
 
 class TextEncoder(TinyEncoder):
@@ -75,8 +80,21 @@ class TextEncoder(TinyEncoder):
         )
 
 
+class RegionEncoder(TextEncoder):
+    """The encoder `tiny-regions`, whose regions are a picture's quarters."""
+
+    side = 64
+    grid = Grid(patches=2, window=1, windows=2)
+
+    def encode_with_regions(self, picture):
+        square = picture.resize((128, 128))
+        quarters = [square.crop((x, y, x + 64, y + 64)) for y in (0, 64) for x in (0, 64)]
+        rows = self.encode([picture, *quarters])
+        return rows[0], as_bytes(rows[1:])
+
+
 def load_encoder(name, progress=None):
-    return (TextEncoder if name == "tiny-text" else TinyEncoder)(name, progress)
+    return {"tiny-text": TextEncoder, "tiny-regions": RegionEncoder}.get(name, TinyEncoder)(name, progress)
 
 
 def install(setattr=setattr, load=load_encoder):

@@ -23,6 +23,7 @@ from indexer.ingest.identity import file_time, mark_missing
 from indexer.ingest.metadata import date_in, description_in, facts_in
 from indexer.ingest.pixels import Encodings, open_upload
 from indexer.models.versions import Models
+from indexer.store import regions
 from indexer.store.keys import is_borrowed, thumbnail_key
 from indexer.store.local import Store
 
@@ -77,6 +78,7 @@ def read(
         jobs.enqueue(connection, Kind.SPREAD, taught, spread)
     for key in [*map(thumbnail_key, erased), *filter(is_borrowed, (entry.upload or "" for entry in after))]:
         store.remove(key)
+    regions.erase(store, erased)
     if outdated := [Path(file.path) for reading in readable if reading.outdated for file in reading.present]:
         scan(catalog, outdated)
     return [entry.number for entry in after]

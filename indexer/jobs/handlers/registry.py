@@ -10,6 +10,7 @@ from indexer.corrections import history, wording
 from indexer.jobs.handlers import tagging
 from indexer.jobs.handlers.compare import compare
 from indexer.jobs.handlers.read import read
+from indexer.jobs.handlers.regions import catch_up
 from indexer.jobs.handlers.reread import reread
 
 Handler = Callable[[Backends, list[Job], Progress], None]
@@ -39,6 +40,12 @@ def _read(backends: Backends, batch: list[Job], progress: Progress) -> None:
 
 def _reread(backends: Backends, batch: list[Job], progress: Progress) -> None:
     reread(backends.catalog, batch[0].subject)
+
+
+def _regions(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    ready = catch_up(backends.catalog, backends.store, backends.models, _subjects(batch))
+    if version := backends.models.current():
+        tagging.tag(backends.catalog, backends.models, version, ready, batch[0].priority)
 
 
 def _tag(backends: Backends, batch: list[Job], progress: Progress) -> None:
@@ -84,6 +91,7 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.COMPARE: _compare,
     Kind.READ: _read,
     Kind.REREAD: _reread,
+    Kind.REGIONS: _regions,
     Kind.TAG: _tag,
     Kind.SPREAD: _spread,
     Kind.CORRECT: _correct,

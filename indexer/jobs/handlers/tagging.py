@@ -21,8 +21,9 @@ def tag(
         with catalog.reading() as connection:
             entries = [e for e in pictures.load(connection, numbers).values() if _is_read(e)]
             stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
+        regions = models.regions(version, stored)
         results = {
-            e.number: replayed.annotate(e, stored[e.content_hash])
+            e.number: replayed.annotate(e, stored[e.content_hash], regions.get(e.content_hash))
             for e in entries
             if e.content_hash in stored
         }
@@ -41,6 +42,9 @@ def tag(
         throughput.record(connection, len(results))
         # After a change of encoder.
         jobs.enqueue(connection, Kind.READ, (e.number for e in entries if e.number not in results), priority)
+        if models.encoder(version.encoder).grid:
+            lacking = (e.number for e in entries if e.number in results and e.content_hash not in regions)
+            jobs.enqueue(connection, Kind.REGIONS, lacking, Priority.BACKGROUND)
 
 
 def _is_read(entry: Entry) -> bool:

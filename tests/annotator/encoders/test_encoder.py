@@ -3,6 +3,7 @@ import open_clip
 import pytest
 import torch
 from PIL import Image
+from torch.nn.functional import linear, scaled_dot_product_attention
 
 from annotator.arrays import unit
 from annotator.encoders import load_encoder
@@ -96,9 +97,36 @@ def test_real_clip_is_close_to_open_clip_at_full_precision(data):
         assert cosines(encoder.encode_text(TEXTS), read).min() > least
 
 
+def test_real_clips_regions_are_the_last_two_blocks_attention_of_query_against_query(data):
+    photo = Image.open(data / "photos" / "000000377575.jpg").resize((224, 224), Image.Resampling.BICUBIC)
+    network, local = load_network(fetch(BUILT_IN["clip"], silent)), []
+    visual = network.picture_tower.network
+
+    def attend(block, inputs):
+        block = getattr(block, "block", block)
+        projected = linear(block.ln_1(inputs[0]), block.attn.in_proj_weight, block.attn.in_proj_bias)
+        query, _, value = projected.view(50, 3, 12, 64).permute(1, 2, 0, 3)
+        mixed = scaled_dot_product_attention(query, query, value)
+        local.append(block.attn.out_proj(mixed.transpose(0, 1).flatten(1)))
+
+    for block in visual.transformer.resblocks[-2:]:
+        block.register_forward_pre_hook(attend)
+    network.encode_image(np.array(photo)[None])
+    with torch.inference_mode():
+        expected = (visual.ln_post(sum(local))[1:] @ visual.proj).numpy()
+    _, regions = load_encoder("clip").encode_with_regions(photo)
+    assert regions.nbytes < 30_000 and cosines(regions.astype(np.float32), expected).min() > 0.99
+
+
 def test_real_siglip2_is_close_to_transformers_at_full_precision(data):
     network, encoder = load_network(fetch(BUILT_IN["siglip2"], silent)), load_encoder("siglip2")
     photo = Image.open(data / "photos" / "000000377575.jpg").resize((224, 224), Image.Resampling.BICUBIC)
     read = network.encode_text(np.array([network.tokenize(text) for text in TEXTS]))
-    assert cosines(encoder.encode([photo]), network.encode_image(np.array(photo)[None])).min() > 0.997
+    head, patches = network.picture_tower.network.vision_model.head, []
+    head.register_forward_pre_hook(lambda _, inputs: patches.append(inputs[0]))
+    features, regions = encoder.encode_with_regions(photo)
+    assert cosines(features[None], network.encode_image(np.array(photo)[None])).min() > 0.997
+    with torch.inference_mode():
+        top_right = head(patches[0].view(1, 14, 14, -1)[:, :3, -3:].flatten(1, 2)).numpy()
+    assert regions.nbytes < 30_000 and cosines(regions[5:6].astype(np.float32), top_right).min() > 0.99
     assert cosines(encoder.encode_text(TEXTS), read).min() > 0.997

@@ -58,7 +58,7 @@ def test_classifier_gives_its_class_token_and_converts_exactly_at_full_precision
     export(load_network(str(tmp_path)), False, tmp_path / "converted")
     towers = ConvertedTowers(tmp_path / "converted")
     assert towers.traits == Traits(32, 32, reads_text=False)
-    np.testing.assert_allclose(towers.encode_image(pixels)[0], expected, atol=1e-4)
+    np.testing.assert_allclose(towers.encode_image(pixels), expected, atol=1e-4)
 
 
 def test_checkpoint_that_lacks_weights_is_refused_and_not_filled_at_random(tmp_path):

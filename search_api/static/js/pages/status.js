@@ -12,6 +12,7 @@ const JOBS = {
   compare: "Rewritten files to check",
   tag: "Pictures to tag",
   spread: "Corrections to pass on",
+  regions: "Pictures to look through for small things",
   reread: "Batches whose metadata is read again",
   retag: "Batches to tag with the new model",
   learn: "Trainings",
