@@ -62,6 +62,8 @@ class Facts:
     """The time of the shot that the picture itself holds, in ISO 8601."""
     dated: bool = False
     """Its date is from its metadata or its name, and not only the time of its file or its upload."""
+    turn: int | None = None
+    """The EXIF orientation that a sidecar adds to the file's. Its thumbnail and features are turned so."""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> "Facts":

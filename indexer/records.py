@@ -188,6 +188,8 @@ class Added:
     """Folders that held pictures and are now quite empty, like a drive's mount point. Their pictures stay."""
     restored: int = 0
     """Forgotten pictures that came back because their own file was named."""
+    unread: Mapping[str, int] = field(default_factory=dict)
+    """Of those passed over, the pictures in formats that are not read, by the format's name."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from PIL import Image, JpegImagePlugin, PngImagePlugin, PsdImagePlugin, TiffImagePlugin, TiffTags
+from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, TiffTags
+from PIL.ExifTags import IFD, Base
 
+from annotator.pictures import jpeg_xl
 from annotator.pictures.limits import PastLimit
 from annotator.pictures.opening import open_image, signature
+from annotator.pictures.orientation import UPRIGHT, turn_between
+from annotator.pictures.psd import psd_resources, resource
 from annotator.pictures.raw import TIFF_SIGNATURES, may_be_raw, tiff_tags
 
 MAX_IPTC_BYTES = 5_000_000
@@ -35,6 +39,18 @@ class Blocks:
     """The EXIF date, for the RAW formats whose EXIF block Pillow cannot find."""
     texts: Mapping[str, str] = field(default_factory=dict)
     """A PNG's own fields, such as `Title`."""
+    turns_itself: bool = False
+    """The format has its own way to turn a picture, which EXIF at most repeats."""
+
+    def turn_to(self, orientation: int) -> int | None:
+        """What a sidecar's orientation adds to the file's own."""
+        own = UPRIGHT
+        with suppress(Exception):  # Damaged EXIF fails in every way.
+            own = int(self.exif[Base.Orientation])
+        # Some programs call such a picture upright, since their decoder has made it so.
+        if own == orientation or (self.turns_itself and orientation == UPRIGHT):
+            return None
+        return turn if (turn := turn_between(own, orientation)) != UPRIGHT else None
 
 
 def read_blocks(file: BinaryIO) -> Blocks:
@@ -46,35 +62,28 @@ def read_blocks(file: BinaryIO) -> Blocks:
         return _of_tiff(file)
     if may_be_raw(file) or start.startswith(b"GIF"):
         return _by_scanning(file)
+    if start.startswith(b"8BPS"):
+        resources = psd_resources(file)
+        block, xmp, iptc = (resource(resources, n) for n in (_EXIF_RESOURCE, _XMP_RESOURCE, _IPTC_RESOURCE))
+        return Blocks(_exif(block), (xmp,) if xmp else (), iptc)
+    if start.startswith(jpeg_xl.SIGNATURES[1]):
+        boxes = dict(jpeg_xl.jpeg_xl_blocks(file))
+        packet = (boxes[b"xml "],) if b"xml " in boxes else ()
+        return Blocks(_exif(boxes.get(b"Exif", b"")), packet, turns_itself=True)
     image = open_image(file)
-    if isinstance(image, PsdImagePlugin.PsdImageFile):
-        held = {number: data for number, _, data in image.resources}
-        xmp = (held[_XMP_RESOURCE],) if _XMP_RESOURCE in held else ()
-        return Blocks(_exif(held.get(_EXIF_RESOURCE, b"")), xmp, held.get(_IPTC_RESOURCE, b""))
     packets, iptc = [image.info.get("xmp")], b""
     if isinstance(image, JpegImagePlugin.JpegImageFile):
         packets.append(_extended_xmp(image))
         # Pillow reads each segment by itself, but a resource may go on in the next one.
-        iptc = _iptc_resource(b"".join(_segments(image, _PHOTOSHOP)))
-    return Blocks(_exif(image.info.get("exif", b"")), tuple(filter(None, packets)), iptc)
+        iptc = resource(b"".join(_segments(image, _PHOTOSHOP)), _IPTC_RESOURCE)
+    exif = _exif(image.info.get("exif", b""))
+    if original := image.info.get("original_orientation"):
+        exif[Base.Orientation] = original  # pi-heif has put 1 in its place.
+    return Blocks(exif, tuple(filter(None, packets)), iptc, turns_itself=image.format in ("HEIF", "AVIF"))
 
 
 def _segments(image: JpegImagePlugin.JpegImageFile, start: bytes) -> list[bytes]:
     return [segment.removeprefix(start) for _, segment in image.applist if segment.startswith(start)]
-
-
-def _iptc_resource(resources: bytes) -> bytes:
-    """A Photoshop resource has a number, a name and data. The last two are padded to even lengths."""
-    at = 0
-    with suppress(struct.error):
-        while True:
-            number, name_length = struct.unpack_from(">4xHB", resources, at)
-            at += 6 + (name_length // 2 + 1) * 2 + 4
-            (length,) = struct.unpack_from(">I", resources, at - 4)
-            if number == _IPTC_RESOURCE:
-                return resources[at : at + length]
-            at += length + length % 2
-    return b""
 
 
 def _exif(block: bytes) -> Image.Exif:
@@ -121,7 +130,8 @@ def _of_png(file: BinaryIO) -> Blocks:
     # Pillow knows XMP only in an iTXt chunk, and reads the other kinds as Latin-1.
     xmp = info.get("xmp") or info.get("XML:com.adobe.xmp", "").encode("latin-1") or profile("xmp")
     iptc = profile("iptc")
-    iptc = _iptc_resource(iptc.removeprefix(_PHOTOSHOP)) if iptc.startswith((b"8BIM", _PHOTOSHOP)) else iptc
+    if iptc.startswith((b"8BIM", _PHOTOSHOP)):
+        iptc = resource(iptc.removeprefix(_PHOTOSHOP), _IPTC_RESOURCE)
     return Blocks(
         _exif(info.get("exif") or profile("exif")), (xmp,) if xmp else (), iptc, texts=chunks.im_text
     )
@@ -146,7 +156,24 @@ def _by_scanning(file: BinaryIO) -> Blocks:
     body, closing, _ = rest.partition(b"</x:xmpmeta>")
     # Of EXIF's dates, that of the shot is the earliest.
     taken = min(_EXIF_DATE.findall(start), default=b"").decode()
-    return Blocks(xmp=(opening + body + closing,) if closing else (), taken=taken)
+    return Blocks(_raws_exif(start), (opening + body + closing,) if closing else (), taken=taken)
+
+
+def _raws_exif(start: bytes) -> Image.Exif:
+    """From the start of a RAW file that is no plain TIFF."""
+    if start.startswith((b"IIR", b"MMOR", b"IIU")):
+        # Olympus and Panasonic have only changed TIFF's signature.
+        return _exif((b"II*\0" if start.startswith(b"II") else b"MM\0*") + start[4:])
+    if b"CMT1" not in start:
+        # Fujifilm's is in its preview.
+        return _exif(start.partition(b"Exif\0\0")[2])
+    # Canon's CR3 keeps each directory as a TIFF of its own, in a box.
+    exif = _exif(start.partition(b"CMT1")[2])
+    with suppress(Exception):
+        for box, directory in ((b"CMT2", IFD.Exif), (b"CMT4", IFD.GPSInfo)):
+            exif.pop(directory, None)
+            exif.get_ifd(directory).update(_exif(start.partition(box)[2]))
+    return exif
 
 
 def iptc_fields(block: bytes) -> dict[int, list[bytes]]:

@@ -1,13 +1,19 @@
 """From any of Pillow's pixel formats and colour profiles to 8-bit sRGB."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
 from itertools import chain, product
+from typing import BinaryIO
 
 from PIL import ExifTags, Image, ImageChops, ImageCms
 
-PLAIN_MODES = ("RGB", "L", "CMYK")
+from annotator.pictures.heif import Container
+from annotator.pictures.video_colour import Colours
+
+_PNG_HEADER_BYTES = 100_000
+PLAIN_MODES = ("RGB", "RGBX", "L", "CMYK")
 """Eight bits a channel and no transparency: these can be averaged and colour-managed as they are."""
 
 
@@ -32,11 +38,32 @@ def flattener(image: Image.Image) -> Callable[[Image.Image], Image.Image]:
     return lambda part: part.convert("L" if part.mode == "1" else "RGB")
 
 
-def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """A plain picture in sRGB. With no usable profile, it is taken to be in sRGB already."""
-    if profile and (transform := _transform(profile, image.mode)):
+def stated_colours(file: BinaryIO, format: str | None) -> Colours | None:
+    """The code points that a PNG, HEIF or AVIF file has beside an ICC profile, or in place of one."""
+    if format == "PNG":
+        file.seek(0)
+        return _code_points(file.read(_PNG_HEADER_BYTES).partition(b"IDAT")[0], b"\0\0\0\4cICP")
+    if format in ("HEIF", "AVIF"):
+        with suppress(ValueError, LookupError):
+            return Colours.of_nclx(Container(file).primary.get(b"colr", b"nclx"))
+    return None
+
+
+def to_srgb(image: Image.Image, profile: bytes | None, stated: Colours | None = None) -> Image.Image:
+    """A plain picture in sRGB. If nothing says otherwise, it is taken to be in sRGB already."""
+    # An ICC profile cannot describe HDR, other than by these code points in a tag.
+    hdr = [each for each in (stated, _code_points(profile or b"", b"cicp\0\0\0\0")) if each and each.is_hdr]
+    image = image.convert("RGB") if image.mode == "RGBX" else image
+    if profile and not hdr and (transform := _transform(profile, image.mode)):
         return transform.apply(image)
-    return image if image.mode == "RGB" else image.convert("RGB")
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    colours = hdr[0] if hdr else None if profile else stated
+    return colours.to_srgb(image) if colours else image
+
+
+def _code_points(block: bytes, mark: bytes) -> Colours | None:
+    points = block.partition(mark)[2][:2]
+    return Colours(points[0], points[1]) if len(points) == 2 else None
 
 
 def _eight_bits(part: Image.Image, black: float, white: float) -> Image.Image:

@@ -10,20 +10,15 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image
 
-from annotator.pictures.colour import flattener, is_plain, to_srgb
+from annotator.pictures.colour import flattener, is_plain, stated_colours, to_srgb
+from annotator.pictures.heif import Container
 from annotator.pictures.opening import open_image, opened
+from annotator.pictures.orientation import UPRIGHT, is_sideways, turned
+from annotator.pictures.progressive import coarse_scans
 from annotator.pictures.raw import develop, open_raw, orientation_of
+from annotator.pictures.video_colour import Colours
 
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_SIDEWAYS = (5, 6, 7, 8)
+_JPEG = ("JPEG", "MPO")
 _END_OF_JPEG = b"\xff\xd9"
 _BAND_PIXELS = 2_000_000
 _LONGEST_SIDE = 16_384
@@ -44,25 +39,15 @@ class Decoded:
     """The size of the upright original."""
 
 
-def read_picture(source: Path | BinaryIO, side: int) -> Decoded:
+def read_picture(source: Path | BinaryIO, side: int, turn: int | None = None) -> Decoded:
     """Decode at the cheapest size whose shorter side is at least `side`; small pictures are not enlarged.
 
-    Of several frames or pages, the first (in HEIF, the primary one) is taken. Raises UnreadablePicture.
+    Of several frames or pages, the first (in HEIF, the primary one) is taken. `turn` is the orientation that
+    a sidecar adds to the file's own. Raises UnreadablePicture.
     """
     with opened(source) as file:
-        if raw := open_raw(file):
-            with raw:
-                size, orientation = (raw.sizes.width, raw.sizes.height), orientation_of(raw)
-                with _turn_for(size):
-                    return _upright(_small(develop(raw, side), side), size, orientation)
-        try:
-            return _decode(file, side)
-        except OSError:
-            # Given the end marker that it lacks, libjpeg shows as much of a JPEG as there is.
-            if open_image(file).format not in ("JPEG", "MPO"):
-                raise
-            file.seek(0)
-            return _decode(BytesIO(file.read() + _END_OF_JPEG), side)
+        picture = _read(file, side)
+    return _upright(picture.image, (picture.width, picture.height), turn or UPRIGHT)
 
 
 def check_picture(source: Path | BinaryIO) -> None:
@@ -74,12 +59,28 @@ def check_picture(source: Path | BinaryIO) -> None:
             open_image(file)
 
 
+def _read(file: BinaryIO, side: int) -> Decoded:
+    if raw := open_raw(file):
+        with raw:
+            size, orientation = (raw.sizes.width, raw.sizes.height), orientation_of(raw)
+            with _turn_for(size):
+                return _upright(_small(develop(raw, side), side), size, orientation)
+    try:
+        return _decode(file, side)
+    except OSError:
+        # Given the end marker that it lacks, libjpeg shows as much of a JPEG as there is.
+        if open_image(file).format not in _JPEG:
+            raise
+        file.seek(0)
+        return _decode(BytesIO(file.read() + _END_OF_JPEG), side)
+
+
 def _decode(file: BinaryIO, side: int) -> Decoded:
     image = open_image(file)
     size = image.size
-    decodes_small = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
+    decodes_small = image.format in _JPEG and not image.info.get("progressive")
     with nullcontext() if decodes_small else _turn_for(size):
-        small = _small(image, side)
+        small = _small(_cheapest(file, image, side), side, stated_colours(file, image.format))
         # Asked after decoding: Pillow turns a TIFF upright itself, and then drops the tag.
         orientation = _orientation(image)
         del image
@@ -90,7 +91,31 @@ def _turn_for(size: tuple[int, int]) -> "threading.Lock | nullcontext[None]":
     return _huge_turn if math.prod(size) > _HUGE_PIXELS else nullcontext()
 
 
-def _small(image: Image.Image, side: int) -> Image.Image:
+def _cheapest(file: BinaryIO, image: Image.Image, side: int) -> Image.Image:
+    """The same picture by a faster way than Pillow's own, where there is one."""
+    file.seek(0)
+    if image.format in _JPEG and image.info.get("progressive") and min(image.size) >= 8 * side:
+        return open_image(BytesIO(coarse_scans(file.read())))
+    if image.format == "WEBP" and not image.is_animated:  # type: ignore[attr-defined]
+        from imagecodecs import webp_decode
+
+        # Pillow takes every WebP through libwebp's animation decoder, and copies it twice.
+        pixels, mode = webp_decode(file.read(), hasalpha=True), "RGBA" if image.mode == "RGBA" else "RGBX"
+        whole = Image.frombuffer(mode, image.size, pixels, "raw", mode, 0, 1)
+        whole.info = image.info
+        return whole
+    if image.format == "HEIF":
+        from annotator.pictures.heic import reduced_heic
+
+        # libheif decodes all that is unusual, and names what is damaged.
+        with suppress(ValueError, LookupError, OSError, AttributeError):
+            small = reduced_heic(Container(file), side)
+            small.info["icc_profile"] = image.info.get("icc_profile")
+            return small
+    return image
+
+
+def _small(image: Image.Image, side: int, stated: Colours | None = None) -> Image.Image:
     image.draft(None, (side, side))
     image.load()
     factor = max(1, min(image.size) // side, max(image.size) // _LONGEST_SIDE)
@@ -98,7 +123,7 @@ def _small(image: Image.Image, side: int) -> Image.Image:
         small = _reduce_in_bands(image, factor)
     else:
         small = image.reduce(factor) if factor > 1 else image.copy()
-    small = to_srgb(small, image.info.get("icc_profile"))
+    small = to_srgb(small, image.info.get("icc_profile"), stated or image.info.get("colours"))
     small.info = {}
     return small
 
@@ -121,11 +146,9 @@ def _orientation(image: Image.Image) -> int:
     # Damaged EXIF is no reason to refuse sound pixels.
     with suppress(Exception):
         return int(image.getexif()[ExifTags.Base.Orientation])
-    return 1
+    return UPRIGHT
 
 
 def _upright(image: Image.Image, size: tuple[int, int], orientation: int) -> Decoded:
-    if orientation in _TURNS:
-        image = image.transpose(_TURNS[orientation])
-    width, height = reversed(size) if orientation in _SIDEWAYS else size
-    return Decoded(image, width, height)
+    width, height = reversed(size) if is_sideways(orientation) else size
+    return Decoded(turned(image, orientation), width, height)

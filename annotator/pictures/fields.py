@@ -49,6 +49,8 @@ class Statement:
     position: Position | None = None
     camera: str = ""
     document_id: str = ""
+    turn: int | None = None
+    """An EXIF orientation, on top of the file's own."""
 
     def __post_init__(self) -> None:
         for words in (*(each.flat for each in self.keywords.values()), self.people, self.places):

@@ -42,8 +42,8 @@ class Metadata:
     """Make and model."""
     document_id: str = ""
     """The picture's own XMP ID: that of its original, if it is an edit."""
-    orientation: int | None = None
-    """The EXIF orientation that the picture's own sidecar gives it."""
+    turn: int | None = None
+    """The EXIF orientation that the picture's own sidecar adds to the file's."""
     branches: tuple[Branch, ...] = ()
     problems: tuple[str, ...] = ()
     """Sidecars and blocks that could not be read, so that keywords may be missing."""
@@ -88,6 +88,7 @@ class _Findings:
     guesses: set[str] = field(default_factory=set)
     leftovers: set[str] = field(default_factory=set)
     orientation: int | None = None
+    turn: int | None = None
     problems: list[str] = field(default_factory=list)
 
     def add_sidecar(self, sidecar: Path) -> None:
@@ -120,6 +121,7 @@ class _Findings:
         with self._noting("the picture's title"):
             self.in_picture.append(in_png(blocks.texts))
         self.in_picture += in_camera
+        self.turn = blocks.turn_to(self.orientation) if self.orientation else None
 
     def metadata(self) -> Metadata:
         said = self.in_sidecars + self.in_picture
@@ -139,7 +141,7 @@ class _Findings:
             dates=(*dates, (Trust.NAME, date_in_name(self.name))),
             camera=camera,
             document_id=next((each.document_id for each in said if each.document_id), ""),
-            orientation=self.orientation,
+            turn=self.turn or next((each.turn for each in said if each.turn), None),
             branches=keywords.branches,
             problems=tuple(self.problems),
             guesses=frozenset(self.guesses),

@@ -9,12 +9,11 @@ RAW_SUFFIXES = frozenset(
 )
 PICTURE_SUFFIXES = RAW_SUFFIXES | (
     {"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "apng", "gif", "bmp", "tif", "tiff", "webp"}
-    | {"avif", "avifs", "heic", "heif", "hif", "jp2", "psd", "pbm", "pgm", "ppm"}
+    | {"avif", "avifs", "heic", "heif", "hif", "jxl", "jp2", "psd", "pbm", "pgm", "ppm"}
 )
 UNREAD_FORMATS = {
     suffix: name
     for name, suffixes in {
-        "JPEG XL": "jxl",
         "JPEG XR": "jxr wdp hdp",
         "SVG": "svg svgz",
         "EPS": "eps",

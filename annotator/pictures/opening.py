@@ -12,7 +12,10 @@ from typing import BinaryIO
 from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from annotator.errors import UnreadablePicture
+from annotator.pictures import jpeg_xl
 from annotator.pictures.heif import check_items
+from annotator.pictures.names import UNREAD_FORMATS, suffix_of
+from annotator.pictures.psd import DeepPsdFile, is_deep_psd
 
 MAX_PIXELS = 300_000_000
 MAX_BYTES = 500_000_000
@@ -54,6 +57,9 @@ def opened(source: Path | BinaryIO) -> Iterator[BinaryIO]:
         raise
     # Decoders report damage as anything from SyntaxError to struct.error.
     except Exception as error:
+        unread = isinstance(source, Path) and UNREAD_FORMATS.get(suffix_of(source.name))
+        if unread and isinstance(error, UnidentifiedImageError):
+            raise UnreadablePicture(f"{unread} files are not read; save it as a JPEG or a PNG") from error
         raise UnreadablePicture(_cause(error)) from error
 
 
@@ -67,10 +73,17 @@ def signature(file: BinaryIO) -> bytes:
 
 def open_image(file: BinaryIO) -> ImageFile.ImageFile:
     """Read the header only; pixels are decoded on first use."""
-    is_iso_media = signature(file)[4:8] == b"ftyp"
-    if is_iso_media:
+    start = signature(file)
+    image: ImageFile.ImageFile
+    if start.startswith(jpeg_xl.SIGNATURES):
+        image = jpeg_xl.JpegXlFile(file)
+    elif is_deep_psd(file):
+        image = DeepPsdFile(file)
+    elif start[4:8] == b"ftyp":
         check_items(file)
-    image = Image.open(file, formats=_iso_media_formats() if is_iso_media else _FORMATS)
+        image = Image.open(file, formats=_iso_media_formats())
+    else:
+        image = Image.open(file, formats=_FORMATS)
     check_pixels(*image.size)
     return image
 
@@ -93,5 +106,7 @@ def _cause(error: Exception) -> str:
             return "there is not enough memory to decode the picture"
         case OSError(strerror=str(reason)):
             return reason.lower()
+        case Exception(args=(bytes(reason),)):  # LibRaw's
+            return f"the picture is damaged, or from a camera that is not known ({reason.decode().lower()})"
         case _:
             return f"the picture is damaged or of an unsupported kind ({str(error).strip()})"

@@ -18,6 +18,8 @@ from annotator.pictures.names import suffix_of
 MAX_SIDECAR_BYTES = 10_000_000
 
 _TAKEOUT_MARK = b'"photoTakenTime"'
+_CLOCKWISE = {"90": 6, "180": 3, "270": 8, "rotate(1)": 6, "rotate(2)": 3, "rotate(3)": 8}
+"""RawTherapee's degrees and Picasa's quarters, as EXIF orientations."""
 _PP3_ITEM = re.compile(r"(?:[^;\\]|\\.)+")
 _PP3_ESCAPE = re.compile(r"\\(.)")
 
@@ -35,7 +37,7 @@ def in_other_sidecar(sidecar: Path, picture: str) -> Statement:
         raise PastLimit(f"past the limit of {MAX_SIDECAR_BYTES // 10**6} MB for such a sidecar")
     sections = _sections(sidecar, status.st_mtime_ns, status.st_size)
     if suffix_of(sidecar.name) == "pp3":
-        return _in_pp3(sections.get("iptc", {}))
+        return _in_pp3(sections.get("iptc", {}), sections.get("coarse transformation", {}))
     return _in_picasa(sections.get(picture.lower(), {}), sections.get("contacts2", {}))
 
 
@@ -58,7 +60,7 @@ def _in_takeout(content: bytes) -> Statement:
         raise DamagedSidecar(f"not JSON as Google Takeout writes it: {error}") from error
 
 
-def _in_pp3(iptc: Mapping[str, str]) -> Statement:
+def _in_pp3(iptc: Mapping[str, str], framing: Mapping[str, str]) -> Statement:
     def values(*names: str) -> list[str]:
         items = (item for name in names for item in _PP3_ITEM.findall(iptc.get(name, "")))
         return [_PP3_ESCAPE.sub(lambda c: " " if c[1] in "nrst" else c[1], item) for item in items]
@@ -68,6 +70,7 @@ def _in_pp3(iptc: Mapping[str, str]) -> Statement:
         captions=values("caption"),
         titles=values("title", "headline"),
         places=values("city", "province", "country"),
+        turn=_CLOCKWISE.get(framing.get("rotate", "")),
     )
 
 
@@ -80,6 +83,7 @@ def _in_picasa(entry: Mapping[str, str], contacts: Mapping[str, str]) -> Stateme
         captions=[entry.get("caption", "")],
         people=[contacts.get(face, "").partition(";")[0] for face in faces],
         position=position_at(latitude, longitude),
+        turn=_CLOCKWISE.get(entry.get("rotate", "")),
     )
 
 

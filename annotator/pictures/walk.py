@@ -11,7 +11,7 @@ from pathlib import Path
 from annotator.errors import UnreadablePicture
 from annotator.pictures.companions import Companions
 from annotator.pictures.decode import check_picture
-from annotator.pictures.names import absolute, is_picture_name, is_sidecar_name
+from annotator.pictures.names import UNREAD_FORMATS, absolute, is_picture_name, is_sidecar_name, suffix_of
 from annotator.pictures.packages import is_litter
 
 
@@ -32,6 +32,11 @@ class PassedOver:
     """A video, a document, or another program's litter. A folder of litter counts once."""
 
     path: Path
+
+    @property
+    def format(self) -> str | None:
+        """Its name, if this is somebody's picture in a format that is not read."""
+        return None if is_litter(self.path) else UNREAD_FORMATS.get(suffix_of(self.path.name))
 
 
 @dataclass(frozen=True, slots=True)

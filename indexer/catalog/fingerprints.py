@@ -72,3 +72,7 @@ def save(connection: sa.Connection, fingerprints: Mapping[str, Fingerprint]) -> 
         if content_hash not in known
     ]:
         connection.execute(sa.insert(table), rows)
+
+
+def erase(connection: sa.Connection, content_hash: str) -> None:
+    connection.execute(sa.delete(table).where(table.c.content_hash == content_hash))

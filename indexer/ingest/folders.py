@@ -34,7 +34,13 @@ def scan(
     gone = sum(_drop_vanished(catalog, root, found.seen) for root in roots if root not in unplugged)
     failures = tuple(found.failures)
     return Added(
-        found.found, len(found.pending), gone, found.passed_over, failures, tuple(map(str, unplugged))
+        found.found,
+        len(found.pending),
+        gone,
+        found.passed_over,
+        failures,
+        tuple(map(str, unplugged)),
+        unread=dict(found.unread),
     )
 
 

@@ -1,6 +1,6 @@
 """What all the copies of a picture say of it together, as the catalog holds it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import reduce
 from operator import or_
@@ -19,6 +19,11 @@ def facts_in(copies: Iterable[Metadata]) -> Facts:
     return reduce(or_, map(_facts, copies), NO_FACTS)
 
 
+def turn_in(copies: Sequence[Metadata], before: Facts) -> int | None:
+    """A sidecar that cannot be read now has not been deleted."""
+    return facts_in(copies).turn or (before.turn if any(copy.problems for copy in copies) else None)
+
+
 def date_in(copies: Iterable[Metadata]) -> datetime | None:
     return best_date(date for copy in copies for date in copy.dates)
 
@@ -34,4 +39,5 @@ def _facts(copy: Metadata) -> Facts:
         copy.document_id,
         shot,
         bool(copy.taken),
+        copy.turn,
     )

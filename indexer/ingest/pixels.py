@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from annotator.encoders import Encoder
 from annotator.errors import UnreadablePicture
-from annotator.pictures.decode import read_picture
+from annotator.pictures.decode import Decoded, read_picture
 from annotator.pictures.thumbnail import THUMBNAIL_SIDE, thumbnail
 from indexer.catalog import features, files, fingerprints
 from indexer.catalog.database import Catalog
@@ -36,15 +36,22 @@ class Encodings:
             self.features = features.load(connection, encoder.name, content_hashes)
             self.fingerprints = fingerprints.load(connection, content_hashes)
         self.encoded: set[str] = set()
+        self._turned: set[str] = set()
         if not self.features.keys() >= set(content_hashes):
             encoder.prepare()
 
     def knows(self, content_hash: str) -> bool:
         return content_hash in self.features and content_hash in self.fingerprints
 
-    def encode(self, content_hash: str, source: Path | BinaryIO) -> None:
+    def follow_turn(self, entry: Entry, content_hash: str, turn: int | None) -> None:
+        """Drops what is known of these bytes, if that may have been made with another turn."""
+        if turn != entry.facts.turn or (turn and content_hash != entry.content_hash):
+            self.features.pop(content_hash, None)
+            self._turned.add(content_hash)
+
+    def encode(self, content_hash: str, source: Path | BinaryIO, turn: int | None = None) -> None:
         """Raises UnreadablePicture."""
-        picture = read_picture(source, self._encoder.side)
+        picture = decoded(source, self._encoder.side, turn)
         self._store.write(thumbnail_key(content_hash), BytesIO(thumbnail(picture.image)))
         self.fingerprints[content_hash] = Fingerprint.of(picture)
         if content_hash not in self.features:
@@ -56,6 +63,9 @@ class Encodings:
 
     def save(self, connection: sa.Connection, content_hashes: Iterable[str]) -> None:
         content_hashes = set(content_hashes)
+        for content_hash in content_hashes & self._turned:
+            features.erase(connection, content_hash)
+            fingerprints.erase(connection, content_hash)
         features.save(
             connection,
             self._encoder.name,
@@ -64,6 +74,11 @@ class Encodings:
         fingerprints.save(
             connection, {c: self.fingerprints[c] for c in content_hashes & self.fingerprints.keys()}
         )
+
+
+def decoded(source: Path | BinaryIO, side: int, turn: int | None) -> Decoded:
+    """Only a file has sidecars. A stored thumbnail is turned already."""
+    return read_picture(source, side, turn if isinstance(source, Path) else None)
 
 
 def best_source(catalog: Catalog, store: Store, entry: Entry) -> Source:
@@ -99,7 +114,7 @@ def preview(catalog: Catalog, store: Store, entry: Entry, side: int) -> bytes:
     with best_source(catalog, store, entry) as source:
         # The shorter side that fits `side` on the longer one is all that need be decoded.
         shorter, longer = sorted((entry.width or 1, entry.height or 1))
-        return thumbnail(read_picture(source, max(1, side * shorter // longer)).image, side)
+        return thumbnail(decoded(source, max(1, side * shorter // longer), entry.facts.turn).image, side)
 
 
 def stored_thumbnail(catalog: Catalog, store: Store, entry: Entry) -> bytes:

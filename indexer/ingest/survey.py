@@ -1,12 +1,13 @@
 """Comparing folders with the catalog, at one `stat` a file."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotator.pictures.packages import is_packages_own
-from annotator.pictures.walk import Found, Unlistable, walk
+from annotator.pictures.walk import Entry, Found, Unlistable, walk
 from annotator.progress import Progress
 from indexer.catalog import files
 from indexer.catalog.database import Catalog
@@ -22,6 +23,8 @@ MAX_PATH_BYTES = 2_600
 class Survey:
     found: int = 0
     passed_over: int = 0
+    unread: Counter[str] = field(default_factory=Counter)
+    """Those of them that are pictures in a format that is not read, by its name."""
     pending: list[int] = field(default_factory=list)
     """The numbers of the files that are new or changed."""
     seen: set[int] = field(default_factory=set)
@@ -46,7 +49,7 @@ def survey(catalog: Catalog, roots: Sequence[Path], progress: Progress) -> Surve
     return result
 
 
-def _found(entries: Iterable[object], result: Survey) -> Iterator[Found]:
+def _found(entries: Iterable[Entry], result: Survey) -> Iterator[Found]:
     for entry in entries:
         if isinstance(entry, Found) and len(os.fsencode(entry.path)) > MAX_PATH_BYTES:
             error = f"its path is past the limit of {MAX_PATH_BYTES:,} bytes: move it to a higher folder"
@@ -57,6 +60,8 @@ def _found(entries: Iterable[object], result: Survey) -> Iterator[Found]:
             result.failures.append(Failure(str(entry.path), entry.error))
         else:
             result.passed_over += 1
+            if entry.format:
+                result.unread[entry.format] += 1
 
 
 def _record(catalog: Catalog, seen: dict[str, Found]) -> list[File]:

@@ -106,7 +106,7 @@ def copy_in(
             try:
                 if not encodings.knows(entry.content_hash):
                     with best_source(catalog, store, entry) as source:
-                        encodings.encode(entry.content_hash, source)
+                        encodings.encode(entry.content_hash, source, entry.facts.turn)
             except UnreadablePicture as error:
                 errors[entry.number] = str(error)
 

@@ -62,10 +62,12 @@ def _summary(added: "Added") -> str:
         "brought back": added.restored,
         "gone": added.vanished,
         "failed": len(added.failures),
-        "passed over (not pictures)": added.passed_over,
+        "passed over (not pictures)": added.passed_over - sum(added.unread.values()),
     }
     news = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    return f"Found {counted(added.found, 'picture')}: {news or 'nothing has changed'}."
+    unread = ", ".join(counted(count, f"{name} file") for name, count in sorted(added.unread.items()))
+    formats = f" In formats that are not read: {unread}." if unread else ""
+    return f"Found {counted(added.found, 'picture')}: {news or 'nothing has changed'}.{formats}"
 
 
 COMMANDS = (add,)

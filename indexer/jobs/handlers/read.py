@@ -20,7 +20,7 @@ from indexer.catalog.pictures import NEWLY_ENCODED, Entry
 from indexer.descriptions import NO_FACTS, Description, Facts
 from indexer.ingest.folders import scan
 from indexer.ingest.identity import file_time, mark_missing
-from indexer.ingest.metadata import date_in, description_in, facts_in
+from indexer.ingest.metadata import date_in, description_in, facts_in, turn_in
 from indexer.ingest.pixels import Encodings, open_upload
 from indexer.models.versions import Models
 from indexer.store import regions
@@ -130,11 +130,12 @@ def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
         if upload and not is_borrowed(entry.upload):
             found.append(read_metadata(upload, name=Path(entry.path).name))
         source = Path(holder.path) if holder else upload
+        encodings.follow_turn(entry, reading.content_hash, turn := turn_in(found, entry.facts))
         try:
             if not encodings.knows(reading.content_hash):
                 if source is None:
                     raise UnreadablePicture("its bytes are no longer there; add or upload it again")
-                encodings.encode(reading.content_hash, source)
+                encodings.encode(reading.content_hash, source, turn)
         except UnreadablePicture as error:
             reading.error = str(error)
     reading.keywords, reading.facts, reading.taken = description_in(found), facts_in(found), date_in(found)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
-from annotator.pictures.decode import read_picture
 from indexer.catalog import pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
-from indexer.ingest.pixels import best_source
+from indexer.ingest.pixels import best_source, decoded
 from indexer.models.versions import Models
 from indexer.store import regions
 from indexer.store.local import Store
@@ -26,7 +25,7 @@ def catch_up(catalog: Catalog, store: Store, models: Models, numbers: Sequence[i
     def encode(entry: Entry) -> bool:
         try:
             with best_source(catalog, store, entry) as source:
-                _, found = encoder.encode_with_regions(read_picture(source, encoder.side).image)
+                _, found = encoder.encode_with_regions(decoded(source, encoder.side, entry.facts.turn).image)
         except UnreadablePicture:  # It keeps the tags of its whole picture.
             return False
         assert found is not None

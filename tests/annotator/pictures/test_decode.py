@@ -6,19 +6,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from annotator.errors import UnreadablePicture
 from annotator.pictures.decode import read_picture
 from annotator.pictures.metadata import read_metadata
 from annotator.pictures.opening import MAX_BYTES
+from annotator.pictures.progressive import coarse_scans
 from annotator.pictures.thumbnail import thumbnail
 from annotator.pictures.walk import Found, walk
+from tests.indexer import tiny
 
 # The product silences these for its process, but pytest resets the filters.
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")
@@ -265,3 +268,98 @@ def test_an_endless_strip_is_reduced_though_it_is_narrow(tmp_path):
     Image.new("1", (8, 70_000)).save(tmp_path / "a.png")
     decoded = read_picture(tmp_path / "a.png", 64)
     assert (decoded.image.size, decoded.height) == ((2, 17_500), 70_000)
+
+
+def test_a_progressive_jpegs_coarse_scans_give_the_same_small_picture():
+    noise = Image.effect_noise((160, 120), 80).resize((640, 480)).convert("RGB")
+    picture = Image.blend(quarters((640, 480)), noise, 0.5)
+    progressive, baseline = (saved(picture, "JPEG", progressive=each) for each in (True, False))
+    assert len(coarse_scans(progressive.getvalue())) < 0.7 * len(progressive.getvalue())
+    ours, whole = (np.asarray(read_picture(file, 60).image, int) for file in (progressive, baseline))
+    assert ours.shape == (60, 80, 3)
+    assert np.abs(ours - whole).mean() < 2
+
+
+def test_a_transparent_webp_is_white_behind():
+    assert read_picture(saved(Image.new("RGBA", (8, 8)), "WEBP"), 4).image.getpixel((0, 0)) == (255, 255, 255)
+
+
+def with_code_points(format, grey, transfer):
+    """A grey picture that says that it has BT.2020's primaries and this transfer function."""
+    picture, points = Image.new("RGB", (16, 16), (grey,) * 3), bytes([9, transfer, 0, 1])
+    if format == "PNG":
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add(b"cICP", points)
+        return saved(picture, format, pnginfo=chunks)
+    if format == "JPEG":
+        return saved(picture, format, icc_profile=bytes(132) + b"cicp\0\0\0\0" + points)
+    before, _, after = saved(picture, format, quality=100).getvalue().partition(b"nclx")
+    return BytesIO(before + b"nclx" + struct.pack(">HH", 9, transfer) + after[4:])
+
+
+@pytest.mark.parametrize("format", ["AVIF", "PNG", "JPEG"])
+# The signal levels of ITU-R BT.2408: an 18% grey card, and diffuse white.
+@pytest.mark.parametrize(
+    ("transfer", "card", "white"), [(16, 0.38, 0.58), (18, 0.38, 0.75)], ids=["PQ", "HLG"]
+)
+def test_hdr_has_its_black_its_grey_and_a_bright_white(format, transfer, card, white):
+    files = (with_code_points(format, round(255 * level), transfer) for level in (0, card, white, 1))
+    shown = [read_picture(file, 8).image.getpixel((0, 0))[1] for file in files]
+    assert shown[0] == 0 and 90 < shown[1] < 120 and 220 < shown[2] < shown[3]
+
+
+@pytest.mark.parametrize("container", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "bits", "white"), [("u1", 8, 255), ("u2", 10, 1023), ("u2", 16, 65535), ("f4", 32, 1)]
+)
+def test_jpeg_xl_of_any_depth_is_read(container, kind, bits, white):
+    samples = (np.asarray(quarters((100, 60))) / 255 * white).astype(kind)
+    file = BytesIO(
+        imagecodecs.jpegxl_encode(samples, bitspersample=bits, usecontainer=container, lossless=True)
+    )
+    decoded = read_picture(file, 30)
+    assert (decoded.width, decoded.height) == (100, 60)
+    assert looks_like(decoded.image, quarters())
+
+
+def test_jpeg_xl_made_from_a_jpeg_is_upright_and_keeps_its_compressed_metadata():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation], exif[ExifTags.Base.ImageDescription] = 6, "A dog"
+    jpeg = saved(quarters(), "JPEG", exif=exif, xmp=tiny.xmp(["Rex"])).getvalue()
+    file = BytesIO(imagecodecs.jpegxl_encode_jpeg(jpeg))
+    decoded, metadata = read_picture(file, 32), read_metadata(file)
+    assert (decoded.width, decoded.height) == (64, 96)
+    assert looks_like(decoded.image, quarters().rotate(-90, expand=True))
+    assert (metadata.keywords, metadata.captions) == (("Rex",), ("A dog",))
+
+
+def test_jpeg_xl_past_the_limit_is_refused_by_its_header():
+    side = 3 | 19_999 << 2  # The longest of the four ways to write a number.
+    header = side << 1 | 1 << 33 | 1 << 36
+    with pytest.raises(UnreadablePicture, match="20000 x 20000"):
+        read_picture(BytesIO(b"\xff\x0a" + header.to_bytes(8, "little")), 32)
+
+
+def deep_psd(picture, bits=16, packed=False):
+    planes = (np.asarray(picture, np.uint16) * 257).astype(">u2").transpose(2, 0, 1)
+    rows = [row.tobytes() for plane in planes for row in plane]
+    if packed:
+        rows = list(map(imagecodecs.packbits_encode, rows))
+        rows.insert(0, struct.pack(f">{len(rows)}H", *map(len, rows)))
+    header = struct.pack(">4sH6xHIIHH", b"8BPS", 1, 3, picture.height, picture.width, bits, 3)
+    return BytesIO(header + bytes(12) + struct.pack(">H", packed) + b"".join(rows))
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_psd_of_16_bits_is_read(packed):
+    assert read_picture(deep_psd(quarters(), packed=packed), 64).image.tobytes() == quarters().tobytes()
+
+
+def test_a_format_that_is_not_read_is_named(tmp_path):
+    with pytest.raises(UnreadablePicture, match="PSD of 32 bits"):
+        read_picture(deep_psd(quarters(), bits=32), 64)
+    (tmp_path / "a.svg").write_text("<svg/>")
+    with pytest.raises(UnreadablePicture, match="SVG files are not read"):
+        read_picture(tmp_path / "a.svg", 64)
+    with pytest.raises(UnreadablePicture, match=r"camera that is not known \([a-z]+[^']+\)"):
+        read_picture(BytesIO(b"FUJIFILMCCD-RAW " + bytes(200)), 64)
