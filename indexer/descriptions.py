@@ -64,6 +64,13 @@ class Facts:
     """Its date is from its metadata or its name, and not only the time of its file or its upload."""
     turn: int | None = None
     """The EXIF orientation that a sidecar adds to the file's. Its thumbnail and features are turned so."""
+    located: tuple[str, ...] = ()
+    """The district, town, region and country at `position`."""
+
+    @property
+    def place_names(self) -> tuple[str, ...]:
+        """What people wrote, and then what the position adds."""
+        return once_each(self.places + self.located)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> "Facts":

@@ -80,4 +80,7 @@ def _picture(entry: Entry, names: Mapping[str, str]) -> Picture:
         entry.description.captions,
         entry.corrections.removed,
         missing=not entry.listed,
+        titles=entry.facts.titles or None,
+        people=entry.facts.people or None,
+        place=entry.facts.place_names or None,
     )

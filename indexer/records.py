@@ -62,6 +62,13 @@ class Picture:
     """From `related`, how close it is; from `unsure`, how likely it is to have the word."""
     theme: ThemeWeight | None = None
     """From `related`: the theme that links the two pictures."""
+    titles: tuple[str, ...] | None = None
+    people: tuple[str, ...] | None = None
+    """The names that another program gave to its faces."""
+    place: tuple[str, ...] | None = None
+    """Names, from the narrowest to the country. Never coordinates."""
+    text: tuple[str, ...] | None = None
+    """From `show`: the lines of text in the picture, if it was read."""
     close: bool | None = None
     """From a search with `closest`: it is no match, but one of the nearest pictures."""
 

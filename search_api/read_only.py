@@ -31,7 +31,7 @@ ROUTES = {
 
 _PICTURE = {
     *("id", "status", "ref", "attributes", "taken", "width", "height", "missing", "captions", "place"),
-    *("tags", "removed", "suggestions", "themes", "score", "theme", "close"),
+    *("tags", "removed", "suggestions", "themes", "score", "theme", "close", "titles", "text"),
 }
 _STATUS = {
     *("pictures", "done", "queued", "failed", "jobs", "rate", "index", "unsynced"),

@@ -27,6 +27,10 @@ class Kind(StrEnum):
     """After an upgrade, queue the reading of a block of pictures, as far as their files are within reach."""
     REGIONS = "regions"
     """Encode the regions of a picture that has features without them, and tag it again."""
+    OCR = "ocr"
+    """Read the text in a picture."""
+    OCR_SURVEY = "ocr_survey"
+    """After an upgrade, queue OCR for those of a block of pictures that are worth it."""
     TAG = "tag"
     SPREAD = "spread"
     """Queue the neighbours of a picture of which people have said something new."""
@@ -59,6 +63,8 @@ SUBJECTS = {
     Kind.READ: Subject.PICTURE,
     Kind.REREAD: Subject.BLOCK,
     Kind.REGIONS: Subject.PICTURE,
+    Kind.OCR: Subject.PICTURE,
+    Kind.OCR_SURVEY: Subject.BLOCK,
     Kind.TAG: Subject.PICTURE,
     Kind.SPREAD: Subject.PICTURE,
     Kind.CORRECT: Subject.CORRECTION,
@@ -89,6 +95,7 @@ class Priority(IntEnum):
     LEARN = 50
     """After the backfill, so that an import ends with one training and one round of retagging."""
     RETAG = 60
+    OCR = 70
     ANY = 100
     """A bound: all that a command waits for."""
     BACKGROUND = 110

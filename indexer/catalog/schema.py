@@ -134,6 +134,16 @@ features = sa.Table(
     sa.Column("vector", sa.LargeBinary, nullable=False),
 )
 
+printed = sa.Table(
+    "printed",
+    metadata,
+    sa.Column(
+        "picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True, autoincrement=False
+    ),
+    sa.Column("content_hash", sa.Text, nullable=False),
+    sa.Column("lines", Json, nullable=False),
+)
+
 log = sa.Table(
     "log",
     metadata,

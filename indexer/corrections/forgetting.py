@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotator.pictures.names import absolute
-from indexer.catalog import features, files, incidents, jobs, pictures
+from indexer.catalog import features, files, incidents, jobs, pictures, printed
 from indexer.catalog.database import Catalog
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
@@ -72,6 +72,7 @@ def forget(catalog: Catalog, store: Store, models: Models, entries: Sequence[Ent
     with catalog.writing() as connection:
         numbers = [entry.number for entry in pictures.edit(connection, (e.number for e in entries), erased)]
         jobs.enqueue(connection, Kind.TAG, near, Priority.NEIGHBOURS)
+        printed.erase(connection, numbers)
         unshared = pictures.unshared(connection, pictures.contents_of(connection, numbers))
         for content_hash in unshared:
             features.erase(connection, content_hash)

@@ -1,12 +1,14 @@
 """What all the copies of a picture say of it together, as the catalog holds it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import reduce
 from operator import or_
 
 from annotator.pictures.dates import best_date
 from annotator.pictures.metadata import Metadata
+from annotator.places import place_at
 from indexer.descriptions import NO_FACTS, Description, Facts
 
 
@@ -16,7 +18,9 @@ def description_in(copies: Iterable[Metadata]) -> Description:
 
 
 def facts_in(copies: Iterable[Metadata]) -> Facts:
-    return reduce(or_, map(_facts, copies), NO_FACTS)
+    facts = reduce(or_, map(_facts, copies), NO_FACTS)
+    place = place_at(facts.position) if facts.position else None
+    return replace(facts, located=place.names) if place else facts
 
 
 def turn_in(copies: Sequence[Metadata], before: Facts) -> int | None:

@@ -83,6 +83,16 @@ def decoded(source: Path | BinaryIO, side: int, turn: int | None) -> Decoded:
 
 def best_source(catalog: Catalog, store: Store, entry: Entry) -> Source:
     """The picture's original if that can be had, or else its thumbnail. Raises UnreadablePicture."""
+    try:
+        return original_source(catalog, store, entry)
+    except UnreadablePicture:
+        if store.exists(thumbnail_key(entry.content_hash)):
+            return store.open(thumbnail_key(entry.content_hash))
+        raise
+
+
+def original_source(catalog: Catalog, store: Store, entry: Entry) -> Source:
+    """Raises UnreadablePicture."""
     with catalog.reading() as connection:
         present = files.of_pictures(connection, [entry.number]).get(entry.number, [])
     for file in present:
@@ -90,16 +100,10 @@ def best_source(catalog: Catalog, store: Store, entry: Entry) -> Source:
             return nullcontext(Path(file.path))
     if upload := open_upload(store, entry):
         return upload
-    cause = UnreadablePicture("its original is gone")
-    try:
-        # An upload's path is only the name that somebody gave it.
-        if Path(entry.path).is_absolute() and hash_content(Path(entry.path)) == entry.content_hash:
-            return nullcontext(Path(entry.path))
-    except UnreadablePicture as error:
-        cause = error
-    if store.exists(thumbnail_key(entry.content_hash)):
-        return store.open(thumbnail_key(entry.content_hash))
-    raise cause
+    # An upload's path is only the name that somebody gave it.
+    if Path(entry.path).is_absolute() and hash_content(Path(entry.path)) == entry.content_hash:
+        return nullcontext(Path(entry.path))
+    raise UnreadablePicture("its original is gone")
 
 
 def open_upload(store: Store, entry: Entry) -> BinaryIO | None:

@@ -100,7 +100,7 @@ def _set_aside(catalog: Catalog, job: Job, lease: str, error: str) -> None:
         if job.subject_type is Subject.FILE:
             rewritten = files.having(connection, "number", [job.subject])
             culprits = [file.picture for file in rewritten if file.picture]
-        elif job.subject_type is Subject.PICTURE and job.kind != Kind.SPREAD:
+        elif job.subject_type is Subject.PICTURE and job.kind not in (Kind.SPREAD, Kind.OCR):
             culprits = [job.subject]
         else:
             jobs.set_aside(connection, lease, error)

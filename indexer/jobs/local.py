@@ -24,7 +24,12 @@ POLL_SECONDS = 0.25
 OUTAGE_SECONDS = 5.0
 
 _SHORT = tuple(kind for kind in Kind if kind not in LONG)
-_STAGES = {Kind.READ: "Reading pictures", Kind.RETAG: "Retagging", Kind.REGIONS: "Looking for small things"}
+_STAGES = {
+    Kind.READ: "Reading pictures",
+    Kind.RETAG: "Retagging",
+    Kind.OCR: "Reading text in pictures",
+    Kind.REGIONS: "Looking for small things",
+}
 
 
 class _Stopped(BaseException):

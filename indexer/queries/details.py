@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotator.annotation import Evidence
-from indexer.catalog import features, files, pictures, versions
+from indexer.catalog import features, files, pictures, printed, versions
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.lookup import as_pictures, named
@@ -16,9 +16,11 @@ def show(catalog: Catalog, models: Models, entry: Entry, evidence: bool) -> Pict
     (picture,) = as_pictures(catalog, [entry])
     with catalog.reading() as connection:
         present = files.of_pictures(connection, [entry.number]).get(entry.number, [])
+        lines = printed.load(connection, [entry]).get(entry.number)
     guessed = [tag.word for tag in picture.tags if tag.source == "model"]
     return replace(
         picture,
+        text=lines or None,
         copies=tuple(file.path for file in present if file.path != entry.path),
         suggestions=tuple(tag for tag in entry.tags if tag.score < entry.rules.threshold),
         evidence=_explanations(catalog, _evidence(catalog, models, entry, guessed)) if evidence else None,

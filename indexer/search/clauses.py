@@ -69,6 +69,7 @@ Group = tuple[Clause, ...]
 @dataclass(frozen=True, slots=True)
 class Parsed:
     text: str
+    tokens: Sequence[Token]
     groups: tuple[Group, ...]
     narrowing: tuple[Group, ...] = ()
     """Those after a bar, which only take away from the hits of the others."""

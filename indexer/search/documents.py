@@ -14,6 +14,15 @@ from indexer.search.terms import Source, indexed_terms, stems, wanted_terms
 SHOWN_BONUS = 400
 """Puts pictures that show every word of a query ahead of those with a weak tag, for up to nine words."""
 
+_OTHER_NAMES = {
+    "United States": ("USA", "America"),
+    "United Kingdom": ("UK", "Great Britain"),
+    "Netherlands": ("Holland",),
+    "Czech Republic": ("Czechia",),
+    "United Arab Emirates": ("UAE",),
+}
+"""By which people also search for a country."""
+
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
@@ -73,8 +82,8 @@ class Document:
     people: tuple[str, ...] = ()
     places: tuple[str, ...] = ()
     is_south: bool = False
-    printed: tuple[str, ...] = ()
-    """The lines of text in the picture."""
+    printed: str = ""
+    """The text in the picture."""
     folder_names: tuple[str, ...] = ()
     """Those that say something of it."""
 
@@ -100,9 +109,12 @@ class Document:
         proper = (word for word in keywords if not word.islower())
         texts: dict[Source, Iterable[str]] = {
             Source.FILE: self.names,
-            Source.PLACE: self.places,
+            Source.PLACE: (
+                *self.places,
+                *(name for place in self.places for name in _OTHER_NAMES.get(place, ())),
+            ),
             Source.CAPTION: self.captions,
-            Source.PRINT: self.printed,
+            Source.PRINT: (self.printed,),
             Source.LABEL: (*self.folder_names, *self.people, *several, self.ref or ""),
             Source.PROPER: (*self.people, *proper),
         }

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import sqlalchemy as sa
 
-from indexer.catalog import files, roots
+from indexer.catalog import files, printed, roots
 from indexer.catalog.pictures import Entry
 from indexer.search.documents import Deletion, Document, branch_weights
 
@@ -16,8 +16,9 @@ def changes_of(
     present = files.of_pictures(connection, (entry.number for entry in entries))
     paths = {number: [PurePath(file.path) for file in some] for number, some in present.items()}
     lineages = roots.lineages(connection, {path.parent for some in paths.values() for path in some})
+    texts = printed.load(connection, entries)
     return [
-        _document(entry, paths.get(entry.number, []), lineages, theme_parents)
+        _document(entry, paths.get(entry.number, []), lineages, texts.get(entry.number, ()), theme_parents)
         if entry.searchable
         else Deletion(entry.id, entry.revision)
         for entry in entries
@@ -28,6 +29,7 @@ def _document(
     entry: Entry,
     paths: Sequence[PurePath],
     lineages: Mapping[PurePath, Sequence[PurePath]],
+    lines: tuple[str, ...],
     theme_parents: Mapping[str, str | None],
 ) -> Document:
     themes = {theme.id: theme.weight for theme in entry.annotation.themes}
@@ -51,7 +53,9 @@ def _document(
         removed=people_labels.removed,
         captions=(*entry.description.captions, *entry.facts.titles),
         people=entry.facts.people,
-        places=entry.facts.places,
+        places=entry.facts.place_names,
         is_south=entry.facts.position is not None and entry.facts.position[0] < 0,
+        # A sentence goes on from one line to the next.
+        printed=" ".join(lines),
         folder_names=tuple(folder.name for folder in lineage),
     )

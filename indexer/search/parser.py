@@ -38,7 +38,11 @@ def parse(
     if sum(clause.is_guessed for clause in clauses) > MAX_VECTOR_TERMS:
         raise ThemetagError(f"the query has over {MAX_VECTOR_TERMS} phrases and like: terms: leave some out")
     return Parsed(
-        plain(text), groups, narrowing, is_void=bool(before and not groups) or bool(tokens and not clauses)
+        plain(text),
+        tokens,
+        groups,
+        narrowing,
+        is_void=bool(before and not groups) or bool(tokens and not clauses),
     )
 
 

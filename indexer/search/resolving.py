@@ -48,7 +48,9 @@ class Resolver:
     def reading(self) -> Iterator[Term]:
         def term(kind: TermKind, label: str, tokens: Sequence[Token]) -> Term:
             typed = " ".join(token.typed for token in tokens)
-            return Term(kind, typed, label, tokens[0].negated, without(self._parsed.text, tokens))
+            return Term(
+                kind, typed, label, tokens[0].negated, without(self._parsed.text, self._parsed.tokens, tokens)
+            )
 
         for clause in self._clauses():
             phrase = clause.wanted

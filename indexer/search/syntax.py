@@ -59,20 +59,17 @@ def quote(value: str) -> str:
     return '"' + value.replace('"', '""') + '"'
 
 
-def without(text: str, tokens: Sequence[Token]) -> str:
-    """A query's text, which must be `plain`, less some of its tokens and the joints that they leave loose."""
+def without(text: str, every: Sequence[Token], tokens: Sequence[Token]) -> str:
+    """A query's text, which must be `plain`, less some of its tokens and an OR that joined them."""
     gone = {token.start for token in tokens}
-    kept = [token for token in tokenize(text) if token.start not in gone]
-    joints = ("OR", BAR)
-    pieces: list[str] = []
-    for piece in (text[token.start : token.end] for token in kept):
-        if piece in joints and pieces[-1:] == ["OR"]:
-            pieces.pop()
-        if piece != "OR" or pieces[-1:] not in ([], [BAR]):
-            pieces.append(piece)
-    while pieces and pieces[-1] in joints:
-        pieces.pop()
-    return " ".join(pieces)
+    places = [place for place, token in enumerate(every) if token.start in gone]
+    ors = [
+        n for n in (places[0] - 1, places[-1] + 1) if 0 <= n < len(every) and every[n].typed.upper() == "OR"
+    ]
+    kept = [token for place, token in enumerate(every) if place not in (*places, *ors[:1])]
+    while kept and kept[-1].is_bar:
+        kept.pop()
+    return " ".join(text[token.start : token.end] for token in kept)
 
 
 def _token(found: re.Match[str]) -> Token:

@@ -7,7 +7,7 @@ from indexer.backends import Backends
 from indexer.catalog import jobs
 from indexer.catalog.jobs import Job, Kind, Priority
 from indexer.corrections import history, wording
-from indexer.jobs.handlers import tagging
+from indexer.jobs.handlers import ocr, tagging
 from indexer.jobs.handlers.compare import compare
 from indexer.jobs.handlers.read import read
 from indexer.jobs.handlers.regions import catch_up
@@ -46,6 +46,14 @@ def _regions(backends: Backends, batch: list[Job], progress: Progress) -> None:
     ready = catch_up(backends.catalog, backends.store, backends.models, _subjects(batch))
     if version := backends.models.current():
         tagging.tag(backends.catalog, backends.models, version, ready, batch[0].priority)
+
+
+def _ocr(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    ocr.ocr(backends.catalog, backends.store, batch[0].subject)
+
+
+def _ocr_survey(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    ocr.survey(backends.catalog, batch[0].subject)
 
 
 def _tag(backends: Backends, batch: list[Job], progress: Progress) -> None:
@@ -92,6 +100,8 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.READ: _read,
     Kind.REREAD: _reread,
     Kind.REGIONS: _regions,
+    Kind.OCR: _ocr,
+    Kind.OCR_SURVEY: _ocr_survey,
     Kind.TAG: _tag,
     Kind.SPREAD: _spread,
     Kind.CORRECT: _correct,

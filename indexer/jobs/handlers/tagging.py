@@ -8,6 +8,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
 from indexer.catalog.versions import ModelVersion
+from indexer.jobs.handlers.ocr import queue_ocr
 from indexer.models.neighbours import neighbours
 from indexer.models.retagging import BLOCK
 from indexer.models.versions import Models
@@ -38,7 +39,7 @@ def tag(
         if getattr(versions.current(connection), "number", None) != version.number:
             jobs.enqueue(connection, Kind.TAG, numbers, priority)
             return
-        pictures.edit(connection, results, tagged)
+        queue_ocr(connection, pictures.edit(connection, results, tagged))
         throughput.record(connection, len(results))
         # After a change of encoder.
         jobs.enqueue(connection, Kind.READ, (e.number for e in entries if e.number not in results), priority)

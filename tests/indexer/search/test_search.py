@@ -114,7 +114,7 @@ def test_folder_is_found_by_any_run_of_whole_names(add, found):
         ("2024-09..", "d"),
         ("2024-08..2024-06", ""),
         ("2024-02-30", ""),
-        ("yesterday", ""),
+        ("soon", ""),
     ],
 )
 def test_date_range_includes_both_its_ends(add, found, dates, expected):

@@ -55,6 +55,22 @@ def _roots() -> None:
     op.create_table("roots", sa.Column("path", sa.LargeBinary, primary_key=True))
 
 
+@_topic
+def _text_in_pictures() -> None:
+    op.create_table(
+        "printed",
+        sa.Column(
+            "picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True, autoincrement=False
+        ),
+        sa.Column("content_hash", sa.Text, nullable=False),
+        sa.Column("lines", sa.JSON(none_as_null=True), nullable=False),
+    )
+    op.execute(
+        "INSERT INTO jobs (kind, subject, priority, attempts, again) "
+        "SELECT 'ocr_survey', number, 70, 0, false FROM pictures WHERE number % 1024 = 1"
+    )
+
+
 def upgrade() -> None:
     for change in _TOPICS:
         change()

@@ -13,6 +13,8 @@ const JOBS = {
   tag: "Pictures to tag",
   spread: "Corrections to pass on",
   regions: "Pictures to look through for small things",
+  ocr: "Pictures whose text is to be read",
+  ocr_survey: "Batches to look through for text",
   reread: "Batches whose metadata is read again",
   retag: "Batches to tag with the new model",
   learn: "Trainings",

@@ -1,0 +1,58 @@
+"""The OCR job, which reads the text in one picture, and the choice of the pictures that get it."""
+
+from collections.abc import Iterable
+from pathlib import PurePath
+
+import sqlalchemy as sa
+
+from annotator.errors import UnreadablePicture
+from annotator.ocr import pixels_worth_reading, read_text
+from indexer.catalog import jobs, pictures, printed
+from indexer.catalog.database import Catalog
+from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.pictures import Entry
+from indexer.ingest.pixels import original_source
+from indexer.store.keys import is_borrowed
+from indexer.store.local import Store
+
+_BLOCK = 1024
+"""As in the migration that queues the OCR_SURVEY jobs."""
+
+
+def queue_ocr(connection: sa.Connection, entries: Iterable[Entry]) -> None:
+    if worthy := [entry for entry in entries if _pixels(entry)]:
+        known = printed.load(connection, worthy)
+        jobs.enqueue(connection, Kind.OCR, (e.number for e in worthy if e.number not in known), Priority.OCR)
+
+
+def survey(catalog: Catalog, first: int) -> None:
+    with catalog.reading() as connection:
+        entries = pictures.load(connection, range(first, first + _BLOCK))
+    with catalog.writing() as connection:
+        queue_ocr(connection, entries.values())
+
+
+def ocr(catalog: Catalog, store: Store, number: int) -> None:
+    """A picture whose file is away is left unread, and is queued again when it is next tagged."""
+    with catalog.reading() as connection:
+        entry = pictures.load(connection, [number]).get(number)
+    if entry is None or not (pixels := _pixels(entry)):
+        return
+    try:
+        with original_source(catalog, store, entry) as source:
+            lines = read_text(source, (entry.width or 1, entry.height or 1), pixels, entry.facts.turn)
+    except UnreadablePicture:
+        return
+    with catalog.writing() as connection:
+        now = pictures.load(connection, [number]).get(number)
+        if now and now.searchable and now.content_hash == entry.content_hash:
+            printed.save(connection, entry, lines)
+            # A new revision takes the text to the search index.
+            pictures.edit(connection, [number] if lines else [])
+
+
+def _pixels(entry: Entry) -> int:
+    """Of the pictures that `enrich` fetched, only thumbnails are kept."""
+    if not entry.searchable or is_borrowed(entry.upload):
+        return 0
+    return pixels_worth_reading(entry.tags, PurePath(entry.path).name)

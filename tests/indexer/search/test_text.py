@@ -1,0 +1,129 @@
+"""Text, dates in words, facets and the reading of a query, on every back end."""
+
+from datetime import date, datetime, timedelta
+
+import pytest
+
+from indexer.search.dates import dates_in_words
+from indexer.search.query import Taken
+from indexer.search.syntax import quote
+
+
+def test_each_kind_of_text_is_found_by_loose_words_and_by_its_own_filter(add, found):
+    add("caption", captions=("Anna's old black dresses",))
+    add("file", names=("DSC04471.JPG", "harbour2.jpg"))
+    add("folder", folder_names=("Summer_house",))
+    add("face", people=("Åsa Lindström",), ref="SKU-9917")
+    add("keyword", ["Golden Gate Bridge"], keywords=("Golden Gate Bridge",))
+    add("place", places=("New York City", "United States"))
+    add("print", printed="Total due 12.50")
+    expected = {
+        "caption": ["black dress", "dress anna", '"old black"', "text:dress"],
+        "file": ["DSC04471", "dsc_4471.jpg", "4471", "name:DSC_4471", "name:harbour", "harbour"],
+        "folder": ["summer house"],
+        "face": ["asa", "Lindström", "sku-9917"],
+        "keyword": ["golden gate", "bridge"],
+        "place": ["new york", "York", "usa", 'place:"New York"'],
+        "print": ["total due", "12.50", "text:total"],
+    }
+    for id, queries in expected.items():
+        assert {query: found(query) for query in queries} == {query: [id] for query in queries}
+    for query in ('"black old"', "text:4471", "name:dress", "place:anna", "DSC04472"):
+        assert found(query) == []
+
+
+@pytest.mark.parametrize(
+    ("caption", "present", "absent"),
+    [
+        ("東京タワーの夜景", ["東京", "タワー", "夜", "東京 夜景"], "京都"),
+        ("我们在北京吃烤鸭", ["北京", "烤鸭"], "南京"),
+        ("서울에서 찍은 사진", ["서울"], "부산"),
+        ("ทะเลที่ภูเก็ต", ["ภูเก็ต"], "กรุงเทพ"),
+        ("दिल्ली की सड़क", ["दिल्ली"], "दिल"),
+        ("Ёлка в МОСКВЕ", ["москве"], "моск"),
+    ],
+)
+def test_text_is_found_in_any_script(add, found, caption, present, absent):
+    add("a", captions=(caption,))
+    assert [found(query) for query in (*present, absent)] == [["a"]] * len(present) + [[]]
+
+
+def test_text_comes_before_guesses_unless_a_person_has_rejected_the_word(add, found):
+    add("guess", {"dog": 0.99})
+    add("caption", captions=("Our dog",))
+    add("screenshot", printed="walk the dog")
+    add("weak", {"dog": 0.4})
+    add("rejected", captions=("A hot dog",), removed=("Dogs",))
+    assert found("dog") == ["caption", "guess", "screenshot", "weak"]
+    assert found('"dog"') == ["guess", "weak"]
+    assert found("-dog") == ["rejected"]
+
+
+def test_dates_in_words_are_facts(add, found):
+    add("july", ["dog"], taken=datetime(2008, 7, 14))
+    add("january", taken=datetime(2008, 1, 5))
+    add("sydney", taken=datetime(2008, 1, 6), is_south=True)
+    add("later", ["dog"], taken=datetime(2019, 7, 1), names=("IMG_2008.jpg",))
+    add("scan", taken=datetime(2020, 2, 1), folder_names=("Wedding 1975",))
+    assert found("2008") == found("photos from 2008") == ["july", "sydney", "january"]
+    assert found("July 2008") == found("dog in 2008") == found('taken:"14 July 2008"') == ["july"]
+    assert found("summer 2008") == ["july", "sydney"]
+    assert found("dog 2019") == found("dog -2008") == found("IMG_2008") == ["later"]
+    assert found("july") == found("dog 2008 OR 2019") == ["later", "july"]
+    assert found("1975") == ["scan"]
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("Sept 2024", "2024-09-01", "2024-09-30"),
+        ("July 4th, 2024", "2024-07-04", "2024-07-04"),
+        ("4.7.2024", "2024-07-04", "2024-07-04"),
+        ("2024-02", "2024-02-01", "2024-02-29"),
+        ("1990s", "1990-01-01", "1999-12-31"),
+        ("2008-2010", "2008-01-01", "2010-12-31"),
+        ("between 2008 and May 2010", "2008-01-01", "2010-05-31"),
+        ("before 2000", "0001-01-01", "1999-12-31"),
+        ("yesterday", *[str(date.today() - timedelta(1))] * 2),
+        ("last year", f"{date.today().year - 1}-01-01", f"{date.today().year - 1}-12-31"),
+    ],
+)
+def test_date_in_words_covers_whole_days(text, first, last):
+    assert dates_in_words(text) == Taken(
+        datetime.fromisoformat(first), datetime.fromisoformat(f"{last}T23:59:59")
+    )
+
+
+@pytest.mark.parametrize("text", ["4471", "30 February 2024", "2008 and 2010", "Jan", "last dog"])
+def test_other_text_is_no_date(text):
+    assert dates_in_words(text) is None
+
+
+@pytest.mark.parametrize("text", ["", "dog", "dog OR cat", "like:a OR night"])
+def test_a_facet_after_a_bar_gives_exactly_its_count(add, search, text):
+    add("a", ["dog", "2019"], places=("York",), folders=("/p/a/1", "/p/a/2"), parents=("/p/a",))
+    add("b", ["Dogs", "night"], places=("New York",), folders=("/p/a/1",), parents=("/p/a",))
+    add("c", {"cat": 0.3}, captions=("no dog at night",), taken=datetime(2019, 1, 1), folders=("/p/b/1",))
+    facets = search.find(text, facets=True).facets
+    kinds = {"": facets.words, "place:": facets.places, "folder:": facets.folders, "taken:": facets.dates}
+    shown = {name + quote(count.value): count.pictures for name, counts in kinds.items() for count in counts}
+    assert len(shown) > 6
+    assert {term: search.find(f"{text} | {term}").total for term in shown} == shown
+
+
+def test_answer_says_how_the_query_was_read(add, search):
+    add("a", ["dog", "Anna"], keywords=("Anna",))
+    reading = search.find("Anna dog in July 2024 -night OR folder:x").reading
+    assert [(term.kind, term.label, term.negated, term.without) for term in reading] == [
+        ("text", "Anna", False, "dog in July 2024 -night OR folder:x"),
+        ("word", "dog", False, "Anna in July 2024 -night OR folder:x"),
+        ("date", "July 2024", False, "Anna dog in -night OR folder:x"),
+        ("word", "night", True, "Anna dog in July 2024 folder:x"),
+        ("folder", "x", False, "Anna dog in July 2024 -night"),
+    ]
+
+
+def test_near_spelling_is_offered_only_for_what_nothing_has(add, search):
+    add("a", ["soccer", "dog"], places=("Madrid",), captions=("Doge",))
+    assert search.find("socer, in Madird -cat").suggestion == "soccer, in Madrid -cat"
+    assert [search.find(text).suggestion for text in ("soccer", "doge", "bench", "xqzt")] == [None] * 4
