@@ -26,6 +26,14 @@ class Theme:
     size: int
     """Dictionary pictures in the theme, or beneath the branch."""
     parent: str | None = None
+    title: str = ""
+    """The label with what its parents say, "Dogs in the snow", if the label alone is only "in the snow"."""
+    words: tuple[str, ...] = ()
+    """The words that define it, its top theme's first. The papers' clusters have none."""
+    cover: tuple[str, ...] = ()
+    """The keys of pictures that show it well, best first."""
+    formerly: tuple[str, ...] = ()
+    """The IDs of earlier themes to which this one is the successor."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,13 +50,12 @@ def learn(
     if label_file and backup.is_backup(label_file):
         restored, forgotten = backup.restore(catalog, label_file)
         matched.skipped.extend(forgotten)
+        backup.restore_theme_names(catalog, label_file)
     elif label_file:
         matched = _usable_rows(catalog, store, label_file, encoder, progress)
     number = _submit(catalog, request, matched.descriptions, Priority.LEARN)
     learned = _learned(models, _outcome(catalog, index, runner, number, progress))
     runner.drain(Priority.BACKGROUND, progress)
-    if restored and label_file:
-        backup.restore_theme_names(catalog, label_file)
     labelled = restored or sum(bool(each.keywords or each.captions) for each in matched.descriptions.values())
     notes = (*matched.notes, _NO_TEXT) if request.encoder and not encoder.reads_text else matched.notes
     return replace(learned, labelled=labelled, skipped=tuple(matched.skipped), notes=notes)

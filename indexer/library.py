@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, TextIO
 
-from annotator.annotation import Annotation, Theme
+from annotator.annotation import Annotation
 from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
 from annotator.progress import Progress, silent
@@ -19,12 +19,14 @@ from indexer import lookup, status
 from indexer.backends import Backends
 from indexer.catalog.jobs import Priority
 from indexer.catalog.roots import record as record_roots
+from indexer.corrections.arranging import Arranger
 from indexer.enrich.task import Change, Enriched, Task
 from indexer.jobs.local import LocalRunner
 from indexer.jobs.runner import Runner
 from indexer.lookup import Name, as_pictures, one_or_many
 from indexer.queries.changes import Changes, changes
 from indexer.queries.finder import Finder
+from indexer.queries.occasions import OccasionFinder
 from indexer.queries.themes import Themes
 from indexer.records import (
     Added,
@@ -32,12 +34,15 @@ from indexer.records import (
     Count,
     Exported,
     Failure,
+    ListedTheme,
+    Occasions,
     Picture,
     Results,
     Retrained,
     Review,
     Sort,
     Status,
+    Strip,
     Surroundings,
 )
 from indexer.servers import needing_extra
@@ -63,6 +68,8 @@ class Library:
         self._models, self._index = backends.models, backends.index
         self._finder = Finder(self._catalog, self._models, self._index)
         self._themes = Themes(self._catalog, self._models, self._index)
+        self._arranger = Arranger(self._catalog, self._models, self._index)
+        self._occasions = OccasionFinder(self._catalog, self._models, self._index)
         self._runner = _open_runner(backends)
         self._words = Words(backends, self._runner)
 
@@ -258,20 +265,49 @@ class Library:
         """Take a list in place of the owner's. Unlike `learn(words=...)`, it closes no vocabulary."""
         self._words.replace(absolute(file) if isinstance(file, str | os.PathLike) else file, wait, progress)
 
-    def themes(self) -> list[Theme]:
-        """Those that have pictures, largest first. A size counts the library's pictures."""
-        return self._themes.all()
+    def themes(self, match: str = "", hidden: bool = False, filter: str = "") -> list[ListedTheme]:
+        """Largest first. `match` looks in their titles; `hidden` lists those too."""
+        return self._themes.all(match, hidden, filter)
 
-    def theme(self, id: str) -> Theme:
-        """Its pictures are the hits of `theme:ID`."""
-        return self._themes.one(id)
+    def theme(self, id: str, filter: str = "") -> ListedTheme:
+        """Its pictures are the hits of `theme:ID`. An ID that has gone, or is merged, gives its successor."""
+        return self._themes.one(id, filter)
 
-    def around_theme(self, id: str) -> Surroundings:
-        return self._themes.around(id)
+    def around_theme(self, id: str, filter: str = "") -> Surroundings:
+        return self._themes.around(id, filter)
 
-    def rename_theme(self, id: str, name: str) -> Theme:
-        """The name lasts as long as the theme keeps its ID. An empty one restores the label."""
-        return self._themes.rename(id, name)
+    def theme_cover(self, id: str, filter: str = "") -> list[Picture]:
+        return self._themes.cover(id, filter)
+
+    def rename_theme(self, id: str, name: str) -> ListedTheme:
+        """Every training keeps a theme that is named, hidden or merged. An empty name restores the label."""
+        return self.theme(self._arranger.rename(id, name))
+
+    def hide_theme(self, id: str, hidden: bool = True) -> ListedTheme:
+        """With those beneath it. Its pictures stay in search."""
+        return self.theme(self._arranger.hide(id, hidden))
+
+    def merge_themes(self, id: str, into: str) -> ListedTheme:
+        return self.theme(self._arranger.merge(id, into))
+
+    def unmerge_theme(self, id: str) -> ListedTheme:
+        """Take a theme out of the one that it was merged into, or else all others out of it."""
+        return self.theme(self._arranger.unmerge(id))
+
+    def tag_theme(self, id: str, word: str, wait: bool = True) -> Correction:
+        """Give a word to every picture that the theme has now."""
+        return self.correct_all(f"theme:{self.theme(id).id}", add=[word], wait=wait)
+
+    def occasions(self, limit: int | None = None, offset: int = 0, filter: str = "") -> Occasions:
+        """Runs of pictures that are close in time and place, newest first."""
+        return self._occasions.newest(limit, offset, filter)
+
+    def strips(self, picture: Name, limit: int = 20, filter: str = "") -> list[Strip]:
+        """Related pictures by occasion, by theme and by likeness. No picture is in two strips."""
+        from indexer.queries.strips import strips
+
+        entry = lookup.find(self._catalog, picture)
+        return strips(self._catalog, self._finder, self._occasions, entry, limit, filter)
 
     def unsure(self, word: str, limit: int = 20, query: str = "") -> list[Picture]:
         """The hits of `query` on which a person's yes or no would teach the model most about a word."""

@@ -1,13 +1,12 @@
 """From the IDs and paths that people give to the catalog's entries, and from entries to pictures."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
-from annotator.annotation import ThemeWeight
 from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
-from indexer.catalog import files, pictures, versions
+from indexer.catalog import files, pictures
+from indexer.catalog.arrangement import Arrangement, arrangement
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.records import Picture
@@ -34,6 +33,10 @@ def no_picture(id: str) -> NotFound:
     return NotFound(f"there is no picture {id!r} in the library")
 
 
+def no_theme(id: str) -> NotFound:
+    return NotFound(f"there is no theme {id!r}: `themetag themes` lists them")
+
+
 def by_ids(catalog: Catalog, ids: Sequence[str]) -> list[Entry]:
     """In the order given, without those that are unknown or forgotten."""
     with catalog.reading() as connection:
@@ -56,21 +59,17 @@ def find(catalog: Catalog, name: Name) -> Entry:
 
 def as_pictures(catalog: Catalog, entries: Iterable[Entry]) -> list[Picture]:
     with catalog.reading() as connection:
-        names = versions.theme_names(connection)
-    return [_picture(entry, names) for entry in entries]
+        arranged = arrangement(connection)
+    return [_picture(entry, arranged) for entry in entries]
 
 
-def named(themes: Iterable[ThemeWeight], names: Mapping[str, str]) -> tuple[ThemeWeight, ...]:
-    return tuple(replace(theme, label=names[theme.id]) if theme.id in names else theme for theme in themes)
-
-
-def _picture(entry: Entry, names: Mapping[str, str]) -> Picture:
+def _picture(entry: Entry, arranged: Arrangement) -> Picture:
     return Picture(
         entry.id,
         entry.path,
         entry.status,
         entry.shown_tags,
-        named(entry.annotation.themes, names),
+        arranged.shown(entry.annotation.themes),
         entry.taken,
         entry.error,
         entry.width,

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from annotator.annotation import Tag, Theme, ThemeWeight
+from annotator.annotation import Tag, ThemeWeight
 from annotator.report import Quality, Report
 
 Sort = Literal["best", "newest", "oldest"]
@@ -163,14 +163,79 @@ class Review:
 
 
 @dataclass(frozen=True, slots=True)
+class MergedTheme:
+    id: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class ListedTheme:
+    id: str
+    label: str
+    """What sets it apart from its parent and its siblings, "in the snow"; or a person's name for it."""
+    size: int
+    """The library's pictures in it, or beneath it."""
+    parent: str | None
+    title: str
+    """What it is called by itself: "Dogs in the snow"."""
+    named: bool = False
+    hidden: bool = False
+    merged: tuple[MergedTheme, ...] = ()
+    """The themes that a person has merged into it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Surroundings:
     """The themes around one."""
 
-    ancestors: tuple[Theme, ...]
+    ancestors: tuple[ListedTheme, ...]
     """Broadest first."""
-    children: tuple[Theme, ...]
-    neighbours: tuple[Theme, ...]
-    """The themes outside it that share most of its pictures."""
+    children: tuple[ListedTheme, ...]
+    neighbours: tuple[ListedTheme, ...]
+    """The themes outside it that share most of its pictures, and then its siblings."""
+
+
+@dataclass(frozen=True, slots=True)
+class Occasion:
+    """An outing or a trip."""
+
+    title: str
+    first: datetime
+    last: datetime
+    size: int
+    query: str
+    """Finds its pictures."""
+    place: str | None
+    theme: str | None
+    """The ID of the theme that is typical of it."""
+    cover: tuple[Picture, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        times = {name: getattr(self, name).isoformat(timespec="seconds") for name in ("first", "last")}
+        return asdict(self) | times | {"cover": [picture.to_json() for picture in self.cover]}
+
+
+@dataclass(frozen=True, slots=True)
+class Occasions:
+    """A page of them. Iterating gives its occasions."""
+
+    total: int
+    occasions: tuple[Occasion, ...]
+
+    def __iter__(self) -> Iterator[Occasion]:
+        return iter(self.occasions)
+
+
+@dataclass(frozen=True, slots=True)
+class Strip:
+    """One way on from a picture."""
+
+    kind: Literal["occasion", "theme", "alike"]
+    title: str
+    query: str
+    """Finds all the pictures of its kind."""
+    theme: str | None = None
+    hits: tuple[Picture, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, WrapSerializer
 
-from annotator.annotation import Tag, Theme, ThemeWeight
+from annotator.annotation import Tag, ThemeWeight
 from annotator.report import Report
 from indexer import records
 from indexer.enrich.tag_object import TagObject
@@ -105,23 +105,6 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Themes:
-    themes: Sequence[Theme]
-
-
-@dataclass(frozen=True)
-class ThemePage:
-    id: str
-    label: str
-    size: int
-    parent: str | None
-    ancestors: Sequence[Theme]
-    children: Sequence[Theme]
-    neighbours: Sequence[Theme]
-    hits: Sequence[Picture]
-
-
-@dataclass(frozen=True)
 class Failures:
     total: int
     failures: Sequence[records.Failure]
@@ -168,7 +151,3 @@ class Correction(_Body):
 
 class Corrections(Correction):
     ids: list[str] = Field(max_length=MAX_PICTURES)
-
-
-class Renaming(_Body):
-    name: str = Field(description="An empty name restores the model's label.")

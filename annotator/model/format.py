@@ -23,6 +23,7 @@ from annotator.sparse.coding import Coding
 from annotator.sparse.dictionary import Dictionary
 from annotator.sparse.prefetch import Prefetch
 from annotator.sparse.space import Space
+from annotator.themes.membership import Membership
 from annotator.words.fallback import ZeroShotFallback
 from annotator.words.text_embeddings import TextEmbeddings
 
@@ -49,7 +50,7 @@ PARTS = (
         "Base",
         Snapshot,
         "method encoder words vocabulary pictures keys dictionary themes themes_issued learned "
-        "ranking report",
+        "ranking report membership",
         floor="fallback",
     ),
     _part("TrainingSet", TrainingSet, "keys features keyworded typed words rejected context"),
@@ -57,7 +58,12 @@ PARTS = (
     _part("Space", Space, "centre axes scales"),
     _part("Prefetch", Prefetch, "index first_row"),
     _part("Coding", Coding, "lambda1 lambda2 rho exact single_layer theme_cut alpha"),
-    _part("Theme", Theme, "id label size parent"),
+    _part("Theme", Theme, "id label size parent title words cover formerly"),
+    _part(
+        "Membership",
+        Membership,
+        "words kinds trust slots votes columns parents centres directions weights subjects members",
+    ),
     _part("Learned", Learned, "scorer labels one_sided", unseen="non_visual"),
     _part("Floor", ZeroShotFallback, "vocabulary zero_shot columns"),
     _part("Ranking", Ranking, "rarity top_exponent cut_exponent cut"),

@@ -8,7 +8,7 @@ from threading import RLock
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from annotator.annotation import SEARCHABLE, Annotation, Evidence, ThemeWeight, Witness
+from annotator.annotation import SEARCHABLE, Annotation, Evidence, Witness
 from annotator.arrays import Floats, Ints
 from annotator.examples import Example
 from annotator.methods.protocol import Given
@@ -17,12 +17,12 @@ from annotator.model import pipeline, serialization
 from annotator.model.overlay import Overlay
 from annotator.model.scores import Scores
 from annotator.model.snapshot import Snapshot
+from annotator.model.theme_weights import picture_themes, themes_among
 from annotator.sparse.dictionary import Query
 
 WITNESSES = 5
 TAUGHT_LIFT = 1.5
 """A score that corrections multiply by more than this is put down to them."""
-LEAST_THEME_WEIGHT = 0.08
 
 # One picture's matrices are small: more threads would only take cores from the encoder.
 one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -88,9 +88,9 @@ class Model:
                 else Given(words)
             )
             probabilities = pipeline.probabilities(self.snapshot, self._overlay, query, key, known)
-            offered = np.delete(np.arange(len(probabilities)), words + self._label_index.numbers(rejected))
-        code = self.snapshot.dictionary.code_within(query, known.rows) if given_theme else query.code
-        themes = self._themes(*self.snapshot.dictionary.contributions(query, code, with_own=not given_theme))
+            refused = self._label_index.numbers(rejected)
+            offered = np.delete(np.arange(len(probabilities)), words + refused)
+        themes = picture_themes(self.snapshot, query, probabilities, known, refused, given_theme)
         return Scores(self.words, probabilities, self.snapshot.ranking.ranks(probabilities), offered, themes)
 
     @one_thread
@@ -146,14 +146,6 @@ class Model:
             )
         )
 
-    def _themes(self, rows: Ints, weights: Floats) -> tuple[ThemeWeight, ...]:
-        shares = self.snapshot.dictionary.theme_weights(rows, weights)
-        shares = shares[:1] + [(theme, share) for theme, share in shares[1:] if share >= LEAST_THEME_WEIGHT]
-        total = sum(share for _, share in shares)
-        return tuple(
-            ThemeWeight(self.themes[t].id, self.themes[t].label, round(s / total, 4)) for t, s in shares
-        )
-
     def _evidence(self, word: str, weights: Counter[str]) -> Evidence:
         strongest = weights.most_common(WITNESSES)
         total = sum(weight for _, weight in strongest)
@@ -161,4 +153,4 @@ class Model:
         rows = {
             self._rows[each.key]: each.weight for each in pictures if each.key in self._rows and each.weight
         }
-        return Evidence(word, pictures, self._themes(np.array([*rows], np.int64), np.array([*rows.values()])))
+        return Evidence(word, pictures, themes_among(self.snapshot, rows))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,7 +17,8 @@ from annotator.model.training_set import TrainingSet
 from annotator.report import Report
 from annotator.sparse.dictionary import Dictionary, Query
 from annotator.sparse.tables import row_words
-from annotator.themes.naming import paths
+from annotator.themes.membership import Membership
+from annotator.themes.naming import cluster_members
 from annotator.words.fallback import ZeroShotFallback
 from annotator.words.label_index import LabelIndex
 from annotator.words.learnability import mute
@@ -49,12 +51,21 @@ class Snapshot:
     """The dictionary's pictures: people's, then the sample of untagged ones."""
     dictionary: Dictionary
     themes: tuple[Theme, ...]
-    """In the order of the dictionary's theme numbers, and then the branches."""
+    """In the order of `membership`; with none, of the dictionary's groups, and then their branches."""
     themes_issued: int
     learned: Learned | None
     fallback: ZeroShotFallback | None
     ranking: Ranking
     report: Report
+    membership: Membership | None = None
+    """None where the themes are the groups of layer 1, as in the papers."""
+
+    @cached_property
+    def theme_members(self) -> csr_array:
+        """(dictionary pictures, themes): above 0 for a picture in a theme, or beneath it."""
+        if self.membership:
+            return self.membership.members
+        return cluster_members(self.dictionary.theme_of, self.themes)
 
     @property
     def labels(self) -> csr_array | None:
@@ -78,10 +89,10 @@ class Snapshot:
 
     def members(self, theme: str, present: Flags) -> Ints:
         """Those of the `present` dictionary pictures that are in a theme, or beneath a branch."""
-        beneath = [i for i, path in enumerate(paths(self.themes)) if theme in (each.id for each in path)]
-        if not beneath:
+        column = [i for i, each in enumerate(self.themes) if theme in (each.id, *each.formerly)]
+        if not column:
             raise ThemetagError(f"The model has no theme {theme}: `tag` prints the IDs of a picture's themes")
-        return np.flatnonzero(np.isin(self.dictionary.theme_of, beneath) & present)
+        return np.flatnonzero((self.theme_members[:, column].sum(axis=1) > 0) & present)
 
     def word_centroids(self) -> Floats:
         """For each word, the mean direction of people's pictures of it."""

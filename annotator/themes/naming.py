@@ -1,4 +1,4 @@
-"""Labels for themes and branches, and IDs that last from one training to the next."""
+"""Labels for the papers' clusters and their branches, and IDs that last from one training to the next."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from annotator.annotation import Theme
 from annotator.arrays import Ints
+from annotator.sparse.tables import word_table
 from annotator.themes.clustering import membership
 
 LABEL_WORDS = 3
@@ -104,6 +105,14 @@ def paths(themes: Sequence[Theme]) -> list[list[Theme]]:
         return [*path(by_id[theme.parent]), theme] if theme.parent else [theme]
 
     return [path(theme) for theme in themes]
+
+
+def cluster_members(theme_of: Ints, themes: Sequence[Theme]) -> csr_array:
+    """(pictures, themes): 1 for a picture's cluster, and for the branches above that."""
+    number = {theme.id: at for at, theme in enumerate(themes)}
+    above = word_table((sorted(number[each.id] for each in path) for path in paths(themes)), len(themes))
+    clusters = membership(theme_of)
+    return csr_array(clusters.T @ above[: clusters.shape[0]])
 
 
 def _inherit(overlaps: Counter[tuple[Theme, int]], labels: Sequence[str]) -> dict[int, str]:

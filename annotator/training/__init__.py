@@ -21,7 +21,8 @@ from annotator.progress import Progress, silent
 from annotator.report import Report
 from annotator.sparse.coding import Coding
 from annotator.sparse.dictionary import Dictionary, Query
-from annotator.themes.training import History, ThemeTraining
+from annotator.themes.succession import History, Kept
+from annotator.themes.training import ThemeTraining
 from annotator.training.advice import advise
 from annotator.training.label_space import LabelSpace
 from annotator.words.learnability import mute, non_visual_words
@@ -46,13 +47,15 @@ def train(
     untagged: Sequence[Example] = (),
     previous: Model | None = None,
     themes_issued: int = 0,
+    kept_themes: Sequence[Kept] = (),
     coding: Coding | None = None,
     progress: Progress = silent,
 ) -> Model:
     """`vocabulary` closes the word list. `for_library` says that the examples are only the pictures that
     people happened to tag; an open word list then has the built-in words too.
     `untagged` is a sample of a library's other pictures, which serves themes only. Themes keep the IDs that
-    they had in `previous`; new ones are numbered above its own and above `themes_issued`."""
+    they had in `previous`; the papers' new clusters are numbered above its own and above `themes_issued`.
+    `kept_themes` are themes whatever the pictures are."""
     chosen, coding, in_library = find_method(method), coding or Coding(), for_library or bool(untagged)
     pictures = TrainingSet.of(examples, encoder.dimensions)
     words = LabelSpace.of(pictures, vocabulary, for_library, encoder)
@@ -87,11 +90,24 @@ def train(
     non_visual = np.setdiff1d(
         learned.non_visual if learned else [], fallback.columns if fallback else []
     ).astype(int)
-    themes, issued = grouped.finish(dictionary, non_visual, _theme_history(previous, themes_issued))
+    history = _theme_history(previous, themes_issued, kept_themes)
+    found = grouped.finish(dictionary, non_visual, history, bool(chosen.words_a_picture) and not in_library)
+    themes, issued = found.themes, found.issued
+    report = replace(report, themes=len(themes)) if found.membership else report
 
     named = method, encoder.name, words.all, vocabulary
     snapshot = Snapshot(
-        *named, pictures, keys, dictionary, themes, issued, learned, fallback, ranking, report
+        *named,
+        pictures,
+        keys,
+        dictionary,
+        themes,
+        issued,
+        learned,
+        fallback,
+        ranking,
+        report,
+        found.membership,
     )
     model = Model(snapshot)
     if unspread := (*(words.all[word] for word in non_visual), *model.non_visual_corrections()):
@@ -145,8 +161,8 @@ def _learn(
     return learned, trained.ranking, report
 
 
-def _theme_history(previous: Model | None, issued: int) -> History:
+def _theme_history(previous: Model | None, issued: int, kept: Sequence[Kept]) -> History:
     if previous is None:
-        return History(issued=issued)
+        return History(issued=issued, kept=kept)
     old = previous.snapshot
-    return History(old.themes, old.keys, old.dictionary.theme_of.tolist(), max(issued, old.themes_issued))
+    return History(old.themes, old.keys, old.theme_members, max(issued, old.themes_issued), kept)

@@ -220,11 +220,23 @@ correction_steps = sa.Table(
     sa.Index("ix_correction_steps_correction", "correction", "applied", "picture"),
 )
 
-theme_names = sa.Table(
-    "theme_names",
+theme_choices = sa.Table(
+    "theme_choices",
     metadata,
     sa.Column("theme", sa.Text, primary_key=True),
     sa.Column("name", sa.Text, nullable=False),
+    sa.Column("hidden", sa.Boolean, nullable=False),
+    sa.Column("merged_into", sa.Text),
+    sa.Column("lineage", Json, nullable=False),
+    info={"work": True},
+)
+
+theme_examples = sa.Table(
+    "theme_examples",
+    metadata,
+    sa.Column("theme", sa.Text, primary_key=True),
+    sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True),
+    info={"work": True},
 )
 
 jobs = sa.Table(

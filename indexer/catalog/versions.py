@@ -13,7 +13,6 @@ table = schema.versions
 RESTORED = -1
 
 _NEWEST = sa.select(table).order_by(table.c.number.desc()).limit(1)
-_THEME_NAMES = sa.select(schema.theme_names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,14 +103,3 @@ def summarised(connection: sa.Connection) -> set[str]:
 def summary_part(connection: sa.Connection, version: ModelVersion, part: str) -> Any:
     """One field of the Summary: the others may be megabytes."""
     return connection.scalar(sa.select(schema.models.c[part]).where(schema.models.c.name == version.name))
-
-
-def theme_names(connection: sa.Connection) -> dict[str, str]:
-    return {row.theme: row.name for row in connection.execute(_THEME_NAMES)}
-
-
-def name_theme(connection: sa.Connection, theme: str, name: str) -> None:
-    """An empty name gives the theme its own label back."""
-    connection.execute(sa.delete(schema.theme_names).where(schema.theme_names.c.theme == theme))
-    if name:
-        connection.execute(sa.insert(schema.theme_names).values(theme=theme, name=name))

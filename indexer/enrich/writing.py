@@ -8,6 +8,7 @@ from opensearchpy import OpenSearch
 
 from annotator.annotation import Annotation
 from indexer.catalog import documents, pictures, synced
+from indexer.catalog.arrangement import Arrangement, arrangement
 from indexer.catalog.database import Catalog
 from indexer.catalog.documents import Record, Stage
 from indexer.catalog.pictures import Entry
@@ -46,9 +47,10 @@ class Writer:
     def write(self, records: Sequence[Record]) -> None:
         with self._catalog.reading() as connection:
             entries = pictures.load(connection, (n for record in records for n in record.pictures))
+            arranged = arrangement(connection)
         current = self._source.current(records)
         ready = [r for r in records if r.id in current and self._has_same_links(r, current[r.id])]
-        objects = {record.id: _object(record, entries) for record in ready}
+        objects = {record.id: _object(record, entries, arranged) for record in ready}
         items = self.target.writes([(current[id], tags) for id, tags in objects.items()])
         objections = self.target.objections([current[id] for id in items])
         outcomes = self._send({id: items[id] for id in items if id not in objections}, records[0].index)
@@ -106,9 +108,13 @@ class Writer:
         )
 
 
-def _object(record: Record, entries: Mapping[int, Entry]) -> TagObject | None:
+def _object(record: Record, entries: Mapping[int, Entry], arranged: Arrangement) -> TagObject | None:
     photos = [entries[number] for number in dict.fromkeys(record.pictures) if entries[number].searchable]
-    return tag_object([Annotation(e.tags, e.annotation.themes) for e in photos]) if photos else None
+    return (
+        tag_object([Annotation(e.tags, arranged.shown(e.annotation.themes)) for e in photos])
+        if photos
+        else None
+    )
 
 
 def _failures(record: Record, entries: Mapping[int, Entry]) -> list[Failure]:

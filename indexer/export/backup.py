@@ -6,7 +6,7 @@ Each line is a picture as every command prints it, with a `themetag` object that
 import json
 import os
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,7 +21,8 @@ from annotator.encoders.parallel import in_parallel
 from annotator.errors import ThemetagError, UnreadablePicture
 from annotator.pictures.decode import read_picture
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
-from indexer.catalog import files, fingerprints, pictures, versions
+from indexer.catalog import files, fingerprints, pictures, theme_choices
+from indexer.catalog.arrangement import arrangement
 from indexer.catalog.database import Catalog
 from indexer.catalog.fingerprints import Fingerprint
 from indexer.catalog.pictures import Entry, Newcomer
@@ -65,7 +66,7 @@ class Line:
 
 def lines(catalog: Catalog, entries: Sequence[Entry]) -> Iterator[str]:
     with catalog.reading() as connection:
-        names = versions.theme_names(connection)
+        arranged = arrangement(connection)
         seen = fingerprints.load(connection, (entry.content_hash for entry in entries))
     for entry, picture in zip(entries, as_pictures(catalog, entries), strict=True):
         work = {
@@ -76,7 +77,9 @@ def lines(catalog: Catalog, entries: Sequence[Entry]) -> Iterator[str]:
             "keywords": entry.keywords.to_json() or {},
             "labels": entry.labels.to_json() or {},
             "corrections": entry.corrections.to_json() or {},
-            "theme_names": [names[theme.id] for theme in entry.annotation.themes if theme.id in names],
+            "theme_names": [
+                name for id in arranged.with_broader(picture.themes) if (name := arranged.name(id))
+            ],
             "look": seen[entry.content_hash].to_json() if entry.content_hash in seen else None,
         }
         yield (
@@ -215,25 +218,12 @@ def _restored(entry: Entry, work: Work) -> Entry:
 
 
 def restore_theme_names(catalog: Catalog, path: Path) -> None:
-    """Give each name to the theme that overlaps most with the pictures that had it."""
-    shared: dict[str, Counter[str]] = defaultdict(Counter)
-    named_pictures: Counter[str] = Counter()
-    sizes: Counter[str] = Counter()
-    for batch in batched(_read(path)):
+    """Make a theme of the pictures that had each name. The next training keeps it."""
+    named: dict[str, list[int]] = defaultdict(list)
+    for batch in batched(line for line in _read(path) if line.themetag.theme_names):
         with catalog.writing() as connection:
-            owners = [_owner(connection, line) for line in batch]
-            entries = pictures.load(connection, owners)
-        for line, owner in zip(batch, owners, strict=True):
-            themes = [theme.id for theme in entries[owner].annotation.themes]
-            sizes.update(themes)
-            named_pictures.update(line.themetag.theme_names)
-            for name in line.themetag.theme_names:
-                shared[name].update(themes)
+            for line in batch:
+                for name in line.themetag.theme_names:
+                    named[name].append(_owner(connection, line))
     with catalog.writing() as connection:
-        for name, counts in shared.items():
-            names = versions.theme_names(connection)
-            overlaps = {
-                t: n / (sizes[t] + named_pictures[name] - n) for t, n in counts.items() if t not in names
-            }
-            if overlaps and name not in names.values():
-                versions.name_theme(connection, max(overlaps, key=overlaps.__getitem__), name)
+        theme_choices.name_pictures(connection, named)

@@ -21,6 +21,7 @@ from annotator.words.vocabulary import Vocabulary
 from indexer.catalog import pictures, versions
 from indexer.catalog.database import Catalog, read_state
 from indexer.catalog.versions import ModelVersion, Summary
+from indexer.models.kept_themes import kept_themes
 from indexer.models.live import load_model
 from indexer.models.retagging import queue_retagging
 from indexer.models.training_data import TrainingData, gather
@@ -92,7 +93,7 @@ def _train(
     progress: Progress,
 ) -> Model:
     with catalog.reading() as connection:
-        newest = versions.last_trained(connection)
+        newest, kept = versions.last_trained(connection), kept_themes(connection)
     last = _loaded(store, version) if version else None
     given = Model.load(store.local_copy(source_key(request.source))) if request.source else None
     like = given or (last if version and last and last.method == (request.method or version.method) else None)
@@ -109,6 +110,7 @@ def _train(
         previous=last if last and (last.themes or not given) else given,
         # Those of a model that was undone, or is damaged, are not used again either.
         themes_issued=max((int(id[1:]) for id in models.themes(newest)), default=0) if newest else 0,
+        kept_themes=kept,
         coding=like.snapshot.dictionary.coding if like else None,
         progress=progress,
     )
@@ -129,7 +131,7 @@ def _loaded(store: Store, version: ModelVersion) -> Model | None:
     except Outage:
         raise
     except ThemetagError as error:
-        logger.warning("training without the earlier model, so themes get new IDs: %s", error)
+        logger.warning("training without the earlier model: %s", error)
         return None
 
 

@@ -19,6 +19,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import HAS_WORDS, IS_READ, Entry
 from indexer.catalog.rows import batched
 from indexer.ingest.pixels import Encodings, best_source
+from indexer.models.kept_themes import kept_examples
 from indexer.models.live import example_of
 from indexer.store import regions
 from indexer.store.local import Store
@@ -40,6 +41,10 @@ def gather(catalog: Catalog, store: Store, encoder: Encoder, progress: Progress)
     with catalog.reading() as connection:
         total = pictures.count(connection, HAS_WORDS)
         sample = pictures.where(connection, ~HAS_WORDS, IS_READ, order="content_hash", limit=SAMPLE)
+        wanted = kept_examples(connection) - {entry.number for entry in sample}
+        sample += pictures.where(
+            connection, ~HAS_WORDS, IS_READ, pictures.table.c.number.in_(wanted), limit=SAMPLE
+        )
     with_words, total = total, total + len(sample)
     common = _common_caption_words(catalog)
     described: list[tuple[str, Example]] = []

@@ -11,6 +11,7 @@ from annotator.words.identity import WordIdentity
 from annotator.words.vocabulary import Vocabulary
 from indexer.catalog import versions, word_lists
 from indexer.catalog.database import Catalog
+from indexer.catalog.theme_choices import theme_of
 from indexer.catalog.versions import ModelVersion
 from indexer.latest import Latest
 from indexer.models.live import LiveModel
@@ -30,7 +31,6 @@ class Models:
         self._vocabulary: Latest[Vocabulary | None] = Latest()
         self._words: Latest[list[str]] = Latest()
         self._themes: Latest[dict[str, Theme]] = Latest()
-        self._parents: Latest[dict[str, str | None]] = Latest()
 
     def current(self) -> ModelVersion | None:
         """None until the library has had work to do."""
@@ -80,12 +80,7 @@ class Models:
 
     def themes(self, version: ModelVersion) -> dict[str, Theme]:
         return self._themes.get(
-            version.name, lambda: {t["id"]: Theme(**t) for t in self._summary(version, "themes")}
-        )
-
-    def theme_parents(self, version: ModelVersion) -> dict[str, str | None]:
-        return self._parents.get(
-            version.name, lambda: {t.id: t.parent for t in self.themes(version).values()}
+            version.name, lambda: {t["id"]: theme_of(t) for t in self._summary(version, "themes")}
         )
 
     def report(self, version: ModelVersion) -> Report:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotator.annotation import Evidence
-from indexer.catalog import features, files, pictures, printed, versions
+from indexer.catalog import features, files, pictures, printed
+from indexer.catalog.arrangement import arrangement
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
-from indexer.lookup import as_pictures, named
+from indexer.lookup import as_pictures
 from indexer.models.versions import Models
 from indexer.records import Explanation, Picture, TrainingPicture
 
@@ -45,11 +46,11 @@ def _explanations(catalog: Catalog, evidence: list[Evidence]) -> tuple[Explanati
         known = {
             entry.key: entry for entry in pictures.having(connection, "key", keys) if not entry.forgotten
         }
-        names = versions.theme_names(connection)
+        arranged = arrangement(connection)
 
     def explanation(each: Evidence) -> Explanation:
         witnesses = ((known[w.key], float(w.weight)) for w in each.pictures if w.key in known)
         training = tuple(TrainingPicture(entry.id, entry.path, weight) for entry, weight in witnesses)
-        return Explanation(each.word, training, named(each.themes, names))
+        return Explanation(each.word, training, arranged.shown(each.themes))
 
     return tuple(map(explanation, evidence))

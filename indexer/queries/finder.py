@@ -7,11 +7,13 @@ from typing import BinaryIO
 
 from annotator.errors import ThemetagError
 from indexer.catalog import pictures
+from indexer.catalog.arrangement import arrangement
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
 from indexer.lookup import as_pictures, by_ids
 from indexer.models.versions import Models
+from indexer.queries.themes import without_hidden
 from indexer.records import Count, Facets, Picture, Results, Sort
 from indexer.search.results import Hit
 from indexer.search.sync import SyncedIndex
@@ -42,7 +44,10 @@ class Finder:
             features = encoder.encode([read_picture(example, encoder.side).image])[0]
         page = self._index.search(version).find(query, limit, cursor, facets, features, closest, filter, sort)
         hits = tuple(self._pictures(page.hits))
-        return Results(page.total, hits, page.facets, page.next, page.reading, page.problems, page.suggestion)
+        facets_shown = without_hidden(self._catalog, page.facets)
+        return Results(
+            page.total, hits, facets_shown, page.next, page.reading, page.problems, page.suggestion
+        )
 
     def pictures(
         self, query: str, limit: int | None, closest: bool, filter: str, sort: Sort
@@ -67,13 +72,16 @@ class Finder:
             raise ThemetagError(f"{entry.path} has no related pictures, since it failed: {entry.error}")
         if (version := self._models.current()) is None:
             return []
+        with self._catalog.reading() as connection:
+            arranged = arrangement(connection)
+        theme, own = theme and (arranged.find(theme) or theme), arranged.shown(entry.annotation.themes)
         found = {
             related.id: related
             for related in self._index.search(version).related(entry.id, limit, query, theme, filter)
         }
 
         def linked(picture: Picture) -> Picture:
-            link = next((theme for theme in picture.themes if theme.id == found[picture.id].theme), None)
+            link = arranged.link(own, picture.themes, theme)
             return replace(picture, score=round(found[picture.id].score, 4), theme=link)
 
         return list(map(linked, as_pictures(self._catalog, self._searchable(list(found)))))

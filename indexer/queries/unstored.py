@@ -7,11 +7,11 @@ from annotator.annotation import Annotation
 from annotator.errors import ThemetagError
 from annotator.pictures.decode import check_picture, read_picture
 from indexer.catalog import jobs, versions
+from indexer.catalog.arrangement import arrangement
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.versions import ModelVersion
 from indexer.jobs.runner import Runner
-from indexer.lookup import named
 from indexer.models.versions import Models
 
 PATIENCE_SECONDS = 120
@@ -27,7 +27,7 @@ def tag(catalog: Catalog, models: Models, runner: Runner, source: Path | BinaryI
             raise ThemetagError("the library has just changed its encoder: ask again")
         found = replayed.model.annotate(features, regions=regions)
     with catalog.reading() as connection:
-        themes = named(found.themes, versions.theme_names(connection))
+        themes = arrangement(connection).shown(found.themes)
     return Annotation(models.identity().as_listed(found.tags), themes)
 
 

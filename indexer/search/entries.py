@@ -6,19 +6,20 @@ from pathlib import PurePath
 import sqlalchemy as sa
 
 from indexer.catalog import files, printed, roots
+from indexer.catalog.arrangement import Arrangement, arrangement
 from indexer.catalog.pictures import Entry
-from indexer.search.documents import Deletion, Document, branch_weights
+from indexer.search.documents import Deletion, Document
+from indexer.search.themes import indexed_themes
 
 
-def changes_of(
-    connection: sa.Connection, entries: Sequence[Entry], theme_parents: Mapping[str, str | None]
-) -> list[Document | Deletion]:
+def changes_of(connection: sa.Connection, entries: Sequence[Entry]) -> list[Document | Deletion]:
     present = files.of_pictures(connection, (entry.number for entry in entries))
     paths = {number: [PurePath(file.path) for file in some] for number, some in present.items()}
     lineages = roots.lineages(connection, {path.parent for some in paths.values() for path in some})
+    arranged = arrangement(connection)
     texts = printed.load(connection, entries)
     return [
-        _document(entry, paths.get(entry.number, []), lineages, texts.get(entry.number, ()), theme_parents)
+        _document(entry, paths.get(entry.number, []), lineages, texts.get(entry.number, ()), arranged)
         if entry.searchable
         else Deletion(entry.id, entry.revision)
         for entry in entries
@@ -30,9 +31,9 @@ def _document(
     paths: Sequence[PurePath],
     lineages: Mapping[PurePath, Sequence[PurePath]],
     lines: tuple[str, ...],
-    theme_parents: Mapping[str, str | None],
+    arranged: Arrangement,
 ) -> Document:
-    themes = {theme.id: theme.weight for theme in entry.annotation.themes}
+    themes, branches = indexed_themes(arranged, entry.annotation.themes)
     people_labels = entry.people_labels
     lineage = {folder for path in paths for folder in lineages[path.parent]}
     return Document(
@@ -42,7 +43,7 @@ def _document(
         entry.tags,
         people_labels.ancestors,
         themes,
-        branch_weights(themes, theme_parents),
+        branches,
         folders=tuple({path.parent.as_posix() for path in paths}),
         ref=entry.ref or entry.labels.ref,
         attributes=entry.attributes,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from annotator.progress import Progress, silent
@@ -15,6 +16,7 @@ from indexer.models.versions import Models
 from indexer.search.documents import Deletion, Document
 from indexer.search.entries import changes_of
 from indexer.search.index import Index, MissingIndex, Refused
+from indexer.search.themes import theme_query
 from indexer.servers import needing_extra
 from indexer.settings import Settings
 
@@ -64,6 +66,7 @@ class SyncedIndex:
                 identity=identity,
                 encoder=lambda: self._models.encoder(version.encoder),
                 synced=self.position,
+                theme=partial(theme_query, self._catalog),
             )
 
         return self._search.get((version.name, identity), opened)
@@ -163,8 +166,6 @@ class SyncedIndex:
 
     def _changes_since(self, revision: int) -> Iterator[list[Document | Deletion]]:
         for page in pictures.pages(self._catalog, _EVER_TAGGED, order="revision", after=revision):
-            version = self._models.current()
-            parents = self._models.theme_parents(version) if version else {}
             with self._catalog.reading() as connection:
-                changes = changes_of(connection, page, parents)
+                changes = changes_of(connection, page)
             yield changes

@@ -77,7 +77,8 @@ def test_the_commands_speak_to_people(run, album):
 def test_themes_are_listed_as_a_tree_and_a_branch_has_the_pictures_beneath_it(run, photos):
     for subject in range(16):
         for shot in range(4):
-            save(photos / f"{subject}-{shot}.jpg", f"s{subject}", shot, keywords=[f"s{subject}"])
+            words = [f"group{subject // 4}", f"s{subject}"]
+            save(photos / f"{subject}-{shot}.jpg", f"s{subject}", shot, keywords=words)
     run("add", photos)
     themes, above = run("themes", "--json"), []
     for theme in themes:

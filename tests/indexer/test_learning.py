@@ -239,7 +239,7 @@ def test_a_trained_model_is_taken_in_once_and_outlives_its_folder(
         "finer",
         1,
     )
-    assert {(t.id, t.label) for t in library.themes()} <= {(t.id, t.label) for t in model.themes}
+    assert [t.id for t in library.themes()] == [t.id for t in model.themes if t.label == "dog"]
     trainings = counting(monkeypatch, retraining, "learn")
     library.add(photos, model=tmp_path / "model")
     assert not trainings
@@ -278,7 +278,7 @@ def test_a_damaged_model_is_reported_and_learn_replaces_it(library, photos):
             reopened.add(save(photos / "new.jpg", "dog"))
         reopened.learn()
         assert guessed(reopened.show(photos / "new.jpg")) == {"dog"}
-        assert earlier and earlier.isdisjoint(theme.id for theme in reopened.themes())
+        assert earlier and earlier == {theme.id for theme in reopened.themes()}
 
 
 def test_training_removes_old_models_but_none_that_a_person_keeps_beside_them(library, photos):

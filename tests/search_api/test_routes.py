@@ -98,7 +98,7 @@ def test_theme_has_pictures_and_neighbours_and_can_be_renamed(client):
     page = client.get(route, params={"limit": 1000}).json()
     assert (page["label"], page["size"], len(page["hits"])) == ("Holidays", theme["size"], theme["size"])
     shared = {each["id"] for hit in page["hits"] for each in hit["themes"]} - {theme["id"]}
-    assert set(ids(page["neighbours"])) == shared
+    assert page["neighbours"] and shared <= set(ids(page["neighbours"]))
     assert client.patch(route, json={"name": ""}).json()["label"] == theme["label"]
     assert client.get("/api/themes/none").status_code == 404
 

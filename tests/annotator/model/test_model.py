@@ -61,7 +61,7 @@ def test_an_unknown_method_is_refused_with_the_choices():
 
 def test_themes_name_the_subjects_and_their_weights_add_up(model):
     themes = model.annotate(shot("dog")).themes
-    assert themes[0].label == "dog"
+    assert themes[0].label == "Dogs"
     assert sum(theme.weight for theme in themes) == pytest.approx(1, abs=1e-3)
 
 
@@ -69,7 +69,7 @@ def test_a_training_picture_is_left_out_of_its_own_dictionary():
     mislabelled = Example("odd", shot("dog", "snow"), ("cake",))
     model = train([*PICTURES, mislabelled], Mute)
     assert shown(model, mislabelled.features, key="odd") == {"dog", "snow"}
-    assert "cake" not in model.annotate(mislabelled.features).themes[0].label
+    assert "Cake" not in model.annotate(mislabelled.features, key="odd").themes[0].label
 
 
 def test_scores_mean_what_they_say():
@@ -139,7 +139,7 @@ def test_evidence_is_training_pictures_that_have_the_word(model):
     words = {picture.key: picture.words for picture in PICTURES}
     dog, unknown = model.explain(shot("dog", "snow"), ["dog", "zebra"])
     assert dog.pictures and all("dog" in words[each.key] for each in dog.pictures)
-    assert "dog" in dog.themes[0].label
+    assert "Dogs" in dog.themes[0].label
     assert unknown.pictures == ()
 
 
@@ -215,7 +215,7 @@ def test_given_words_are_not_given_back_and_lift_their_company():
 
 def test_themes_keep_their_ids_and_a_new_subject_never_gets_an_old_one(model):
     def ids(model):
-        return {frozenset(theme.label.split(", ")): theme.id for theme in model.themes[: model.report.themes]}
+        return {theme.words: theme.id for theme in model.themes}
 
     kept = [picture for picture in PICTURES if "cake" not in picture.words]
     later = train([*collection(40, seed=3, subjects=("moon", "tent")), *kept], Mute, previous=model)

@@ -1,5 +1,6 @@
 """The catalog of version 0.2.0."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import sqlalchemy as sa
@@ -26,6 +27,45 @@ def _facts() -> None:
         "INSERT INTO jobs (kind, subject, priority, attempts, again) "
         "SELECT 'reread', number, 60, 0, false FROM pictures WHERE number % 128 = 1"
     )
+
+
+@_topic
+def _theme_choices() -> None:
+    """A named theme gets the pictures that it has now as its examples, by which trainings keep it."""
+    choices = op.create_table(
+        "theme_choices",
+        sa.Column("theme", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("hidden", sa.Boolean, nullable=False),
+        sa.Column("merged_into", sa.Text),
+        sa.Column("lineage", sa.JSON, nullable=False),
+    )
+    examples = op.create_table(
+        "theme_examples",
+        sa.Column("theme", sa.Text, primary_key=True),
+        sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True),
+    )
+    read = op.get_bind().execute
+    names = {row.theme: row.name for row in read(sa.text("SELECT theme, name FROM theme_names"))}
+    op.drop_table("theme_names")
+    if not names:
+        return
+    newest = "SELECT themes FROM models JOIN bases ON models.name = bases.name ORDER BY number DESC LIMIT 1"
+    themes = {theme["id"]: theme for theme in read(sa.text(newest).columns(themes=sa.JSON)).scalar() or ()}
+    weights: dict[str, Counter[int]] = {id: Counter() for id in names if id in themes}
+    tagged = sa.text("SELECT number, annotation FROM pictures WHERE listed").columns(annotation=sa.JSON)
+    for number, (_, own) in read(tagged):
+        for id, _, weight in own:
+            while id in themes:
+                weights.get(id, Counter())[number] += weight
+                id = themes[id]["parent"]
+    for id, pictures in weights.items():
+        lineage = [themes[id] | {"parent": None}]
+        op.bulk_insert(choices, [{"theme": id, "name": names[id], "hidden": False, "lineage": lineage}])
+        # A picture that has only a trace of the theme is no example of it.
+        least = min(0.3, max(pictures.values(), default=0))
+        best = [number for number, weight in pictures.most_common(1000) if weight >= least]
+        op.bulk_insert(examples, [{"theme": id, "picture": number} for number in best])
 
 
 @_topic

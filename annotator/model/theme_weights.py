@@ -1,0 +1,48 @@
+"""The weights of a picture's themes, and of those behind a tag."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from annotator.annotation import ThemeWeight
+from annotator.arrays import Floats
+from annotator.methods.protocol import Given
+from annotator.model.snapshot import Snapshot
+from annotator.sparse.dictionary import Query
+
+LEAST_CLUSTER_WEIGHT = 0.08
+
+
+def picture_themes(
+    snapshot: Snapshot,
+    query: Query,
+    probabilities: Floats,
+    given: Given,
+    rejected: Collection[int],
+    given_theme: str | None,
+) -> tuple[ThemeWeight, ...]:
+    dictionary = snapshot.dictionary
+    if snapshot.membership and not given_theme:
+        shares = snapshot.membership.themes_of(dictionary, query, probabilities, given.words, rejected)
+        return _weights(snapshot, shares.items())
+    code = dictionary.code_within(query, given.rows) if given_theme else query.code
+    rows, parts = dictionary.contributions(query, code, with_own=not given_theme)
+    return themes_among(snapshot, dict(zip(rows.tolist(), np.bincount(rows, parts)[rows], strict=True)))
+
+
+def themes_among(snapshot: Snapshot, pictures: Mapping[int, float]) -> tuple[ThemeWeight, ...]:
+    """`pictures` has a weight for some rows of the dictionary."""
+    rows, weights = np.array([*pictures], np.int64), np.array([*pictures.values()])
+    if snapshot.membership:
+        return _weights(snapshot, snapshot.membership.themes_among(rows, weights).items())
+    shares = snapshot.dictionary.theme_weights(rows, weights)
+    return _weights(snapshot, shares[:1] + [each for each in shares[1:] if each[1] >= LEAST_CLUSTER_WEIGHT])
+
+
+def _weights(snapshot: Snapshot, shares: Iterable[tuple[int, float]]) -> tuple[ThemeWeight, ...]:
+    themes = [(snapshot.themes[theme], float(share)) for theme, share in shares]
+    total = sum(share for _, share in themes)
+    return tuple(
+        ThemeWeight(theme.id, theme.title or theme.label, round(share / total, 4))
+        for theme, share in sorted(themes, key=lambda each: -each[1])
+    )
