@@ -42,6 +42,7 @@ def learn(
     label_file: Path | None,
     request: Request,
     progress: Progress,
+    known_only: bool = False,
 ) -> Retrained:
     if request.method:
         find_method(request.method)
@@ -52,7 +53,7 @@ def learn(
         matched.skipped.extend(forgotten)
         backup.restore_theme_names(catalog, label_file)
     elif label_file:
-        matched = _usable_rows(catalog, store, label_file, encoder, progress)
+        matched = _usable_rows(catalog, store, label_file, encoder, progress, known_only)
     number = _submit(catalog, request, matched.descriptions, Priority.LEARN)
     learned = _learned(models, _outcome(catalog, index, runner, number, progress))
     runner.drain(Priority.BACKGROUND, progress)
@@ -62,9 +63,12 @@ def learn(
 
 
 def _usable_rows(
-    catalog: Catalog, store: Store, label_file: Path, encoder: Encoder, progress: Progress
+    catalog: Catalog, store: Store, label_file: Path, encoder: Encoder, progress: Progress, known_only: bool
 ) -> labels.Matched:
-    matched = labels.match(catalog, read_labels(label_file))
+    read = read_labels(label_file)
+    matched = labels.match(
+        catalog, replace(read, rows=(), missing=read.rows + read.missing) if known_only else read
+    )
     with catalog.reading() as connection:
         entries = pictures.load(connection, matched.descriptions)
     errors = {n: e.error or "it was forgotten" for n, e in entries.items() if e.error or e.forgotten}

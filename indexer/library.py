@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -20,6 +20,7 @@ from indexer.backends import Backends
 from indexer.catalog.jobs import Priority
 from indexer.catalog.roots import record as record_roots
 from indexer.corrections.arranging import Arranger
+from indexer.catalog.progress import recorded
 from indexer.enrich.task import Change, Enriched, Task
 from indexer.jobs.local import LocalRunner
 from indexer.jobs.runner import Runner
@@ -36,6 +37,7 @@ from indexer.records import (
     Failure,
     ListedTheme,
     Occasions,
+    Notice,
     Picture,
     Results,
     Retrained,
@@ -87,6 +89,7 @@ class Library:
         absent = [
             Failure(str(root), "there is no such file or folder") for root in roots if not root.exists()
         ]
+        status.note_folders(self._catalog, (), (failure.path for failure in absent))
         if absent and len(absent) == len(roots):
             raise ThemetagError(f"{absent[0].path} does not exist: check the name, or plug in its drive")
         if model is not None:
@@ -107,6 +110,7 @@ class Library:
             record_roots(connection, (root for root in roots if root.is_dir()))
         with self._runner.importing(progress) if wait else nullcontext(self._runner.wake) as keep_up:
             added = folders.scan(self._catalog, roots, progress, keep_up)
+        status.note_folders(self._catalog, roots, added.unplugged)
         added = replace(added, restored=folders.lift_tombstones(self._catalog, roots))
         self._settle(wait, progress=progress)
         return replace(added, failures=(*absent, *status.failures_under(self._catalog, roots)))
@@ -115,7 +119,9 @@ class Library:
         """For a watcher: `add` without waiting, where a missing path was deleted and tombstones hold."""
         from indexer.ingest.folders import scan
 
-        added = scan(self._catalog, [absolute(path) for path in paths], after_batch=self._runner.wake)
+        roots = [absolute(path) for path in paths]
+        added = scan(self._catalog, roots, after_batch=self._runner.wake)
+        status.note_folders(self._catalog, roots, added.unplugged)
         self._settle(wait=False)
         return added
 
@@ -413,10 +419,12 @@ class Library:
         undo: bool = False,
         open_words: bool = False,
         progress: Progress = silent,
+        known_only: bool = False,
     ) -> Retrained:
         """Train on people's tags, with those of a label file or a backup, and retag from stored features.
 
         The method, the encoder and a closed vocabulary stay as they are unless given; `open_words` opens it.
+        With `known_only`, a label file can name no picture outside the library.
         """
         from indexer import learn
         from indexer.models.retraining import Request
@@ -438,6 +446,7 @@ class Library:
             absolute(labels) if labels else None,
             request,
             progress,
+            known_only,
         )
 
     def report(self) -> Report | None:
@@ -484,6 +493,25 @@ class Library:
 
     def failures(self) -> list[Failure]:
         return status.failures(self._catalog)
+
+    def incidents(self) -> list[Notice]:
+        """Folders that are away, metadata that cannot be read, and uploads that the API refused."""
+        return status.notices(self._catalog)
+
+    def dismiss_incidents(self) -> None:
+        status.dismiss_notices(self._catalog)
+
+    def note_away(self, folder: Name) -> None:
+        """For a watcher. The next scan of the folder clears the incident."""
+        status.note_folders(self._catalog, (), [absolute(folder)])
+
+    def note_refused(self, name: str, cause: str) -> None:
+        """For a server, whose owner does not see what a client is told."""
+        status.note_refused_upload(self._catalog, name, cause)
+
+    def showing_progress(self) -> AbstractContextManager[Progress]:
+        """Gives a `progress` listener whose news appears in `status`, for every process."""
+        return recorded(self._catalog)
 
     def retry(self, wait: bool = True, progress: Progress = silent) -> int:
         """Try again all that has failed, and return how much that was."""

@@ -287,6 +287,25 @@ class Exported:
 
 
 @dataclass(frozen=True, slots=True)
+class Notice:
+    """An incident: something went wrong, and left no failed picture to show for it."""
+
+    kind: str
+    """upload (refused), metadata (a sidecar or the file's own cannot be read) or folder (away)."""
+    path: str
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """How far a piece of long work has come."""
+
+    name: str
+    done: int
+    total: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     library: str
     pictures: int
@@ -309,3 +328,7 @@ class Status:
     """Corrections and other changes to people's tags since then, which it also follows."""
     held_up: str | None = None
     """Why the backlog is not moving, such as an encoder that cannot be downloaded. It is tried again."""
+    progress: tuple[Stage, ...] = ()
+    incidents: int = 0
+    revision: int = 0
+    """Rises with every change to a picture."""

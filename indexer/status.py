@@ -1,19 +1,26 @@
 """How a library is doing, what has failed in it, and trying that again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from indexer.catalog import files, incidents, jobs, pictures, throughput, versions
+from indexer.catalog import files, history, incidents, jobs, pictures, progress, throughput, versions
 from indexer.catalog.database import Catalog, read_state
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
-from indexer.records import Failure, Status
+from indexer.catalog.rows import select_in
+from indexer.lookup import Name
+from indexer.records import Failure, Notice, Stage, Status
+from indexer.search.documents import plain
 from indexer.search.sync import SyncedIndex
 
 _FAILED = (pictures.table.c.error.is_not(None), pictures.table.c.listed)
+_READABLE = sa.select(pictures.table.c.id, pictures.table.c.path).where(~_FAILED[0], _FAILED[1])
+_NOTICED = (Incident.FOLDER, Incident.METADATA, Incident.UPLOAD)
+_AWAY = "the folder is not there, or is empty: plug in its drive. Its pictures stay meanwhile"
+_LONGEST_NAME = 255
 
 
 def status(catalog: Catalog, index: SyncedIndex) -> Status:
@@ -26,6 +33,8 @@ def status(catalog: Catalog, index: SyncedIndex) -> Status:
         failed = state.failed + len(files.failed(connection))
         paths, work = (incidents.causes(connection, kind) for kind in (Incident.PATH, Incident.WORK))
         rate = throughput.last_minute(connection)
+        stages = progress.stages(connection) + (_correcting(connection) if Kind.CORRECT in backlog else [])
+        noticed = len(_notices(connection))
     counts = Status(
         library=str(catalog.folder),
         pictures=state.done + state.queued + failed,
@@ -37,6 +46,9 @@ def status(catalog: Catalog, index: SyncedIndex) -> Status:
         index=index.name,
         unsynced=index.unsynced(),
         held_up=next((work[kind] for kind in work if kind in backlog), None),
+        progress=tuple(stages),
+        incidents=noticed,
+        revision=state.revision,
     )
     if version is None:
         return counts
@@ -44,6 +56,53 @@ def status(catalog: Catalog, index: SyncedIndex) -> Status:
     return replace(
         counts, method=version.method, encoder=version.encoder, examples=version.examples, changes=changes
     )
+
+
+def _correcting(connection: sa.Connection) -> list[Stage]:
+    return [
+        Stage("Undoing" if each.undone else "Correcting", each.pictures - each.remaining, each.pictures)
+        for each in history.running(connection)
+    ]
+
+
+def notices(catalog: Catalog) -> list[Notice]:
+    with catalog.reading() as connection:
+        return _notices(connection)
+
+
+def _notices(connection: sa.Connection) -> list[Notice]:
+    if not incidents.count(connection, _NOTICED):
+        return []
+    folders, metadata, uploads = (incidents.causes(connection, kind) for kind in _NOTICED)
+    # A picture that cannot be read at all is among the failures.
+    readable = select_in(connection, _READABLE, pictures.table.c.id, metadata)
+    damaged = {row.path: metadata[row.id] for row in readable}
+    return [
+        Notice(kind.value, path, cause)
+        for kind, causes in zip(_NOTICED, (folders, damaged, uploads), strict=True)
+        for path, cause in causes.items()
+    ]
+
+
+def dismiss_notices(catalog: Catalog) -> None:
+    with catalog.writing() as connection:
+        incidents.clear_all(connection, _NOTICED)
+
+
+def note_refused_upload(catalog: Catalog, name: str, cause: str) -> None:
+    with catalog.writing(durable=False) as connection:
+        incidents.settle(connection, Incident.UPLOAD, {plain(name[:_LONGEST_NAME]): plain(cause)})
+
+
+def note_folders(catalog: Catalog, scanned: Iterable[Path], away: Iterable[Name]) -> None:
+    """After a scan. A folder that never held a picture is not missed."""
+    missed = {str(folder): _AWAY for folder in away if next(iter(files.under(catalog, Path(folder))), None)}
+    with catalog.reading() as connection:
+        known = incidents.causes(connection, Incident.FOLDER)
+    back = {folder: "" for root in scanned for folder in known if Path(folder).is_relative_to(root)}
+    if any(known.get(folder, "") != cause for folder, cause in (back | missed).items()):
+        with catalog.writing() as connection:
+            incidents.settle(connection, Incident.FOLDER, back | missed)
 
 
 def uploads_waiting(catalog: Catalog) -> int:

@@ -3,19 +3,18 @@
 import ipaddress
 import secrets
 from dataclasses import dataclass, field
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from search_api import sign_in
 from search_api.errors import problem
-from search_api.pages import SIGN_IN_FILES, sign_in_page
+from search_api.pages import wants_page
 from search_api.read_only import READ_ONLY
 
-COOKIE_SECONDS = 90 * 24 * 3600
-
-_OPEN_PATHS = ("/healthz", *SIGN_IN_FILES)
+_OPEN_PATHS = ("/healthz", *sign_in.OPEN_PATHS)
 _POSTS_THAT_ONLY_READ = ("/api/search", "/api/tag")
 
 
@@ -69,43 +68,29 @@ def _unless_authorised(request: Request, tokens: Tokens) -> Response | None:
     if path in _OPEN_PATHS:
         return None
     is_page = _is_safe(request) and not path.startswith("/api/")
-    if is_page and tokens.allow_reading(request.query_params.get("token", "")):
-        return _signed_in(request)
-    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    offered = bearer if scheme.lower() == "bearer" else request.cookies.get(_cookie_name(request), "")
+    if is_page and tokens.allow_reading(linked := request.query_params.get("token", "")):
+        return sign_in.signed_in(request, linked, sign_in.wanted_place(request))
+    offered = sign_in.cookie_token(request) if (bearer := _bearer_token(request)) is None else bearer
     if not tokens.allow_reading(offered):
-        return _challenge(is_page and "text/html" in request.headers.get("accept", ""))
+        return _challenge(request)
     request.state.read_only = not tokens.allow_writing(offered)
     if request.state.read_only and not (_is_safe(request) or path in _POSTS_THAT_ONLY_READ):
         return problem(403, "this token is read-only: use the full one to change the library")
     return None
 
 
-def _signed_in(request: Request) -> Response:
-    """Move the token from the address to a cookie, which pictures are fetched with too."""
-    query = request.url.remove_query_params("token").query
-    response = RedirectResponse(quote("/" + request.scope["path"].lstrip("/")) + (query and f"?{query}"), 303)
-    response.set_cookie(
-        _cookie_name(request),
-        request.query_params["token"],
-        max_age=COOKIE_SECONDS,
-        secure=request.scope["scheme"] == "https",
-        httponly=True,
-    )
-    return response
+def _bearer_token(request: Request) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    # Starlette reads a header as Latin-1, and clients write UTF-8.
+    return token.encode("latin-1").decode(errors="replace") if scheme.lower() == "bearer" else None
 
 
-def _challenge(as_page: bool) -> Response:
-    detail = "the token is missing or wrong: send `Authorization: Bearer TOKEN`"
-    response = sign_in_page() if as_page else problem(401, detail)
+def _challenge(request: Request) -> Response:
+    if wants_page(request):
+        return sign_in.form(sign_in.wanted_place(request), is_wrong="token" in request.query_params)
+    response = problem(401, "the token is missing or wrong: send `Authorization: Bearer TOKEN`")
     response.headers["WWW-Authenticate"] = "Bearer"
     return response
-
-
-def _cookie_name(request: Request) -> str:
-    """Browsers share cookies between the ports of a host, which may serve several libraries."""
-    _, port = request.scope.get("server") or ("", None)
-    return f"themetag-{port}"
 
 
 def _is_safe(request: Request) -> bool:

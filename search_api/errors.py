@@ -15,6 +15,7 @@ from indexer.queries.changes import StaleCursor
 from indexer.search.embedded.index import DamagedIndex
 from indexer.servers import Refusal
 from indexer.store.local import unwritable
+from search_api.pages import missing_page, wants_page
 from search_api.read_only import READ_ONLY, WITHHELD, cause
 from search_api.responses import Json
 
@@ -44,6 +45,8 @@ async def _refused(request: Request, error: HTTPException) -> Response:
     # FastAPI blames the client for whatever goes wrong while it reads a body, a full disk included.
     if error.status_code == 400 and isinstance(error.__cause__, OSError):
         return await _failed(request, unwritable(gettempdir(), error.__cause__))
+    if error.status_code == 404 and wants_page(request):
+        return missing_page()
     return await http_exception_handler(request, error)
 
 

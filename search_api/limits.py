@@ -15,7 +15,7 @@ MAX_BACKLOG = 10_000
 """Uploads that wait for a worker."""
 MAX_WAIT_SECONDS = 120
 
-_TAKE_FILES = ("/api/images", "/api/search", "/api/tag", "/api/vocabulary/list")
+_TAKE_FILES = ("/api/images", "/api/labels", "/api/search", "/api/tag", "/api/vocabulary/list")
 
 
 class BodyLimit:

@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 STATIC = Path(__file__).with_name("static")
-SIGN_IN_FILES = ("/static/css/base.css", "/static/logo.svg")
 
-_VIEWS = ("/", "/search", "/pictures/{id}", "/themes", "/themes/{id}", "/teach", "/upload", "/status")
+_VIEWS = (
+    *("/", "/search", "/pictures/{id}", "/themes", "/themes/{id}"),
+    *("/review", "/teach", "/words", "/upload", "/in-and-out", "/status"),
+)
 
 
 def add_pages(app: FastAPI) -> None:
@@ -22,5 +24,12 @@ async def page() -> FileResponse:
     return FileResponse(STATIC / "index.html")
 
 
-def sign_in_page() -> HTMLResponse:
-    return HTMLResponse((STATIC / "sign-in.html").read_bytes(), 401)
+def wants_page(request: Request) -> bool:
+    """Whether a person has opened this address in a browser."""
+    is_api = request.scope["path"].startswith("/api/")
+    return request.method == "GET" and not is_api and "text/html" in request.headers.get("accept", "")
+
+
+def missing_page() -> FileResponse:
+    """The app's router says that there is no such view."""
+    return FileResponse(STATIC / "index.html", 404)

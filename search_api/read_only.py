@@ -38,7 +38,7 @@ _PICTURE = {
 }
 _STATUS = {
     *("pictures", "done", "queued", "failed", "jobs", "rate", "index", "unsynced"),
-    *("method", "encoder", "examples", "changes"),
+    *("method", "encoder", "examples", "changes", "revision", "progress"),
 }
 
 Record = dict[str, Any]

@@ -125,6 +125,8 @@ class ModelReport:
 @dataclass(frozen=True)
 class Abilities:
     read_only: bool
+    signed_in: bool
+    """The server asks for a token."""
     suffixes: Sequence[str]
     max_file_bytes: int
     litter: str

@@ -39,7 +39,9 @@ class Watcher:
         """Returns when a drive is plugged in or out there, which ends the system's watch."""
         identity = self._identity()
         if identity is None:
-            stop.wait(1)
+            self._library.note_away(self._folder)
+            while self._identity() is None and not stop.is_set():
+                stop.wait(1)
             return
         real, scanned = self._folder.resolve(), -math.inf
         for changes in watch(

@@ -65,6 +65,13 @@ def latest(connection: sa.Connection, limit: int, *, undoable: bool = False) -> 
     return [Recorded(**row._asdict()) for row in rows]
 
 
+def running(connection: sa.Connection) -> list[Recorded]:
+    rows = connection.execute(
+        sa.select(_requests).where(_requests.c.remaining > 0).order_by(_requests.c.number)
+    )
+    return [Recorded(**row._asdict()) for row in rows]
+
+
 def plan(connection: sa.Connection, number: int, pictures: Sequence[int]) -> None:
     """Steps that the correction's job will apply."""
     if rows := [{"correction": number, "picture": picture, "applied": False} for picture in pictures]:

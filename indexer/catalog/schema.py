@@ -198,6 +198,16 @@ replaced_labels = sa.Table(
     sa.Column("labels", Json),
 )
 
+progress = sa.Table(
+    "progress",
+    metadata,
+    sa.Column("task", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("done", sa.BigInteger, nullable=False),
+    sa.Column("total", sa.BigInteger),
+    sa.Column("updated", sa.Double, nullable=False),
+)
+
 corrections = sa.Table(
     "corrections",
     metadata,

@@ -12,6 +12,7 @@ from indexer.catalog import files, incidents, jobs, pictures
 from indexer.catalog.database import Catalog, CatalogUnavailable
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import LONG, Job, Kind, Priority, Subject
+from indexer.catalog.progress import recorded
 from indexer.jobs.handlers.registry import HANDLERS
 from indexer.jobs.leases import Lease, reclaim
 from indexer.jobs.policy import queue_due
@@ -70,7 +71,8 @@ def _attempt(backends: Backends, batch: list[Job], lease: str, progress: Progres
         _set_aside(catalog, first, lease, f"set aside after it stopped its worker {first.attempts} times")
         return
     try:
-        HANDLERS[Kind(first.kind)](backends, batch, progress)
+        with recorded(catalog, progress) as shown:
+            HANDLERS[Kind(first.kind)](backends, batch, shown)
     except BaseException as error:
         if _is_refused_training(models, first, error):
             _set_aside(catalog, first, lease, str(error))

@@ -1,14 +1,67 @@
-"""The library's model."""
+"""The library's model: its report, and training it again."""
 
-from fastapi import APIRouter
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
 
+from fastapi import APIRouter, Body, UploadFile
+from pydantic import BaseModel, ConfigDict, Field
+
+from annotator.errors import ThemetagError
+from annotator.methods import MethodName
+from indexer.records import Retrained
+from search_api.errors import OUTAGES
 from search_api.routes.parameters import TheLibrary
 from search_api.schemas import ModelReport
 
-router = APIRouter(tags=["upkeep"])
+router = APIRouter(prefix="/api", tags=["upkeep"])
 
 
-@router.get("/api/model")
+class Training(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    method: MethodName | None = None
+    words: str | None = Field(None, description="The text of a list to close the vocabulary to.")
+    open_words: bool = Field(False, description="Open a closed vocabulary again.")
+    undo: bool = Field(False, description="Go back to before the last training that a person asked for.")
+
+
+@router.get("/model")
 def model(library: TheLibrary) -> ModelReport:
     """The model's quality on held-out pictures, overall and by word."""
     return ModelReport(library.report())
+
+
+@router.post("/learn")
+def learn(library: TheLibrary, body: Annotated[Training, Body(default_factory=Training)]) -> Retrained:
+    """Train on people's tags, and answer when the pictures are retagged. `/api/status` has the progress."""
+    with _temporary_file("the word list") as words:
+        words.write_text(body.words or "", encoding="utf-8", errors="replace")
+        listed = None if body.words is None else words
+        return library.learn(method=body.method, words=listed, undo=body.undo, open_words=body.open_words)
+
+
+@router.post("/labels", form_limits={"max_files": 1})
+def learn_labels(library: TheLibrary, file: UploadFile) -> Retrained:
+    """Take in a label file or a backup, and train. Its rows can name only pictures of the library."""
+    with _temporary_file(file.filename or "") as labels:
+        with labels.open("wb") as copy:
+            shutil.copyfileobj(file.file, copy)
+        return library.learn(labels, known_only=True)
+
+
+@contextmanager
+def _temporary_file(name: str) -> Iterator[Path]:
+    """A refusal leaves out its folder, which means nothing to the client."""
+    with TemporaryDirectory(prefix="themetag-") as folder:
+        try:
+            yield Path(folder) / (re.sub(r"[^\w .-]", "_", name)[-60:].lstrip(".") or "labels")
+        except OUTAGES:
+            raise
+        except ThemetagError as error:
+            raise ThemetagError(str(error).replace(folder + os.sep, "")) from error

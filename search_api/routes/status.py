@@ -1,5 +1,8 @@
 """How the library and the server are doing."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -7,11 +10,18 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from annotator.pictures.names import PICTURE_SUFFIXES, UNREAD_FORMATS
 from annotator.pictures.opening import MAX_BYTES
 from annotator.pictures.packages import LITTER
+from indexer.records import Notice
 from search_api.errors import OUTAGES
 from search_api.routes.parameters import Limit, TheLibrary
 from search_api.schemas import Abilities, Failures, Health, Retried, Status
 
 router = APIRouter(tags=["upkeep"])
+
+
+@dataclass(frozen=True)
+class Incidents:
+    total: int
+    incidents: Sequence[Notice]
 
 
 @router.get("/api/status")
@@ -27,6 +37,19 @@ def failures(library: TheLibrary, limit: Limit = 100) -> Failures:
     return Failures(len(failed), failed[:limit])
 
 
+@router.get("/api/incidents")
+def incidents(library: TheLibrary, limit: Limit = 100) -> Incidents:
+    """Refused uploads, metadata that cannot be read, and folders that are away."""
+    noted = library.incidents()
+    return Incidents(len(noted), noted[:limit])
+
+
+@router.delete("/api/incidents", status_code=204)
+def dismiss_incidents(library: TheLibrary) -> None:
+    """Clear the list. What is still wrong comes back when it is next met."""
+    library.dismiss_incidents()
+
+
 @router.post("/api/retry", status_code=202)
 def retry(library: TheLibrary) -> Retried:
     """Queue again all that has failed."""
@@ -36,7 +59,10 @@ def retry(library: TheLibrary) -> Retried:
 @router.get("/api/abilities")
 async def abilities(request: Request) -> Abilities:
     """What this client may do, and which files are worth uploading."""
-    return Abilities(request.state.read_only, sorted(PICTURE_SUFFIXES), MAX_BYTES, LITTER, UNREAD_FORMATS)
+    signed_in = request.app.state.tokens is not None
+    return Abilities(
+        request.state.read_only, signed_in, sorted(PICTURE_SUFFIXES), MAX_BYTES, LITTER, UNREAD_FORMATS
+    )
 
 
 @router.get("/healthz")

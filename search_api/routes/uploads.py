@@ -76,6 +76,7 @@ def _store(
         except OUTAGES:
             raise
         except ThemetagError as error:
+            library.note_refused(file.filename or "", str(error))
             return Refused(file.filename or "", str(error))
 
     return list(map(stored, files, refs))

@@ -1,7 +1,7 @@
 """The commands that look after a library: status, retry and reindex."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,19 +9,28 @@ from themetag.cli.library import LibraryOption, counted, emit_failures, open_lib
 from themetag.cli.output import JsonOption, emit, progress_bars
 
 if TYPE_CHECKING:
-    from indexer.records import Failure, Status
+    from indexer.records import Failure, Notice, Status
 
 _FAILURES_SHOWN = 100
 
 
-def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+def status(
+    dismiss: Annotated[
+        bool, typer.Option("--dismiss", help="Clear the incidents after printing them.")
+    ] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Print the library's size, its backlog and rate, its model, and what has failed and why."""
     with open_library(library) as opened:
-        now, failures = opened.status(), opened.failures()
-    emit(asdict(now) | {"failures": list(map(asdict, failures))}, _status_text(now, failures), as_json)
+        now, failures, incidents = opened.status(), opened.failures(), opened.incidents()
+        if dismiss:
+            opened.dismiss_incidents()
+    lists = {"failures": list(map(asdict, failures)), "notices": list(map(asdict, incidents))}
+    emit(asdict(now) | lists, _status_text(now, failures, incidents), as_json)
 
 
-def _status_text(now: "Status", failures: list["Failure"]) -> str:
+def _status_text(now: "Status", failures: list["Failure"], incidents: list["Notice"]) -> str:
     lines = [
         f"Library:  {now.library}",
         f"Pictures: {now.done:,} done, {now.queued:,} queued, {now.failed:,} failed",
@@ -32,6 +41,9 @@ def _status_text(now: "Status", failures: list["Failure"]) -> str:
     if now.jobs:
         backlog = ", ".join(f"{count:,} {kind}" for kind, count in now.jobs.items())
         lines.append(f"Jobs:     {backlog} (a worker, or the next `add`, runs them)")
+    lines += [
+        f"At work:  {s.name}" + (f", {s.done:,} of {s.total:,}" if s.total else "") for s in now.progress
+    ]
     if now.held_up:
         lines.append(f"Held up:  {now.held_up}")
     if now.rate or now.jobs:
@@ -39,8 +51,9 @@ def _status_text(now: "Status", failures: list["Failure"]) -> str:
     if now.index != "embedded" or now.unsynced:
         lines.append(f"Search:   {now.index}, {counted(now.unsynced, 'picture')} behind")
     lines += [f"Failed:   {failure.path}: {failure.error}" for failure in failures[:_FAILURES_SHOWN]]
-    if len(failures) > _FAILURES_SHOWN:
-        lines.append(f"and {len(failures) - _FAILURES_SHOWN:,} more, which --json lists")
+    lines += [f"Incident: {notice.path}: {notice.cause}" for notice in incidents[:_FAILURES_SHOWN]]
+    if rest := len(failures[_FAILURES_SHOWN:]) + len(incidents[_FAILURES_SHOWN:]):
+        lines.append(f"and {rest:,} more, which --json lists")
     return "\n".join(lines)
 
 

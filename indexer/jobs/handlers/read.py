@@ -12,9 +12,10 @@ from socket import gethostname
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.pictures.metadata import read_metadata
-from indexer.catalog import files, jobs, pictures
+from indexer.catalog import files, incidents, jobs, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import File
+from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import NEWLY_ENCODED, Entry
 from indexer.descriptions import NO_FACTS, Description, Facts
@@ -40,6 +41,7 @@ class Reading:
     facts: Facts = NO_FACTS
     taken: datetime | None = None
     error: str | None = None
+    problems: str = ""
     outdated: bool = False
     """A file has changed since it was hashed, so what was read may not be this picture."""
 
@@ -69,6 +71,7 @@ def read(
     with catalog.writing() as connection:
         mark_missing(connection, [file for reading in readings for file in reading.gone])
         after = pictures.edit(connection, done, lambda entry: _applied(entry, done[entry.number], encodings))
+        incidents.settle(connection, Incident.METADATA, {r.entry.id: r.problems for r in done.values()})
         # `forget` may have removed a thumbnail before this job drew it.
         erased = pictures.unshared(connection, {done[e.number].content_hash for e in after if e.forgotten})
         after = [entry for entry in after if not entry.forgotten and not entry.error]
@@ -141,6 +144,7 @@ def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
     reading.keywords, reading.facts, reading.taken = description_in(found), facts_in(found), date_in(found)
     reachable = [file for file in reading.present if os.access(file.path, os.R_OK) and not file.error]
     problems = [problem for metadata in found for problem in metadata.problems]
+    reading.problems = "; ".join(problems)
     for problem in problems:
         logger.warning("%s: %s", entry.path, problem)
     if problems or reachable != reading.present:

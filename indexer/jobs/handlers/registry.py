@@ -22,6 +22,7 @@ def _compare(backends: Backends, batch: list[Job], progress: Progress) -> None:
 
 def _read(backends: Backends, batch: list[Job], progress: Progress) -> None:
     priority = batch[0].priority
+    backends.models.encoder_in_use(progress)  # Opened here, so that a first download shows its progress.
     ready = read(
         backends.catalog,
         backends.store,

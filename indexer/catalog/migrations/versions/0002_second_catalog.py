@@ -69,6 +69,18 @@ def _theme_choices() -> None:
 
 
 @_topic
+def _progress() -> None:
+    op.create_table(
+        "progress",
+        sa.Column("task", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("done", sa.BigInteger, nullable=False),
+        sa.Column("total", sa.BigInteger),
+        sa.Column("updated", sa.Double, nullable=False),
+    )
+
+
+@_topic
 def _history_of_corrections() -> None:
     op.create_table(
         "corrections",
