@@ -46,13 +46,29 @@ def learn(library: TheLibrary, body: Annotated[Training, Body(default_factory=Tr
         return library.learn(method=body.method, words=listed, undo=body.undo, open_words=body.open_words)
 
 
-@router.post("/labels", form_limits={"max_files": 1})
-def learn_labels(library: TheLibrary, file: UploadFile) -> Retrained:
-    """Take in a label file or a backup, and train. Its rows can name only pictures of the library."""
-    with _temporary_file(file.filename or "") as labels:
-        with labels.open("wb") as copy:
-            shutil.copyfileobj(file.file, copy)
-        return library.learn(labels, known_only=True)
+@router.post("/labels", form_limits={"max_files": 2})
+def learn_from_files(
+    library: TheLibrary, file: UploadFile | None = None, words: UploadFile | None = None
+) -> Retrained:
+    """Train on a label `file` or a backup, or close the vocabulary to a list of `words`.
+
+    A row can name only a picture of the library.
+    """
+    if not (file or words):
+        raise ThemetagError("no file was sent: give a label file or a backup as `file`, or a list as `words`")
+    with _saved(file) as labels, _saved(words) as listed:
+        return library.learn(labels, words=listed, known_only=True)
+
+
+@contextmanager
+def _saved(upload: UploadFile | None) -> Iterator[Path | None]:
+    if upload is None:
+        yield None
+        return
+    with _temporary_file(upload.filename or "") as path:
+        with path.open("wb") as copy:
+            shutil.copyfileobj(upload.file, copy)
+        yield path
 
 
 @contextmanager

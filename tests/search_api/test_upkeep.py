@@ -48,10 +48,10 @@ def test_label_file_reaches_only_the_librarys_pictures_and_can_be_undone(client,
 
 
 def test_sidecars_are_written_for_a_query(library, photos):
-    library.add([tiny.save(photos / f"{name}.jpg", name, keywords=[name]) for name in ("dog", "sea")])
+    library.add([tiny.save(photos / name / f"{name}.jpg", name, keywords=[name]) for name in ("dog", "sea")])
     with serving(library) as client:
-        assert client.post("/api/export", json={"query": '"dog" source:person'}).json()["written"] == 1
-    assert [path.name.startswith("dog") for path in photos.glob("*.xmp")] == [True]
+        assert client.post("/api/export", json={"query": "folder:dog"}).json()["written"] == 1
+    assert [path.name.startswith("dog") for path in photos.rglob("*.xmp")] == [True]
 
 
 def test_incidents_come_with_their_cause_and_go_with_it(library, photos, tmp_path):

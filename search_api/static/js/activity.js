@@ -1,10 +1,12 @@
-// Follows the library's status, and sends "change" when it differs: the one clock of everything live.
+// The one clock of everything live. When the library's status differs, it reads the feed of changes and
+// sends "change".
 
 import { api } from "./api.js";
+import { followChanges } from "./changes.js";
 
 const EAGER_MS = 200;
 const BUSY_MS = 1500;
-const IDLE_MS = 4000;
+const IDLE_MS = 3000;
 
 class Activity extends EventTarget {
   status = null;
@@ -12,7 +14,9 @@ class Activity extends EventTarget {
   version = 0;
   #timer;
   #delay = BUSY_MS;
-  #turn = 0;
+  #looking = null;
+  #next = null;
+  #isExpected = false;
 
   get isBusy() {
     return Object.keys(this.status?.jobs ?? {}).length > 0;
@@ -21,7 +25,8 @@ class Activity extends EventTarget {
   /** After a write of our own: look at once, and often while its jobs last. */
   expectChange() {
     this.#delay = EAGER_MS;
-    this.look(true);
+    this.#isExpected = true;
+    return this.look();
   }
 
   /** A request got no answer. */
@@ -29,16 +34,28 @@ class Activity extends EventTarget {
     this.isOffline = true;
   }
 
-  async look(isChanged = false) {
+  /** One look at a time. Those that are asked for meanwhile share the next. */
+  look() {
+    return (this.#next ??= Promise.allSettled([this.#looking]).then(() => {
+      this.#next = null;
+      return (this.#looking = this.#look());
+    }));
+  }
+
+  async #look() {
     clearTimeout(this.#timer);
-    const turn = ++this.#turn;
-    const status = await api.status().catch(() => null);
-    if (turn !== this.#turn) return;
     // Whatever was asked while the server was away is asked again.
-    const differs =
-      status && (isChanged || this.isOffline || JSON.stringify(status) !== JSON.stringify(this.status));
-    this.isOffline = !status;
-    this.status = status ?? this.status;
+    let differs = this.#isExpected || this.isOffline;
+    this.#isExpected = false;
+    try {
+      const status = await api.status();
+      differs ||= JSON.stringify(status) !== JSON.stringify(this.status);
+      this.status = status;
+      if (differs) await followChanges();
+      this.isOffline = false;
+    } catch {
+      [this.isOffline, differs] = [true, false];
+    }
     this.dispatchEvent(new Event("look"));
     if (differs) {
       this.version += 1;

@@ -21,9 +21,9 @@ export function address(path, parameters = {}) {
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-export function withFile(file) {
+export function withFile(file, field = "file") {
   const body = new FormData();
-  body.append("file", file, file.name);
+  body.append(field, file, file.name);
   return body;
 }
 
@@ -39,14 +39,21 @@ async function request(url, options) {
   throw new Refusal(problem.detail ?? `The server answered ${response.status}.`, response.status);
 }
 
-const get = (path, parameters) => request(address(path, parameters));
+export const get = (path, parameters) => request(address(path, parameters));
 const within = (ms, path, parameters) =>
   request(address(path, parameters), { signal: AbortSignal.timeout(ms) });
 const sending =
   (method) =>
-  (path, body = {}) =>
-    request(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
-const [patch, post] = ["PATCH", "POST"].map(sending);
+  (path, body = {}, options = {}) =>
+    request(path, {
+      method,
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+      ...options,
+    });
+export const [patch, post] = ["PATCH", "POST"].map(sending);
+/** For work that takes as long as the library is large. */
+const PATIENT = { signal: null };
 const pictureRoute = (id) => `/api/images/${encodeURIComponent(id)}`;
 const themeRoute = (id) => `/api/themes/${encodeURIComponent(id)}`;
 
@@ -69,7 +76,24 @@ export const api = {
   picture: (id, evidence = false) => get(pictureRoute(id), { evidence }),
   pictures,
   related: async (id, parameters) => (await get(`${pictureRoute(id)}/related`, parameters)).hits,
-  correct: async (ids, correction) => (await patch("/api/tags", { ids, ...correction })).images,
+  original: (picture) => `${pictureRoute(picture.id)}/original`,
+  where: (id, word) => get(`${pictureRoute(id)}/where`, { word }),
+  changes: (cursor, limit) => within(15_000, "/api/changes", { cursor, limit }),
+  correct: (request) => post("/api/corrections", request),
+  correction: (number) => get(`/api/corrections/${number}`),
+  corrections: async (limit) => (await get("/api/corrections", { limit })).corrections,
+  undo: (number) => post(`/api/corrections/${number}/undo`),
+  review: (parameters) => get("/api/review", parameters),
+  answer: (word, yes, no) => post("/api/review", { word, yes, no }),
+  vocabulary: (all = false) => get("/api/vocabulary", { all }),
+  changeWord: (word, change) => patch(`/api/words/${encodeURIComponent(word)}`, change),
+  undoWordChange: () => post("/api/vocabulary/undo"),
+  replaceWordList: (file) => request("/api/vocabulary/list", { method: "PUT", body: withFile(file) }),
+  exportAddress: (format, q) => address("/api/export", { format, q }),
+  writeSidecars: () => post("/api/export", {}, PATIENT),
+  learn: (training) => post("/api/learn", training, PATIENT),
+  learnFrom: (field, file) =>
+    request("/api/labels", { method: "POST", body: withFile(file, field), ...PATIENT }),
   forget: (id) => request(pictureRoute(id), { method: "DELETE" }),
   words: async (prefix, limit) => (await get("/api/words", { prefix, limit })).words,
   unsure: async (parameters) => (await get("/api/unsure", parameters)).hits,
@@ -78,6 +102,8 @@ export const api = {
   renameTheme: (id, name) => patch(themeRoute(id), { name }),
   status: () => within(15_000, "/api/status"),
   failures: () => get("/api/failures"),
+  incidents: () => get("/api/incidents"),
+  dismissIncidents: () => request("/api/incidents", { method: "DELETE" }),
   retry: () => post("/api/retry"),
   report: async () => (await get("/api/model")).report,
   abilities: () => get("/api/abilities"),

@@ -1,6 +1,10 @@
 // Files that a person drops, pastes or chooses.
 
+import { abilities } from "./abilities.js";
 import { h } from "./dom.js";
+
+/** The server's own rule for other programs' thumbnails, caches and wastebaskets. */
+const LITTER = new RegExp(abilities.litter, "i");
 
 export function acceptDrops(received) {
   const veil = h("div.veil", { hidden: true }, "Drop pictures or folders to add them");
@@ -27,16 +31,23 @@ export function acceptDrops(received) {
     const found = items.map((item) => filesIn(item.webkitGetAsEntry()) ?? item.getAsFile());
     received((await Promise.all(found)).flat());
   });
-  addEventListener(
-    "paste",
-    ({ clipboardData }) => clipboardData.files.length && received([...clipboardData.files]),
-  );
+  // Text from a word processor or a spreadsheet comes with a picture of itself.
+  addEventListener("paste", ({ target, clipboardData: { files, types } }) => {
+    const isText = target.closest("input") || types.includes("text/rtf");
+    if (files.length && !isText) received([...files]);
+  });
 }
 
 /** Opens the system's dialog. `attributes` are those of a file input. */
 export function chooseFiles(attributes, received) {
-  const input = h("input", { type: "file", onchange: () => received([...input.files]), ...attributes });
+  const onchange = () => input.files.length && received([...input.files].filter(isOutsideLitter));
+  const input = h("input", { type: "file", onchange, ...attributes });
   input.click();
+}
+
+function isOutsideLitter({ webkitRelativePath: path }) {
+  const names = path.split("/");
+  return !names.some((_, last) => last > 0 && LITTER.test(`/${names.slice(0, last + 1).join("/")}`));
 }
 
 function filesIn(entry) {
@@ -50,8 +61,7 @@ async function filesUnder(folder) {
   const files = [];
   // A reader gives a hundred entries at a time.
   for (let entries; (entries = await read()).length;) {
-    // Hidden folders, and those of a NAS that start with @, hold other programs' thumbnails.
-    const wanted = entries.filter((entry) => entry.isFile || !/^[.@]/.test(entry.name));
+    const wanted = entries.filter((entry) => !LITTER.test(entry.fullPath));
     files.push(await Promise.all(wanted.map(filesIn)));
   }
   return files.flat(2);

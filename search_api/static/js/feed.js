@@ -18,6 +18,7 @@ export class Feed extends EventTarget {
     super();
     this.parameters = { q: query, ...options };
     this.example = example;
+    this.signal = signal;
     changes.addEventListener("pictures", ({ detail }) => this.#update(detail), { signal });
     changes.addEventListener("missed", () => (this.#isStale = true), { signal });
   }

@@ -1,7 +1,8 @@
 // The questions about one word, and the answers so far. Sends "change".
 
+import { activity } from "./activity.js";
 import { api } from "./api.js";
-import { decide } from "./corrections.js";
+import { undo } from "./corrections.js";
 
 const AHEAD = 12;
 const MOST_FETCHED = 1000;
@@ -32,12 +33,12 @@ export class Lesson extends EventTarget {
     const answer = {
       picture,
       verdict,
-      undoing: verdict && this.#inTurn(() => decide([picture], verdict, this.#word)),
+      made: verdict && this.#inTurn(() => this.#send(picture, verdict)),
     };
     this.answers.push(answer);
     this.#set(rest);
     try {
-      await answer.undoing;
+      await answer.made;
     } catch (error) {
       this.#takeBack(answer);
       throw error;
@@ -49,7 +50,13 @@ export class Lesson extends EventTarget {
     const answer = this.answers.at(-1);
     if (!answer) return;
     this.#takeBack(answer);
-    await this.#inTurn(async () => (await answer.undoing)?.());
+    try {
+      if (answer.made) await this.#inTurn(() => answer.made.then(undo, () => {}));
+    } catch (error) {
+      this.answers.push(answer);
+      this.#set(this.queue.filter((picture) => picture !== answer.picture));
+      throw new Error(`Not undone. ${error.message}`);
+    }
   }
 
   /** Each answer changes what the model is unsure of, so all but the question on the screen are replaced. */
@@ -63,12 +70,19 @@ export class Lesson extends EventTarget {
     this.#set([...asked, ...unsure.filter(({ id }) => !seen.has(id))]);
   }
 
+  async #send({ id }, verdict) {
+    const made = await api.correct({ ids: [id], [verdict]: [this.#word] });
+    activity.expectChange();
+    return made;
+  }
+
   /** Keys are quicker than the server, and an answer must not overtake the undoing of the one before. */
   #inTurn(work) {
     return (this.#sent = Promise.allSettled([this.#sent]).then(work));
   }
 
   #takeBack(answer) {
+    if (!this.answers.includes(answer)) return;
     this.answers = this.answers.filter((other) => other !== answer);
     this.#set([answer.picture, ...this.queue]);
   }

@@ -7,6 +7,7 @@ export const links = {
   word: (word) => links.search(term(word)),
   picture: (id) => `/pictures/${encodeURIComponent(id)}`,
   theme: (id) => `/themes/${encodeURIComponent(id)}`,
+  review: (word, query) => address("/review", { word, q: query || null }),
   teach: (word, query) => address("/teach", { word, q: query || null }),
 };
 

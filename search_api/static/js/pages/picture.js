@@ -1,12 +1,16 @@
 // One picture: large, with its tags, and below it a strip of related pictures for each of its themes.
 
+import { abilities } from "../abilities.js";
 import { api } from "../api.js";
 import { forget } from "../corrections.js";
 import { fill, h, icon, iconButton } from "../dom.js";
 import { altText, fileName, folderOf, moment, percent, sentence } from "../format.js";
 import { links, term } from "../links.js";
+import { emptyState } from "../parts/empty.js";
+import { place } from "../parts/panel.js";
 import { strip } from "../parts/strip.js";
 import { tagEditor } from "../parts/tag-editor.js";
+import { whereIn } from "../parts/where.js";
 import { back, go } from "../router.js";
 import { beside } from "../trail.js";
 
@@ -14,55 +18,82 @@ const STRIP_PICTURES = 20;
 const FIRST_IN_SIGHT = 4;
 const SWIPE_PX = 60;
 
-export async function picturePage({ id, trail }) {
+export async function picturePage({ id, trail, signal }) {
   let picture = await api.picture(id);
   const [previous, next] = await beside(id, trail);
-  const editor = tagEditor(picture);
-  const below = h("div.strips", {}, strips(picture));
-  let turn = 0;
-
   // Replacing the entry lets Back return to the grid, however far the person has walked.
-  const walk = (to) => () => to && go(links.picture(to.id), { replace: true, trail });
-  const remove = async () => (await forget([picture])) && back();
+  const walk = (to) => () => to && !signal.aborted && go(links.picture(to.id), { replace: true, trail });
+  const remove = async () => (await forget([id])) && back();
+  const where = whereIn(id);
+  const editor = tagEditor(picture, (word) => where.show(picture, word), walk(next));
+  const name = h("h1");
+  const image = place((error) => (error ? h("p", {}, icon("warning"), sentence(error)) : large(picture)));
+  const captions = place((texts) => texts.map((text) => h("p", {}, text)));
+  const facts = place(details);
+  const below = place(() => strips(picture));
+  let turn = 0;
   if (next) new Image().src = api.preview(next);
+
+  function draw() {
+    name.textContent = fileName(picture.path);
+    image.update(picture.error, picture.width, picture.height);
+    captions.update(picture.captions);
+    facts.update({ ...picture, tags: null, suggestions: null, removed: null, themes: null });
+    // Strips that changed with every retagging would move under the pointer.
+    below.update(picture.status, picture.themes.length > 0);
+    editor.update(picture);
+  }
 
   async function changed() {
     const mine = ++turn;
-    // It may just have been deleted.
-    const latest = await api.picture(id).catch(() => picture);
-    if (mine !== turn) return;
-    if (latest.themes.length && !picture.themes.length) fill(below, strips(latest));
-    editor.update((picture = latest));
+    try {
+      const latest = await api.picture(id);
+      if (mine !== turn) return;
+      picture = latest;
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      return fill(side, emptyState("delete", "Deleted", "This picture is no longer in the library."));
+    }
+    draw();
+    document.title = `${name.textContent} · themetag`;
   }
 
   const stage = h(
     "div.stage",
     swipes(walk(previous), walk(next)),
-    picture.error ? h("p", {}, icon("warning"), sentence(picture.error)) : large(picture),
+    image.element,
+    where.element,
     iconButton("back", "Back", back, ".leave"),
     previous && iconButton("left", "Previous picture", walk(previous), ".previous"),
     next && iconButton("right", "Next picture", walk(next), ".next"),
   );
-  const name = fileName(picture.path);
+  const label = "Download the original";
+  const original = h(
+    "a.round.writes",
+    { href: api.original(picture), download: true, title: label, "aria-label": label },
+    icon("download"),
+  );
   const side = h(
     "aside.side",
     {},
-    h("header", {}, h("h1", {}, name), iconButton("delete", "Delete this picture", remove, ".writes")),
-    picture.captions.map((caption) => h("p", {}, caption)),
+    h("header", {}, name, original, iconButton("delete", "Delete this picture", remove, ".writes")),
+    captions.element,
     editor.element,
-    h("section", {}, h("h2", {}, "Details"), details(picture)),
+    facts.element,
   );
+  image.element.className = "image";
+  below.element.className = "strips";
+  draw();
   return {
-    title: name,
-    element: h("article.picture-page", {}, stage, side, below),
+    title: name.textContent,
+    element: h("article.picture-page", {}, stage, side, below.element),
     changed,
     repeating: ["arrowleft", "arrowright"],
     keys: {
       arrowleft: walk(previous),
       arrowright: walk(next),
       escape: back,
-      t: editor.focus,
-      delete: remove,
+      ...(!abilities.read_only && { t: editor.focus, a: editor.acceptAll, delete: remove }),
     },
   };
 }
@@ -95,21 +126,25 @@ function details(picture) {
   const folder = folderOf(picture.path);
   const rows = [
     ["Taken", find(`taken:${picture.taken.slice(0, 10)}`, moment(picture.taken))],
+    ["Place", picture.place?.length && find(`place:${term(picture.place[0])}`, picture.place.join(", "))],
     ["Size", picture.width && `${picture.width} × ${picture.height}`],
     ["Folder", folder && find(`folder:${term(folder)}`, folder)],
-    ...picture.copies.map((path) => ["Copy", path]),
+    ...(picture.copies ?? []).map((path) => ["Copy", path]),
     ["File", picture.missing && "Not in the library's folders now"],
     ["Ref", picture.ref && find(`ref:${term(picture.ref)}`, picture.ref)],
     ...Object.entries(picture.attributes).map(([name, value]) => [
       name,
-      find(`${name}:${term(value)}`, value),
+      find(`${name}:${term(String(value))}`, String(value)),
     ]),
   ];
-  return h(
-    "dl",
-    {},
-    rows.filter(([, value]) => value).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
-  );
+  const list = rows
+    .filter(([, value]) => value)
+    .map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]);
+  return [
+    h("section", {}, h("h2", {}, "Details"), h("dl", {}, list)),
+    Boolean(picture.text) &&
+      h("section", {}, h("h2", {}, "Text in the picture"), h("p.text", {}, picture.text)),
+  ];
 }
 
 /** Themes overlap, so each strip begins with pictures that those before it did not begin with. */

@@ -1,75 +1,76 @@
-// How the library is doing: its backlog, its failures, and its model.
+// How the library is doing: its backlog, what has gone wrong, the latest corrections, and its model.
 
+import { abilities } from "../abilities.js";
 import { activity } from "../activity.js";
 import { api } from "../api.js";
-import { fill, h, icon } from "../dom.js";
-import { counted, fileName, folderOf, number, percent, sentence } from "../format.js";
+import { described, forget, undo } from "../corrections.js";
+import { h, icon, iconButton } from "../dom.js";
+import { counted, fileName, moment, number, percent, quoted, sentence } from "../format.js";
+import { allWell, button, item, libraryTabs, named, panel, place, stageBar } from "../parts/panel.js";
 import { qualityTable } from "../parts/quality-table.js";
 import { toast } from "../parts/toast.js";
 
+const CORRECTIONS_SHOWN = 8;
 const JOBS = {
   read: "Pictures to read",
   compare: "Rewritten files to check",
   tag: "Pictures to tag",
+  correct: "Large corrections",
   spread: "Corrections to pass on",
   regions: "Pictures to look through for small things",
   ocr: "Pictures whose text is to be read",
   ocr_survey: "Batches to look through for text",
   reread: "Batches whose metadata is read again",
+  reword: "Batches with changed words",
   retag: "Batches to tag with the new model",
   learn: "Trainings",
   vectors: "Rebuilds of the vector file",
 };
+const INCIDENTS = { upload: "The upload was refused: ", metadata: "Its keywords may be incomplete: " };
 
 export async function statusPage() {
   const places = {
-    figures: h("div"),
-    backlog: h("div"),
-    failures: h("div"),
-    model: h("div"),
-    words: h("div"),
+    figures: place(figures),
+    backlog: place(backlog),
+    failures: place(failures),
+    corrections: place(corrections),
+    model: place(model),
+    words: place((words) => words.length > 0 && panel("Quality by word", qualityTable(words))),
   };
-  const drawn = new Map();
-
-  /** Only what differs is drawn again, so that a table keeps its order and a button its focus. */
-  function update(name, draw, ...data) {
-    if (drawn.get(name) !== JSON.stringify(data)) fill(places[name], draw(...data));
-    drawn.set(name, JSON.stringify(data));
-  }
+  const lists = () => [api.failures(), api.incidents(), api.corrections(CORRECTIONS_SHOWN)];
 
   async function changed() {
-    const [failed, report] = await Promise.all([api.failures(), api.report()]);
-    const { done, queued, rate, jobs, held_up: heldUp, method, encoder, examples, changes } = activity.status;
-    update("figures", figures, [
-      ["Searchable", number(done)],
-      ["Waiting", number(queued)],
-      ["Taggings in the last minute", number(rate)],
-      ["Failed", number(failed.total)],
-      ["Training pictures", number(examples)],
+    const [report, failed, noted, made] = await Promise.all([
+      api.report(),
+      ...(abilities.read_only ? [] : lists()),
     ]);
-    update("backlog", backlog, jobs, heldUp);
-    update("failures", failures, failed);
-    update("model", model, { method, encoder, changes }, report);
-    update(
-      "words",
-      (words) => words.length > 0 && panel("Quality by word", qualityTable(words)),
-      report?.by_word ?? [],
-    );
+    const { status } = activity;
+    const { method, encoder, changes } = status;
+    places.figures.update([
+      ["Searchable", number(status.done)],
+      ["Waiting", number(status.queued)],
+      ["Taggings in the last minute", number(status.rate)],
+      ["Failed", number(failed?.total ?? status.failed)],
+      ["Training pictures", number(status.examples)],
+    ]);
+    places.backlog.update(status.jobs, status.progress, status.held_up);
+    if (failed) places.failures.update(failed, noted, status.damage);
+    if (made) places.corrections.update(made);
+    places.model.update({ method, encoder, changes }, report);
+    places.words.update(report?.by_word ?? []);
   }
 
   await activity.look();
   await changed();
-  const heading = h("header.heading", {}, h("h1", {}, "Status"), h("p.muted", {}, activity.status.library));
-  return { title: "Status", element: h("div.page.status-page", {}, heading, Object.values(places)), changed };
-}
-
-function panel(heading, content, action) {
-  return h(
-    "section.panel",
-    { "aria-label": heading },
-    h("header", {}, h("h2", {}, heading), action),
-    content,
+  const heading = h(
+    "header.heading",
+    {},
+    h("h1", {}, "Status"),
+    h("p.muted", {}, activity.status.library),
+    !abilities.read_only && libraryTabs(),
   );
+  const elements = Object.values(places).map(({ element }) => element);
+  return { title: "Status", element: h("div.page.narrow", {}, heading, elements), changed };
 }
 
 function figures(pairs) {
@@ -88,45 +89,65 @@ function facts(pairs) {
   );
 }
 
-function allWell(text) {
-  return h("p.well", {}, icon("check"), text);
+function alarm(heading, cause) {
+  return h("div.advice.held-up", { role: "alert" }, h("strong", {}, heading), h("p", {}, sentence(cause)));
 }
 
-function backlog(jobs, heldUp) {
+function backlog(jobs, stages, heldUp) {
   const rows = Object.entries(jobs).map(([kind, count]) => [JOBS[kind] ?? kind, number(count)]);
-  if (!rows.length) return panel("Backlog", allWell("Nothing is waiting."));
-  if (!heldUp) return panel("Backlog", facts(rows), h("span.spinner"));
-  const cause = h(
-    "div.advice.held-up",
-    { role: "alert" },
-    h("strong", {}, "Work is held up. It goes on by itself once this is put right:"),
-    h("p", {}, sentence(heldUp)),
-  );
+  if (!rows.length && !stages.length) return panel("Backlog", allWell("Nothing is waiting."));
+  if (!heldUp) return panel("Backlog", [stages.map(stageBar), facts(rows)], h("span.spinner"));
+  const cause = alarm("Work is held up. It goes on by itself once this is put right:", heldUp);
   return panel("Backlog", [cause, facts(rows)]);
 }
 
-function failures({ total, failures: listed }) {
-  if (!total) return panel("Failures", allWell("Nothing has failed."));
+function failures(failed, noted, damage) {
+  if (!failed.total && !noted.total && !damage) return panel("Failures", allWell("Nothing has failed."));
   const retry = async () => {
     toast(`Trying ${number((await api.retry()).retried)} again`);
     activity.expectChange();
   };
-  const item = ({ path, error }) =>
-    h("li", {}, h("strong", {}, fileName(path)), h("small", {}, folderOf(path)), h("p", {}, sentence(error)));
-  const rest =
-    total > listed.length &&
-    h(
-      "p.muted",
-      {},
-      `And ${number(total - listed.length)} more, which `,
-      h("code", {}, "themetag status --json"),
-      " lists.",
+  const dismiss = async () => {
+    await api.dismissIncidents();
+    activity.expectChange();
+  };
+  const cause = (text) => h("p.error", {}, sentence(text));
+  const failure = ({ path, error, id }) =>
+    item(
+      [named(path), cause(error)],
+      id && iconButton("delete", `Delete ${fileName(path)}`, () => forget([id])),
     );
+  const incident = (each) => item([named(each.path), cause((INCIDENTS[each.kind] ?? "") + each.cause)]);
+  const items = [...failed.failures.map(failure), ...noted.incidents.map(incident)];
+  const rest = failed.total + noted.total - items.length;
+  const command = h("code", {}, "themetag status --json");
   return panel(
     "Failures",
-    [h("ul.failures", {}, listed.map(item)), rest],
-    h("button.button.writes", { onclick: retry }, icon("undo"), "Retry all"),
+    [
+      damage && alarm("The library is damaged:", damage),
+      h("ul.items", {}, items),
+      rest > 0 && h("p.muted", {}, `And ${number(rest)} more, which `, command, " lists."),
+    ],
+    h(
+      "div.actions",
+      {},
+      noted.total > 0 && button("Dismiss notices", dismiss),
+      failed.total > 0 && button([icon("undo"), "Retry all"], retry),
+    ),
   );
+}
+
+function corrections(made) {
+  const line = (correction) => {
+    const { query, undone, remaining } = correction;
+    const text = described(correction);
+    const when = moment(correction.made) + (query ? ` · in ${quoted(query)}` : "");
+    return item(
+      [h("p", {}, undone && !remaining ? h("s", {}, text) : text), h("small", {}, when)],
+      undone ? h("small", {}, "Undone") : button("Undo", () => undo(correction)),
+    );
+  };
+  return made.length > 0 && panel("Latest corrections", h("ul.items", {}, made.map(line)));
 }
 
 function model({ method, encoder, changes }, report) {

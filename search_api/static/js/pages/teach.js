@@ -1,19 +1,17 @@
 // Teaching a word: choosing it, then saying yes or no to the pictures that the model is least sure of.
 
 import { api } from "../api.js";
-import { tagOf } from "../corrections.js";
 import { fill, form, h, icon } from "../dom.js";
 import { altText, counted, number, percent, quoted } from "../format.js";
 import { Lesson } from "../lesson.js";
-import { links, term } from "../links.js";
-import { completing } from "../parts/completion.js";
+import { links } from "../links.js";
 import { emptyState } from "../parts/empty.js";
 import { tile } from "../parts/tile.js";
+import { wordChoice } from "../parts/word-choice.js";
 import { go } from "../router.js";
 
 const OFFERED_WORDS = 16;
 const ENOUGH_TO_JUDGE = 3;
-const MATCHES_FETCHED = 200;
 const MATCHES_SHOWN = 12;
 
 export function teachPage({ parameters }) {
@@ -26,36 +24,18 @@ async function choiceView() {
   const weakest = (report?.by_word ?? [])
     .filter(({ pictures }) => pictures >= ENOUGH_TO_JUDGE)
     .sort((one, other) => one.average_precision - other.average_precision);
-  const begin = (word) => word && go(links.teach(word));
-  const { input, element: field } = completing("A word, old or new", begin);
-  const group = (heading, words) =>
-    words.length
-      ? [
-          h("h3", {}, heading),
-          h(
-            "div.chips",
-            {},
-            words.map((word) => h("a.chip", { href: links.teach(word) }, word)),
-          ),
-        ]
-      : [];
-  const element = emptyState(
-    "teach",
-    "Teach the model a word",
-    "Choose a word, or make one up: a place, a pet, a style. Answer yes or no to a few pictures, and it finds the rest.",
-    form("form.actions", () => begin(input.value.trim()), field, h("button.button.primary", {}, "Start")),
-  );
-  element.append(
-    ...group(
-      "Needs it most",
-      weakest.slice(0, OFFERED_WORDS / 2).map(({ word }) => word),
-    ),
-    ...group(
-      "Common in your library",
-      common.map(({ value }) => value),
-    ),
-  );
-  return { title: "Teach", element, focus: input };
+  return wordChoice({
+    title: "Teach",
+    emblem: "teach",
+    heading: "Teach the model a word",
+    text: "Choose a word, or make one up: a place, a pet, a style. Answer yes or no to a few pictures, and it finds the rest.",
+    label: "A word, old or new",
+    linkTo: links.teach,
+    groups: {
+      "Needs it most": weakest.slice(0, OFFERED_WORDS / 2),
+      "Common in your library": common.map(({ value }) => ({ word: value })),
+    },
+  });
 }
 
 async function lessonView(word, query) {
@@ -103,6 +83,7 @@ async function lessonView(word, query) {
     h("h1", {}, `Is this ${quoted(word)}?`),
     tally,
     narrowing(word, query),
+    matches.hint,
   );
   const asking = h("section.asking", {}, heading, stage, h("div.actions", {}, answers, undo));
   return {
@@ -157,29 +138,30 @@ function narrowing(word, query) {
 function matchesOf(word) {
   const summary = h("p.muted");
   const tiles = h("div.squares");
-  const all = h("a", { href: links.word(word) }, "See all");
-  const isYours = (picture) => tagOf(picture, word)?.source === "person";
+  const review = h("a", { href: links.review(word) }, "Review all");
+  const hint = h(
+    "p.advice",
+    { hidden: true },
+    `The model needs a first example of ${quoted(word)}. To find one, describe it in “Ask only about…”: say, brown dog, or taken:2024. Or open any picture and add the tag there.`,
+  );
   let atFirst = null;
   let drawn = null;
   let turn = 0;
 
-  function badge(picture) {
-    const tag = tagOf(picture, word);
-    return isYours(picture) ? "yours" : tag ? percent(tag.score) : "maybe";
-  }
-
   async function refresh() {
     const mine = ++turn;
-    const { total, hits } = await api.search({ q: term(word), limit: MATCHES_FETCHED, facets: false });
+    const { total, tagged, hits } = await api.review({ word, limit: MATCHES_SHOWN });
     if (mine !== turn) return;
     atFirst ??= total;
-    summary.textContent = `Search finds ${counted(total, "picture")}${total === atFirst ? "" : `, against ${number(atFirst)} when you began`}.`;
-    const shown = hits.toSorted((one, other) => isYours(one) - isYours(other)).slice(0, MATCHES_SHOWN);
-    const look = shown.map((picture) => picture.id + badge(picture)).join();
+    const change = total === atFirst ? "" : `, against ${number(atFirst)} when you began`;
+    summary.textContent = `${counted(total, "suggestion")}${change}. People have tagged ${number(tagged)}.`;
+    hint.hidden = Boolean(total || tagged);
+    review.hidden = !total;
+    const look = hits.map(({ id, score }) => id + percent(score)).join();
     if (look !== drawn)
       fill(
         tiles,
-        shown.map((picture) => tile(picture, badge(picture))),
+        hits.map((picture) => tile(picture, percent(picture.score))),
       );
     drawn = look;
   }
@@ -187,9 +169,9 @@ function matchesOf(word) {
   const element = h(
     "section.matches",
     { "aria-label": "Matches" },
-    h("header", {}, h("h2", {}, "What the model finds"), all),
+    h("header", {}, h("h2", {}, "What the model finds"), review),
     summary,
     tiles,
   );
-  return { element, refresh };
+  return { element, hint, refresh };
 }

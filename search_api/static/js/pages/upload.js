@@ -1,15 +1,17 @@
 // Uploads: a place to drop them, their progress, and their tags as they arrive.
 
 import { activity } from "../activity.js";
-import { fill, h, icon } from "../dom.js";
+import { fill, h, icon, iconButton } from "../dom.js";
 import { counted, number, sentence } from "../format.js";
 import { links } from "../links.js";
 import { dropZone } from "../parts/drop-zone.js";
+import { button, place, stageText } from "../parts/panel.js";
 import { tile } from "../parts/tile.js";
 import { uploads } from "../uploading.js";
 
 const SHOWN = 120;
 const TAGS_SHOWN = 5;
+const NAMES_SHOWN = 20;
 
 export function uploadPage({ signal }) {
   const zone = dropZone(
@@ -18,8 +20,16 @@ export function uploadPage({ signal }) {
   );
   const summary = h("p", { "aria-live": "polite" });
   const bar = h("progress", { "aria-label": "Uploads" });
-  const retry = h("button.button", { onclick: () => uploads.retry() }, "Send the failed again");
-  const progress = h("section.progress", {}, h("header", {}, summary, retry), bar);
+  const retry = button("Send the failed again", () => uploads.retry());
+  const clear = button("Clear the list", () => uploads.clear());
+  const others = place(() => passedOverList(uploads.passedOver));
+  const progress = h(
+    "section.progress",
+    {},
+    h("header", {}, summary, h("div.actions", {}, retry, clear)),
+    bar,
+    others.element,
+  );
   const list = h("ul.uploads");
   const cards = new WeakMap();
   let frame = null;
@@ -40,23 +50,33 @@ export function uploadPage({ signal }) {
       sending = [],
       queued = [],
       done = [],
+      known = [],
       failed = [],
     } = Object.groupBy(all, ({ state }) => state);
     const toSend = waiting.length + sending.length;
     summary.textContent = [
-      `${number(done.length)} of ${counted(all.length, "picture")} tagged`,
+      all.length > known.length &&
+        `${number(done.length)} of ${counted(all.length - known.length, "picture")} tagged`,
+      known.length && `${number(known.length)} already in the library`,
       toSend && `${number(toSend)} to send`,
       failed.length && `${number(failed.length)} failed`,
-      passedOver && `${counted(passedOver, "other file")} passed over`,
+      passedOver.length && `${counted(passedOver.length, "other file")} passed over`,
       queued.length && whyWaiting(activity.status),
     ]
       .filter(Boolean)
       .join(" · ");
-    bar.value = all.length ? (done.length + failed.length + queued.length / 2) / all.length : 1;
-    retry.hidden = !failed.length;
-    progress.hidden = !all.length && !passedOver;
+    bar.value = all.length
+      ? (done.length + known.length + failed.length + queued.length / 2) / all.length
+      : 1;
+    retry.hidden = !failed.some(({ canResend }) => canResend);
+    clear.hidden = toSend + queued.length > 0;
+    others.update(passedOver.length);
+    progress.hidden = !all.length && !passedOver.length;
     zone.classList.toggle("compact", !progress.hidden);
-    const shown = [...failed.slice(0, SHOWN), ...[...done, ...queued, ...sending].slice(-SHOWN)].map(cardOf);
+    const shown = [
+      ...failed.slice(0, SHOWN),
+      ...[...known, ...done, ...queued, ...sending].slice(-SHOWN),
+    ].map(cardOf);
     if (shown.length !== list.children.length || shown.some((item, place) => item !== list.children[place]))
       fill(list, shown);
   }
@@ -70,12 +90,29 @@ export function uploadPage({ signal }) {
   };
 }
 
-function whyWaiting({ method, held_up: heldUp }) {
+function whyWaiting({ method, progress, held_up: heldUp }) {
   if (heldUp) return "tagging is held up: Status tells why";
+  if (progress.length) return stageText(progress[0]);
   return !method && "preparing the model, which takes a minute or two the first time";
 }
 
-function card({ file, state, picture, error }) {
+function passedOverList(files) {
+  const kind = ({ name, format }) => {
+    if (format) return `${format} is not read`;
+    if (/\.(mp4|mov|m4v|avi|mkv|mts|m2ts|3gp|webm|wmv|mpe?g)$/i.test(name)) return "Videos are not tagged";
+    return /\.xmp$/i.test(name) ? "Sidecars are read only from a folder that is served" : "Not pictures";
+  };
+  const line = ([reason, some]) => {
+    const names = some.slice(0, NAMES_SHOWN).map(({ name }) => name);
+    const rest = some.length > names.length ? ` and ${number(some.length - names.length)} more` : "";
+    return h("p", {}, h("small", {}, `${reason}: ${names.join(", ")}${rest}`));
+  };
+  return [...Map.groupBy(files, kind)].map(line);
+}
+
+function card(upload) {
+  const { file, state, picture, error } = upload;
+  const dismiss = () => iconButton("close", `Dismiss ${file.name}`, () => uploads.dismiss(upload));
   const blank = (content) => h("div.tile.blank", {}, content);
   const tag = ({ word, source }) => h(`a.chip.${source}`, { href: links.word(word) }, word);
   const [cover, note] = {
@@ -87,7 +124,11 @@ function card({ file, state, picture, error }) {
         ? h("div.chips", {}, picture.tags.slice(0, TAGS_SHOWN).map(tag))
         : h("small", {}, "No tag is sure enough yet"),
     ],
-    failed: () => [blank(icon("warning")), h("small", {}, sentence(error))],
+    known: () => [
+      picture.status === "done" ? tile(picture) : blank(icon("check")),
+      h("small", {}, "Already in the library"),
+    ],
+    failed: () => [blank([icon("warning"), dismiss()]), h("small", {}, sentence(error))],
   }[state]();
   return h(`li.${state}`, {}, cover, h("strong", { title: file.name }, file.name), note);
 }

@@ -1,11 +1,11 @@
-// A question before something that cannot be undone.
+// A question before something that reaches far, or cannot be undone.
 
 import { h } from "../dom.js";
 
-export function confirmed(question, detail, action) {
+export function confirmed(question, detail, action, look = "danger") {
   const buttons = [
     h("button.button", { autofocus: true }, "Cancel"),
-    h("button.button.danger", { value: "yes" }, action),
+    h(`button.button.${look}`, { value: "yes" }, action),
   ];
   const dialog = h(
     "dialog",

@@ -1,5 +1,6 @@
 // The invitation to add pictures.
 
+import { abilities } from "../abilities.js";
 import { h, icon } from "../dom.js";
 import { chooseFiles } from "../dropping.js";
 import { go } from "../router.js";
@@ -7,11 +8,12 @@ import { uploads } from "../uploading.js";
 import { emptyState } from "./empty.js";
 
 export async function upload(files) {
-  await uploads.add(files);
+  uploads.add(files);
   if (location.pathname !== "/upload") await go("/upload");
 }
 
 export function dropZone(heading, text) {
+  if (abilities.read_only) return emptyState("pictures", "No pictures yet", "This library is empty.");
   const choose = (attributes) => () => chooseFiles(attributes, upload);
   const zone = emptyState(
     "upload",

@@ -20,7 +20,7 @@ export function evidence(picture, tag, confirm) {
       {},
       tag.source === "model" && h("button.button.writes", { onclick: confirm }, icon("check"), "Confirm"),
       h("a.button", { href: links.word(tag.word) }, icon("search"), "Search"),
-      h("a.button.writes", { href: links.teach(tag.word) }, icon("teach"), "Teach"),
+      h("a.button.writes", { href: links.review(tag.word) }, icon("review"), "Review"),
     ),
   );
 }

@@ -1,9 +1,12 @@
 // The links to the pages: which one is current, and the badge that tells of work and trouble.
 
+import { abilities } from "../abilities.js";
 import { activity } from "../activity.js";
-import { number, sentence } from "../format.js";
+import { number, percent, sentence } from "../format.js";
 
 export function followNavigation() {
+  document.body.classList.toggle("read-only", abilities.read_only);
+  document.getElementById("access").hidden = !abilities.signed_in;
   addEventListener("navigated", markCurrent);
   activity.addEventListener("look", drawBadge);
 }
@@ -11,7 +14,8 @@ export function followNavigation() {
 function markCurrent() {
   const section = `/${location.pathname.split("/")[1]}`;
   const anchors = [...document.querySelectorAll(".top nav a")];
-  const current = anchors.find((anchor) => anchor.pathname === section) ?? anchors[0];
+  const current =
+    anchors.find((anchor) => [anchor.pathname, anchor.dataset.also].includes(section)) ?? anchors[0];
   for (const anchor of anchors) anchor.ariaCurrent = anchor === current ? "page" : null;
 }
 
@@ -24,8 +28,11 @@ function drawBadge() {
 
 function news() {
   if (activity.isOffline) return { text: "offline", title: "The server cannot be reached", isTrouble: true };
-  const { queued, failed, held_up: heldUp } = activity.status;
+  const { queued, failed, incidents = 0, damage, progress, held_up: heldUp } = activity.status;
   if (heldUp) return { text: "held up", title: sentence(heldUp), isTrouble: true };
   if (queued) return { text: number(queued), title: "Waiting to be tagged" };
-  return failed ? { text: number(failed), title: "Failed", isTrouble: true } : {};
+  if (damage) return { text: "damaged", title: sentence(damage), isTrouble: true };
+  if (progress[0]?.total)
+    return { text: percent(progress[0].done / progress[0].total), title: progress[0].name };
+  return failed + incidents ? { text: number(failed + incidents), title: "Failed", isTrouble: true } : {};
 }

@@ -1,6 +1,8 @@
 // A feed as an endless grid that can be ticked, and that keeps up with the library.
 
+import { abilities } from "../abilities.js";
 import { fill, h, iconButton } from "../dom.js";
+import { PAGE } from "../feed.js";
 import { listsFeed } from "../trail.js";
 import { justifiedGrid } from "./grid.js";
 import { selectionOf } from "./selection.js";
@@ -38,7 +40,7 @@ export function results(feed, page, { byMonth = false, described }) {
   function tileOf(picture) {
     const look = JSON.stringify([picture.width, picture.tags.map((tag) => tag.word)]);
     if (tiles.get(picture.id)?.look !== look) tiles.set(picture.id, { look, element: tickable(picture) });
-    return markTick(picture.id);
+    return markTick(picture);
   }
 
   function tickable(picture) {
@@ -49,19 +51,19 @@ export function results(feed, page, { byMonth = false, described }) {
     const item = tile(picture);
     const link = item.querySelector("a");
     link.addEventListener("click", (event) => selection.isEmpty() || toggle(event));
-    link.addEventListener("keydown", (event) => event.key === " " && !isReadOnly() && toggle(event));
+    link.addEventListener("keydown", (event) => event.key === " " && !abilities.read_only && toggle(event));
     item.appendChild(iconButton("check", "Select", toggle, ".tick.writes")).tabIndex = -1;
     return item;
   }
 
-  function markTick(id) {
-    const item = tiles.get(id).element;
-    item.lastChild.ariaPressed = String(selection.has(id));
+  function markTick(picture) {
+    const item = tiles.get(picture.id).element;
+    item.lastChild.ariaPressed = String(selection.has(picture));
     return item;
   }
 
   function markTicks() {
-    for (const id of tiles.keys()) markTick(id);
+    for (const picture of feed.pictures) if (tiles.has(picture.id)) markTick(picture);
   }
 
   function draw() {
@@ -79,14 +81,19 @@ export function results(feed, page, { byMonth = false, described }) {
   }
 
   async function showNews() {
-    restart(await feed.firstPage());
+    const first = await feed.firstPage();
+    const most = feed.pictures.length + Math.abs(first.total - feed.total) + PAGE;
+    restart(first);
     scrollTo(0, 0);
+    await selection.follow(most);
   }
 
   /** Pictures move by themselves only while nobody is reaching for one. */
   async function refresh() {
     if (again.isConnected) await more();
     await feed.catchUp();
+    // An example would be sent and encoded again at every change.
+    if (feed.example) return;
     const first = await feed.firstPage();
     const isInUse = scrollY > 100 || !selection.isEmpty() || grid.element.matches(":hover, :focus-within");
     if (!feed.pictures.length || !(isInUse || feed.startsWith(first))) return restart(first);
@@ -104,9 +111,5 @@ export function results(feed, page, { byMonth = false, described }) {
   feed.addEventListener("change", draw);
   restart(page);
   const changed = () => (refreshing = Promise.allSettled([refreshing]).then(refresh));
-  return { element, view: { keep: true, reach, changed, keys: selection.keys } };
-}
-
-function isReadOnly() {
-  return document.body.classList.contains("read-only");
+  return { element, view: { keep: true, reach, changed, keys: abilities.read_only ? {} : selection.keys } };
 }

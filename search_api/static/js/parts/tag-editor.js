@@ -1,6 +1,6 @@
 // A picture's tags: who set them, how sure the model is, and one gesture to add or remove each.
 
-import { correct } from "../corrections.js";
+import { correct, lastWordAt, typedWords, withLastWord } from "../corrections.js";
 import { fill, form, h, icon, iconButton } from "../dom.js";
 import { percent, quoted } from "../format.js";
 import { completing } from "./completion.js";
@@ -8,28 +8,50 @@ import { evidence } from "./evidence.js";
 
 const SUGGESTIONS = 10;
 
-export function tagEditor(picture) {
+/** `explaining(word)` is told which tag's evidence is open, if any. `accepted()` follows Accept all. */
+export function tagEditor(picture, explaining, accepted) {
   const tags = h("div.chips", { role: "group", "aria-label": "Tags" });
   const explanation = h("div");
   const offers = h("div.writes");
-  const { input, element: field } = completing("Add a tag", add);
-  const adding = form("form.adding.writes", () => add(input.value.trim()), icon("plus"), field);
+  const { input, element: field } = completing(
+    "Add a tag",
+    (word) => add((input.value = withLastWord(input.value, word))),
+    (text) => text.slice(lastWordAt(text)).trim(),
+  );
+  const adding = form("form.adding.writes", () => add(input.value), icon("plus"), field);
+  const accepting = h(
+    "button.link.writes",
+    { onclick: acceptAll, title: "Accept the model's tags, and go to the next picture (A)" },
+    "Accept all",
+  );
   const element = h(
     "section.tag-editor",
     { tabindex: -1 },
-    h("h2", {}, "Tags"),
+    h("header", {}, h("h2", {}, "Tags"), accepting),
     tags,
     explanation,
     adding,
     offers,
   );
-  const decide = (verdict, word) => () => correct([picture], verdict, word);
+  const decide = (verdict, word) => () => correct({ ids: [picture.id] }, { [verdict]: [word] });
+  const guessed = () => picture.tags.filter(({ source }) => source === "model").map(({ word }) => word);
   let explained = null;
 
-  async function add(word) {
-    if (!word) return;
+  /** What was typed comes back if it is refused. */
+  async function add(typed) {
+    const words = typedWords(typed);
+    if (!words.length) return;
     input.value = "";
-    await decide("add", word)();
+    await correct({ ids: [picture.id] }, { add: words }).catch((error) => {
+      input.value ||= typed;
+      throw error;
+    });
+  }
+
+  /** The words that are on the screen, which the model may have changed its mind about since. */
+  async function acceptAll() {
+    if (guessed().length) await correct({ ids: [picture.id] }, { add: guessed() });
+    accepted();
   }
 
   function tagChip(tag) {
@@ -70,6 +92,7 @@ export function tagEditor(picture) {
 
   function explain(tag) {
     explained = tag;
+    explaining(tag?.word);
     fill(explanation, tag && evidence(picture, tag, decide("add", tag.word)));
     draw();
     if (tag) explanation.scrollIntoView({ block: "nearest" });
@@ -78,6 +101,7 @@ export function tagEditor(picture) {
   /** The keyboard's place outlasts the chips, which are all made anew. */
   function draw() {
     const buttons = () => [...tags.querySelectorAll("button"), ...offers.querySelectorAll("button")];
+    accepting.hidden = !guessed().length;
     const place = buttons().indexOf(document.activeElement);
     fill(tags, picture.tags.length ? picture.tags.map(tagChip) : h("p.muted", {}, whyNone(picture)));
     fill(
@@ -99,7 +123,7 @@ export function tagEditor(picture) {
   }
 
   draw();
-  return { element, update, focus: () => input.focus() };
+  return { element, update, acceptAll, focus: () => input.focus() };
 }
 
 function whyNone({ status }) {

@@ -1,0 +1,32 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.search_api.pages.acting import ALL, choose, heading, tiles
+from tests.search_api.serving import (
+    SHOTS,
+    jpeg,
+)
+
+
+def test_search_completes_narrows_and_helps_when_nothing_matches(client, visit):
+    page = visit(client, "/")
+    expect(tiles(page)).to_have_count(ALL)
+    page.keyboard.press("/")
+    page.keyboard.type("trip")
+    page.get_by_role("option", name="forest trip").click()
+    expect(page).to_have_url(re.compile(r"/search\?q=%22forest\+trip%22$"))
+    expect(heading(page)).to_contain_text("forest trip")
+    page.get_by_label("Filters").get_by_title("/photos/forest").click()
+    expect(page.get_by_title("Remove this filter")).to_have_text("forest")
+    expect(tiles(page)).to_have_count(SHOTS)
+    expect(tiles(page).first.locator("img")).to_have_attribute("alt", "forest, forest trip")
+
+    page.goto("/search?q=forest+folder:city")
+    page.get_by_role("link", name="Without forest").click()
+    expect(tiles(page)).to_have_count(SHOTS)
+
+    example = {"name": "mine.jpg", "mimeType": "image/jpeg", "buffer": jpeg("snow", 50)}
+    choose(page, "Search by an example picture", example)
+    expect(page.get_by_text("Looks like mine.jpg")).to_be_visible()
+    expect(tiles(page).first.locator("img")).to_have_attribute("alt", re.compile("snow"))
