@@ -20,7 +20,18 @@ from search_api.pages import add_pages
 from search_api.read_only import check_route
 from search_api.reference import add_reference
 from search_api.responses import Json
-from search_api.routes import changes, corrections, export, models, pictures, search, status, themes, uploads, words
+from search_api.routes import (
+    changes,
+    corrections,
+    export,
+    models,
+    pictures,
+    search,
+    status,
+    themes,
+    uploads,
+    words,
+)
 from search_api.schemas import Problem
 
 DECODERS = 3
@@ -64,7 +75,19 @@ def create_app(
     app.state.library, app.state.registry, app.state.tokens = library, registry, tokens
     app.state.decoders, app.state.waiters = Semaphore(DECODERS), CapacityLimiter(WAITERS)
     app.state.feed_end = changes.FeedEnd(library, is_stopping)
-    for routes in (uploads, pictures, changes, corrections, search, words, themes, status, models, export, sign_in):
+    for routes in (
+        uploads,
+        pictures,
+        changes,
+        corrections,
+        search,
+        words,
+        themes,
+        status,
+        models,
+        export,
+        sign_in,
+    ):
         app.include_router(routes.router)
     add_pages(app)
     add_reference(app)

@@ -10,9 +10,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from annotator.annotation import SEARCHABLE, SHOWN
 from annotator.errors import ThemetagError
-from annotator.words.matching import fold
 from indexer.catalog import history, jobs, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.history import Recorded, Step
@@ -123,13 +121,12 @@ def latest(catalog: Catalog, limit: int) -> list[Correction]:
 
 def _deciding(models: Models, request: Request) -> Decide:
     decide = deciding(models, request.add, request.remove, request.withdraw)
-    terms = " ".join(fold(token.value) for token in tokenize(request.query or "") if not token.name)
+    searched = models.identity().among(_phrases(request.query or ""))
 
     def has(entry: Entry, word: str) -> bool:
         """A weak tag counts if it is what the query found, since the person then sees it among the hits."""
-        least = SEARCHABLE if f" {' '.join(map(fold, word.split()))} " in f" {terms} " else SHOWN
-        present = [*(tag.word for tag in entry.tags if tag.score >= least), *entry.people_labels.ancestors]
-        return not without([word], present)
+        tags = entry.tags if searched.find(word) else entry.shown_tags
+        return not without([word], [*(tag.word for tag in tags), *entry.people_labels.ancestors])
 
     def decided(entry: Entry) -> Decision:
         decision = decide(entry)
@@ -137,11 +134,17 @@ def _deciding(models: Models, request: Request) -> Decide:
         if request.query is not None:
             removed = tuple(word for word in removed if has(entry, word))
         if request.accept:
-            guessed = (tag.word for tag in entry.tags if tag.source == "model" and tag.score >= SHOWN)
+            guessed = (tag.word for tag in entry.shown_tags if tag.source == "model")
             added += without(guessed, added + removed)
         return replace(decision, made=Corrections(added, removed))
 
     return decided
+
+
+def _phrases(query: str) -> list[str]:
+    """The runs of a query's terms that may be one word."""
+    terms = [token.value for token in tokenize(query) if not (token.name or token.negated)]
+    return [" ".join(terms[start : start + length]) for start in range(len(terms)) for length in (1, 2, 3)]
 
 
 def _begin(connection: sa.Connection, request: Request) -> int:

@@ -8,12 +8,9 @@ from indexer.catalog import features
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.catalog.versions import ModelVersion
-from indexer.descriptions import without
 from indexer.lookup import as_pictures, by_ids
 from indexer.models.versions import Models
 from indexer.records import Review
-from indexer.search.documents import points_score, score_points
-from indexer.search.query import AllOf, Not, Scored
 from indexer.search.search import MAX_LIMIT
 from indexer.search.sync import SyncedIndex
 from indexer.search.syntax import quote
@@ -28,40 +25,39 @@ def review(catalog: Catalog, models: Models, index: SyncedIndex, word: str, limi
     if (version := models.current()) is None:
         return Review(0, (), 0)
     search = index.search(version)
-    # Twice negated, the caller's query filters without ranking.
-    found, among = search.parse(quote(word)), Not(Not(search.parse(query)))
-    suggested = AllOf((Scored(found, most=score_points(0.99)), among))
-    page = index.backend.search(suggested, min(SPARE * limit, MAX_LIMIT))
-    tagged = index.backend.search(AllOf((Scored(found, least=score_points(1)), among)), 0).total
+    page = search.find(f"{quote(word)} source:model", min(SPARE * limit, MAX_LIMIT), filter=query)
+    tagged = search.find(f"{quote(word)} source:person", 0, filter=query).total
     entries = [entry for entry in by_ids(catalog, [hit.id for hit in page.hits]) if entry.searchable]
-    undecided = [e for e in entries if without([word], e.people_labels.words + e.people_labels.removed)]
-    scores = {hit.id: points_score(hit.points - 1) for hit in page.hits}
-    scores |= _scores_now(catalog, models, version, word, undecided)
-    surest = sorted(undecided, key=lambda entry: -scores[entry.id])[:limit]
+    # The index may not have heard of the last answers yet.
+    undecided = [entry for entry in entries if (tag := _tag(entry, word)) and tag.source == "model"]
+    current = _as_of_now(catalog, models, version, undecided)
+    scores = {entry.id: tag.score if (tag := _tag(entry, word)) else 0.0 for entry in current}
+    surest = sorted(current, key=lambda entry: -scores[entry.id])[:limit]
     hits = tuple(replace(picture, score=scores[picture.id]) for picture in as_pictures(catalog, surest))
     return Review(page.total - (len(page.hits) - len(undecided)), hits, tagged)
 
 
-def _scores_now(
-    catalog: Catalog, models: Models, version: ModelVersion, word: str, entries: list[Entry]
-) -> dict[str, float]:
-    """For the pictures that were tagged before the last correction, whose retagging may be minutes away."""
+def _tag(entry: Entry, word: str) -> Tag | None:
+    """The surest of those by which a search for the word finds the picture."""
+    tags = entry.tags
+    found = entry.rules.identity.among(tag.word for tag in tags).find(word)
+    return max((tag for tag in tags if tag.word in found), key=lambda tag: tag.score, default=None)
 
-    def score(tags: tuple[Tag, ...]) -> float:
-        return next((tag.score for tag in tags if not without([tag.word], [word])), 0.0)
 
+def _as_of_now(catalog: Catalog, models: Models, version: ModelVersion, entries: list[Entry]) -> list[Entry]:
+    """Those that were tagged before the last correction are scored again. Their job may be minutes away."""
     now = version.number, catalog.state().log
-    stale = [entry for entry in entries if (entry.base, entry.log) != now and score(entry.annotation.tags)]
-    if not stale:
-        return {}
+    if not (stale := {entry.content_hash for entry in entries if (entry.base, entry.log) != now}):
+        return entries
     with catalog.reading() as connection:
-        stored = features.load(connection, version.encoder, (entry.content_hash for entry in stale))
+        stored = features.load(connection, version.encoder, stale)
     regions = models.regions(version, stored)
     with models.live.current(version) as replayed:
         if replayed.version.encoder != version.encoder:
-            return {}
-        return {
-            e.id: score(replayed.annotate(e, stored[e.content_hash], regions.get(e.content_hash)).tags)
-            for e in stale
+            return entries
+        return [
+            replace(e, annotation=replayed.annotate(e, stored[e.content_hash], regions.get(e.content_hash)))
             if e.content_hash in stored
-        }
+            else e
+            for e in entries
+        ]

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.search_api.serving import jpeg
 from tests.search_api.pages.conftest import browser  # noqa: F401
+from tests.search_api.serving import jpeg
 
 
 def test_a_picture_can_be_tagged_from_the_reference_with_nothing_from_another_host(browser, client):  # noqa: F811

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import annotator.encoders
-from indexer.jobs.handlers import tagging
+from indexer.models.live import Replayed
 from tests.indexer.tiny import TinyEncoder
 from themetag.cli import main
 
@@ -27,14 +27,14 @@ class GatedEncoder(TinyEncoder):
         return super().encode(pictures)
 
 
-def annotate(replayed, entry, vector, real=tagging._annotate):
-    annotation = real(replayed, entry, vector)
+def annotate(replayed, entry, *features, real=Replayed.annotate):
+    annotation = real(replayed, entry, *features)
     pass_gate(f"tag-{entry.width}")
     return annotation
 
 
 annotator.encoders.load_encoder = GatedEncoder
-tagging._annotate = annotate
+Replayed.annotate = annotate
 
 if __name__ == "__main__":
     main()

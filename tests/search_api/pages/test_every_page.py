@@ -1,6 +1,5 @@
 """What holds on every page: access, text that stays text, and a phone's width."""
 
-
 from playwright.sync_api import expect
 
 from indexer.library import Library

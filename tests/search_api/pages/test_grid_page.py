@@ -157,7 +157,8 @@ def test_bulk_correction_and_its_undo_go_through_celery_and_opensearch(
 ):
     monkeypatch.setattr(history, "AT_ONCE", 4)
     deployment.start_worker()
-    deployment.library.add(tiny.fill(photos, ["beach", "snow"], 4))
+    deployment.library.add(tiny.fill(photos, ["beach", "snow"], 4), wait=False)
+    deployment.settle()
     client = kept(serving(deployment.library))
     page = visit(client, "/")
     expect(tiles(page)).to_have_count(8)

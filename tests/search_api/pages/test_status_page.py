@@ -1,6 +1,5 @@
 """Status, and In and out."""
 
-
 from playwright.sync_api import expect
 
 from annotator.errors import ThemetagError
