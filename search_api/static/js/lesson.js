@@ -55,7 +55,8 @@ export class Lesson extends EventTarget {
     } catch (error) {
       this.answers.push(answer);
       this.#set(this.queue.filter((picture) => picture !== answer.picture));
-      throw new Error(`Not undone. ${error.message}`);
+      error.message = `Not undone. ${error.message}`;
+      throw error;
     }
   }
 

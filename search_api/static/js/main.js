@@ -2,6 +2,7 @@
 
 import { abilities } from "./abilities.js";
 import { activity } from "./activity.js";
+import { Refusal } from "./api.js";
 import { acceptDrops } from "./dropping.js";
 import { sentence } from "./format.js";
 import { inAndOutPage } from "./pages/in-and-out.js";
@@ -21,7 +22,10 @@ import { toast } from "./parts/toast.js";
 import { start } from "./router.js";
 
 // No action fails in silence, and none needs a handler of its own to say so.
-addEventListener("unhandledrejection", ({ reason }) => toast(sentence(reason.message)));
+addEventListener("unhandledrejection", (event) => {
+  toast(sentence(event.reason.message));
+  if (event.reason instanceof Refusal) event.preventDefault();
+});
 
 // The second click of a double click lands on whatever the first has put there: the next tag or picture.
 addEventListener(

@@ -37,7 +37,7 @@ export async function picturePage({ id, trail, signal }) {
   function draw() {
     name.textContent = fileName(picture.path);
     image.update(picture.error, picture.width, picture.height);
-    captions.update(picture.captions);
+    captions.update([...(picture.titles ?? []), ...picture.captions]);
     facts.update({ ...picture, tags: null, suggestions: null, removed: null, themes: null });
     // Strips that changed with every retagging would move under the pointer.
     below.update(picture.status, picture.themes.length > 0);
@@ -123,10 +123,13 @@ function swipes(right, left) {
 
 function details(picture) {
   const find = (query, text) => h("a", { href: links.search(query) }, text);
+  const each = (names, query) =>
+    names?.length && names.map((name, place) => [place > 0 && ", ", find(query(name), name)]);
   const folder = folderOf(picture.path);
   const rows = [
     ["Taken", find(`taken:${picture.taken.slice(0, 10)}`, moment(picture.taken))],
-    ["Place", picture.place?.length && find(`place:${term(picture.place[0])}`, picture.place.join(", "))],
+    ["Place", each(picture.place, (name) => `place:${term(name)}`)],
+    ["People", each(picture.people, (name) => `text:${term(name)}`)],
     ["Size", picture.width && `${picture.width} × ${picture.height}`],
     ["Folder", folder && find(`folder:${term(folder)}`, folder)],
     ...(picture.copies ?? []).map((path) => ["Copy", path]),
@@ -142,8 +145,8 @@ function details(picture) {
     .map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]);
   return [
     h("section", {}, h("h2", {}, "Details"), h("dl", {}, list)),
-    Boolean(picture.text) &&
-      h("section", {}, h("h2", {}, "Text in the picture"), h("p.text", {}, picture.text)),
+    picture.text?.length > 0 &&
+      h("section", {}, h("h2", {}, "Text in the picture"), h("p.text", {}, picture.text.join("\n"))),
   ];
 }
 

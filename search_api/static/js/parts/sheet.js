@@ -96,7 +96,7 @@ export function sheet(changed, confirmed) {
   return {
     element,
     show,
-    focus,
+    focus: () => focus(),
     flipAll,
     entries: () => cells.map(({ picture, verdict }) => ({ picture, verdict })),
     repeating: Object.keys(arrows),
