@@ -18,9 +18,9 @@ from annotator.words.vocabulary import read_vocabulary
 from indexer import lookup, status
 from indexer.backends import Backends
 from indexer.catalog.jobs import Priority
+from indexer.catalog.progress import recorded
 from indexer.catalog.roots import record as record_roots
 from indexer.corrections.arranging import Arranger
-from indexer.catalog.progress import recorded
 from indexer.enrich.task import Change, Enriched, Task
 from indexer.jobs.local import LocalRunner
 from indexer.jobs.runner import Runner
@@ -36,8 +36,8 @@ from indexer.records import (
     Exported,
     Failure,
     ListedTheme,
-    Occasions,
     Notice,
+    Occasions,
     Picture,
     Results,
     Retrained,

@@ -15,6 +15,8 @@ from search_api.schemas import Hits, Images, Picture
 
 router = APIRouter(prefix="/api", tags=["pictures"])
 
+Version = Annotated[str | None, Query(description="Any text, to get past a browser's cache.")]
+
 
 @router.get("/images")
 def pictures(library: TheLibrary, id: Annotated[list[str], Query(max_length=MAX_PICTURES)]) -> Images:
@@ -30,13 +32,13 @@ def picture(library: TheLibrary, picture: ThePicture, evidence: bool = True) -> 
 
 
 @router.get("/images/{id}/thumbnail", response_class=Jpeg)
-def thumbnail(library: TheLibrary, picture: ThePicture) -> Jpeg:
+def thumbnail(library: TheLibrary, picture: ThePicture, v: Version = None) -> Jpeg:
     """A small JPEG with no metadata."""
     return Jpeg(library.thumbnail(picture.id))
 
 
 @router.get("/images/{id}/preview", response_class=Jpeg, dependencies=DECODES)
-def preview(library: TheLibrary, picture: ThePicture) -> Jpeg:
+def preview(library: TheLibrary, picture: ThePicture, v: Version = None) -> Jpeg:
     """A JPEG for the whole screen, with no metadata."""
     return Jpeg(library.preview(picture.id))
 

@@ -65,8 +65,7 @@ async function pictures(ids) {
 }
 
 // The size is in the address so that a browser asks again for a picture that was rotated or cropped.
-const pixels = (kind) => (picture) =>
-  address(`${pictureRoute(picture.id)}/${kind}`, { width: picture.width });
+const pixels = (kind) => (picture) => address(`${pictureRoute(picture.id)}/${kind}`, { v: picture.width });
 
 export const api = {
   thumbnail: pixels("thumbnail"),

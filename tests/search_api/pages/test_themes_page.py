@@ -30,9 +30,7 @@ def test_library_is_walked_theme_by_theme_and_a_theme_renamed(client, visit):
 def test_tree_of_themes_is_walked_down_and_up_again(library, photos, kept, visit):
     for group, kind, shot in product(range(4), range(5), range(4)):
         subject = f"group{group} kind{kind}"
-        tiny.save(
-            photos / f"{subject} {shot}.jpg", subject, shot, [f"group{group}", subject, f"{subject}s own"]
-        )
+        tiny.save(photos / f"{subject} {shot}.jpg", subject, shot, [f"group{group}", subject])
     library.add(photos)
     client = kept(serving(library))
     themes = client.get("/api/themes").json()["themes"]
