@@ -172,7 +172,7 @@ class Annotator:
             raise ThemetagError("Themes belong to a model: name one with --model")
         vocabulary, zero_shot = self._zero_shot
         known = set(map(vocabulary.find, given))
-        probabilities = with_broader(zero_shot.probabilities(features[None])[0], vocabulary, given)
+        probabilities = with_broader(zero_shot.probabilities(features[None], [regions])[0], vocabulary, given)
         offered = np.flatnonzero([word not in known for word in zero_shot.words])
         return Scores(zero_shot.words, probabilities, probabilities, offered)
 

@@ -19,7 +19,7 @@ from annotator.labels import read_labels
 from annotator.sparse.tables import word_table
 from annotator.words.vocabulary import Vocabulary, read_vocabulary
 
-TEST_SPLITS = {"corel5k": "test", "flickr8k": "dev", "figures": "dev"}
+TEST_SPLITS = {"corel5k": "test", "flickr8k": "dev", "coco": "dev", "figures": "dev"}
 
 
 def data_folder() -> Path:
@@ -49,6 +49,20 @@ def examples(dataset: str, split: str, encoder: str = "clip", published: bool = 
         kept.parent.mkdir(parents=True, exist_ok=True)
         np.savez(kept, paths=list(features), features=list(features.values()))
     return [Example(row.named, features[row.named], row.keywords) for row in rows]
+
+
+@cache
+def examples_with_regions(dataset: str, split: str, encoder: str = "clip") -> list[Example]:
+    """As `examples`, with the regions that the product would have. They are kept in the cache folder too."""
+    rows = [row for row in read_labels(data_folder() / dataset / f"{split}.csv").rows if row.keywords]
+    kept = cache_folder() / "benchmarks" / f"{dataset}-{split}-{encoder}-regions.npz"
+    if not kept.exists():
+        encoded = list(encode_files(load_encoder(encoder), (row.path for row in rows)))
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(kept, features=[e.features for e in encoded], regions=[e.regions for e in encoded])
+    with np.load(kept) as stored:
+        each = zip(rows, stored["features"], stored["regions"], strict=True)
+        return [Example(row.named, features, row.keywords, regions=parts) for row, features, parts in each]
 
 
 def vocabulary(dataset: str) -> Vocabulary:

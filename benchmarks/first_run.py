@@ -7,7 +7,7 @@ import argparse
 import time
 
 import numpy as np
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, precision_recall_curve
 from threadpoolctl import threadpool_limits
 
 from annotator.annotation import SEARCHABLE, SHOWN
@@ -37,6 +37,12 @@ def best_five(scores: Floats) -> Flags:
 def mean_ap(truth: Flags, scores: Floats) -> float:
     columns = np.flatnonzero(truth.any(axis=0))
     return float(np.mean([average_precision_score(truth[:, j], scores[:, j]) for j in columns]))
+
+
+def recall_at_precision(truth: Flags, scores: Floats, precision: float) -> float:
+    """With the one cut for all words that finds most."""
+    precisions, recalls, _ = precision_recall_curve(truth.ravel(), scores.ravel())
+    return float(recalls[precisions >= precision].max())
 
 
 def report_tags(encoder: Encoder, scorer: ZeroShot, features: Floats, truth: Flags) -> None:

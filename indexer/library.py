@@ -14,6 +14,7 @@ from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
 from annotator.progress import Progress, silent
 from annotator.report import Report
+from annotator.words.locating import Location
 from annotator.words.vocabulary import read_vocabulary
 from indexer import lookup, status
 from indexer.backends import Backends
@@ -212,6 +213,12 @@ class Library:
         from indexer.queries.details import show
 
         return show(self._catalog, self._models, lookup.find(self._catalog, picture), evidence)
+
+    def where(self, picture: Name, word: str) -> Location:
+        """The part of a picture that fits a word best, from its stored regions. This loads the model."""
+        from indexer.queries.locating import where
+
+        return where(self._catalog, self._models, lookup.find(self._catalog, picture), word)
 
     def thumbnail(self, picture: Name) -> bytes:
         """A JPEG with no metadata, also of a training picture in evidence."""

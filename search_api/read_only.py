@@ -19,6 +19,7 @@ ROUTES = {
     "/api/images/{id}/related",
     "/api/images/{id}/strips",
     "/api/images/{id}/thumbnail",
+    "/api/images/{id}/where",
     "/api/model",
     "/api/occasions",
     "/api/search",

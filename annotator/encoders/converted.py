@@ -78,9 +78,7 @@ def open_session(path: Path, provider: str = "CPUExecutionProvider") -> "Inferen
 
 def converted_folder(source: Source, quantised: bool, progress: Progress) -> Path:
     """The cache's folder for this encoder, made now if no process has made it yet."""
-    precision = "int8" if quantised else "float32"
-    version = BUILT_FORMAT if source.graph else EXPORTED_FORMAT
-    folder = cache_folder() / "encoders" / f"{_cache_key(source)}-{precision}-v{version}"
+    folder = cache_folder() / "encoders" / _folder_name(source, quantised)
     if folder.exists():
         return folder
     if not source.graph:
@@ -93,7 +91,7 @@ def converted_folder(source: Source, quantised: bool, progress: Progress) -> Pat
             if not folder.exists():
                 place = fetch(source, progress)
                 progress(CONVERTING, 0, None)
-                _convert(source.graph, place, precision, folder)
+                _convert(source.graph, place, _precision(quantised), folder)
                 progress(CONVERTING, 1, 1)
     except OSError as error:
         raise ThemetagError(
@@ -101,6 +99,21 @@ def converted_folder(source: Source, quantised: bool, progress: Progress) -> Pat
             "set THEMETAG_CACHE to a folder that can be written"
         ) from error
     return folder
+
+
+def revision_of(source: Source, quantised: bool, progress: Progress) -> str:
+    """A repository that is not pinned may have other weights each time that it is converted."""
+    commit = source.revision or (converted_folder(source, quantised, progress) / TRAITS).stat().st_mtime_ns
+    return f"{_folder_name(source, quantised)} {commit}"
+
+
+def _precision(quantised: bool) -> str:
+    return "int8" if quantised else "float32"
+
+
+def _folder_name(source: Source, quantised: bool) -> str:
+    version = BUILT_FORMAT if source.graph else EXPORTED_FORMAT
+    return f"{_cache_key(source)}-{_precision(quantised)}-v{version}"
 
 
 def _cache_key(source: Source) -> str:

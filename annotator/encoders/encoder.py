@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from annotator.arrays import Floats, Ints, unit
-from annotator.encoders.converted import ConvertedTowers, converted_folder
+from annotator.encoders.converted import ConvertedTowers, converted_folder, revision_of
 from annotator.encoders.gpu import GpuTower
 from annotator.encoders.parallel import in_parallel
 from annotator.encoders.regions import Grid, as_bytes
@@ -58,6 +58,11 @@ class Encoder:
     def grid(self) -> Grid | None:
         """Where a picture's regions lie. None if the network gives no regions."""
         return self._source.grid
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever an input could give other features, as with new weights under an old name."""
+        return revision_of(self._source, self._quantised, self._progress)
 
     def prepare(self) -> None:
         """Download and convert now, if need be: in a worker thread, Ctrl-C would have to wait for that."""

@@ -101,6 +101,24 @@ TEXT_EMBEDDINGS = _part(
 )
 """Its arrays share one safetensors file."""
 
+ZERO_SHOT_1: dict[str, Any] = {
+    "weights": {
+        "word": [0.56, 0.94, 1.02],
+        "family": [-0.88, -0.65, 0.0],
+        "family size": [-2.39, -0.39, 0.0],
+        "share": [1.96, 1.03, 0.0],
+        "best scene": [1.07, 0.28, 0.0],
+        "list size": [0.14, 0.38, 0.0],
+        "vote": [0.0, 0.42, 0.82],
+        "vote against": [0.0, 0.14, -0.19],
+        "contrast": [0.0, 1.12, 1.42],
+        "commonness": [0.0, 1.23, 0.0],
+        "constant": [-1.35, -4.99, -5.7],
+    },
+    "regions": None,
+}
+"""Format 1 does not store the zero-shot weights that its models were trained with. These are they."""
+
 _FUSED_SIGNALS_1 = (
     "constant",
     "frequency",

@@ -116,6 +116,12 @@ class Model:
                 evidence.append(self._evidence(word, Counter({k: w for k, w in weights.items() if k != key})))
             return evidence
 
+    def presence(self, word: str, features: Floats, regions: Ints) -> Floats | None:
+        """How much of each of a picture's regions the word has. None for a word that no region can show."""
+        with self._lock:
+            number = self._label_index.number(word)
+        return None if number is None else self.snapshot.presence(number, features, regions)
+
     def teach(self, example: Example) -> None:
         """Take what a person now says of a picture in place of all that was said of it before."""
         with self._lock:

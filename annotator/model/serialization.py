@@ -18,7 +18,7 @@ from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 
 from annotator.errors import ThemetagError
-from annotator.model.format import FORMAT, PARTS, TEXT_EMBEDDINGS, upgraded
+from annotator.model.format import FORMAT, PARTS, TEXT_EMBEDDINGS, ZERO_SHOT_1, upgraded
 from annotator.model.snapshot import Snapshot
 from annotator.words.vocabulary import Vocabulary
 from annotator.words.zero_shot import ZeroShot
@@ -151,7 +151,8 @@ def _write(value: Any, place: Path) -> Any:
 
 def _write_zero_shot(zero_shot: ZeroShot, folder: Path) -> None:
     folder.mkdir()
-    (folder / "zero_shot.json").write_text(json.dumps({"words": zero_shot.words}), encoding="utf-8")
+    document = {"words": zero_shot.words, "weights": zero_shot.weights, "regions": zero_shot.region_weights}
+    (folder / "zero_shot.json").write_text(json.dumps(document), encoding="utf-8")
     # safetensors writes an array's memory as it lies, whatever its strides.
     arrays = {
         name: np.ascontiguousarray(getattr(zero_shot.embeddings, own))
@@ -192,7 +193,7 @@ def _read_part(value: dict[str, Any], place: Path) -> Any:
 
 
 def _read_zero_shot(folder: Path) -> ZeroShot:
-    words = json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))["words"]
+    document = ZERO_SHOT_1 | json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))
     arrays = load_file(folder / "zero_shot.safetensors")
     embeddings = TEXT_EMBEDDINGS.cls(**{TEXT_EMBEDDINGS.attributes[name]: arrays[name] for name in arrays})
-    return ZeroShot(tuple(words), embeddings)
+    return ZeroShot(tuple(document["words"]), embeddings, document["weights"], document["regions"])

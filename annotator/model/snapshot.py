@@ -87,6 +87,14 @@ class Snapshot:
                         found[word][self.keys[row]] += float(weight)
         return found
 
+    def presence(self, word: int, features: Floats, regions: Ints) -> Floats | None:
+        """By the word's meaning, if the model goes by that."""
+        if not self.fallback:
+            return None
+        # The words of a closed vocabulary are the zero-shot scorer's, also where training has taken over.
+        columns = [word] if self.vocabulary else np.flatnonzero(self.fallback.columns == word)
+        return self.fallback.zero_shot.presence(columns[0], features, regions) if len(columns) else None
+
     def members(self, theme: str, present: Flags) -> Ints:
         """Those of the `present` dictionary pictures that are in a theme, or beneath a branch."""
         column = [i for i, each in enumerate(self.themes) if theme in (each.id, *each.formerly)]
@@ -118,7 +126,7 @@ class Snapshot:
         # One place more, for the words of column -1.
         probabilities = np.zeros(len(self.words) + 1, np.float32)
         if self.fallback:
-            scores = self.fallback.zero_shot.probabilities(query.features[None])[0]
+            scores = self.fallback.zero_shot.probabilities(query.features[None], [query.regions])[0]
             said = [self.words[word] for word in given.words if word < len(self.words)]
             probabilities[self.fallback.columns] = with_broader(scores, self.fallback.vocabulary, said)
         return probabilities[:-1]

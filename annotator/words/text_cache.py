@@ -20,7 +20,7 @@ TEXTS_A_STEP = 256
 
 def encode_cached(encoder: Encoder, texts: Sequence[str], progress: Progress = silent) -> Floats:
     """`encoder.encode_text`, run only on the texts that this encoder has not read before."""
-    path = cache_folder() / "texts" / f"{_digest(encoder.name)}.safetensors"
+    path = cache_folder() / "texts" / f"{_digest(encoder.revision)}.safetensors"
     known = _read(path)
     new = [text for text in dict.fromkeys(texts) if _digest(text) not in known]
     for start in range(0, len(new), TEXTS_A_STEP):

@@ -6,14 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.arrays import Floats, Ints, unit
+from annotator.words.explaining import unexplained
 from annotator.words.scenes import built_in_scenes, scenes_showing
 from annotator.words.vocabulary import Vocabulary
 
 SHARPNESS = 2.2
 """A text that fits one standard deviation better counts exp(SHARPNESS) times as much."""
 
+OTHER_THINGS = 30.0
+"""A list's words share a picture or a region with so many texts of average fit: it may show none of them."""
+
+PROMPTS = ("there is a {} in the scene.", "a photo with {} in it.")
+"""They ask whether a thing is present. "A photo of" asks whether it is the subject."""
+
 CONTRAST_RIDGE = 2.0
 SMALL_VOTE = 0.01
+TINY = 1e-30
 COMMON = 35
 """A word that so many scenes show is common."""
 
@@ -59,13 +67,13 @@ class TextEmbeddings:
     @classmethod
     def read(cls, vocabulary: Vocabulary, read: Callable[[Sequence[str]], Floats]) -> "TextEmbeddings":
         sentences = [f"a photo of {scene.sentence}" for scene in built_in_scenes()]
-        features = read([*BLANK_PROMPTS, *sentences, *word_texts(vocabulary)])
+        features = read([*BLANK_PROMPTS, *sentences, *word_texts(vocabulary, PROMPTS)])
         blanks, scenes, of_words = np.split(features, np.cumsum([len(BLANK_PROMPTS), len(sentences)]))
         centre = scenes.mean(axis=0)
         blanks, scenes, words = (
             unit(blanks - centre),
             unit(scenes - centre),
-            word_directions(of_words, centre),
+            word_directions(of_words, centre, PROMPTS),
         )
         members, starts = _families(vocabulary)
         showing = np.logical_or.reduceat(scenes_showing(vocabulary)[:, members], starts, axis=1)
@@ -82,13 +90,17 @@ class TextEmbeddings:
         scene_mass, word_mass = np.exp(SHARPNESS * scene_fits), np.exp(SHARPNESS * fits)
         all_scenes = scene_mass.sum(axis=1, keepdims=True)
         votes = scene_mass @ self.showing / all_scenes
+        all_words = word_mass.sum(axis=1, keepdims=True)
+        family = np.log(self.over_families(np.add, word_mass))
         return {
             "word": fits,
             # A gull fits "seagull" far better than "bird"; but a large family has a good fit by chance.
-            "family": np.log(self.over_families(np.add, word_mass)),
+            "family": family,
             "family size": np.log(np.diff(self.starts, append=len(self.members)), dtype=np.float32),
             # A fit means less where other texts fit as well.
-            "rivals": np.log(all_scenes + word_mass.sum(axis=1, keepdims=True)),
+            "share": family - np.log(all_scenes + all_words),
+            "share of the list": family - np.log(OTHER_THINGS + all_words),
+            "unexplained": self.over_families(np.maximum, unexplained(fits, self.words)),
             "best scene": np.log(all_scenes),
             "list size": np.log1p([len(self.words)], dtype=np.float32),
             # What the scenes that the picture resembles usually show.
@@ -98,6 +110,27 @@ class TextEmbeddings:
             "commonness": self._for_all_words(np.log1p(self.showing.sum(axis=0))),
             "constant": np.ones(1, np.float32),
         }
+
+    def region_signals(self, features: Floats, regions: Ints) -> dict[str, Floats]:
+        """For one picture, each word's evidence in the region where it is strongest, as (words,) arrays."""
+        scaled = self.scaled_regions(features, regions)
+        fits = self.region_fits(scaled, self.words)
+        return {
+            "region": fits.max(axis=0),
+            # Each region chooses among the words, so a small thing need not compete with the whole scene.
+            "region share": np.log(
+                self.over_families(np.add, shares(fits).max(axis=0, keepdims=True))[0] + TINY
+            ),
+            "region contrast": self._for_all_words((scaled @ self.contrasts.T).max(axis=0)),
+        }
+
+    def scaled_regions(self, features: Floats, regions: Ints) -> Floats:
+        """One picture's regions as rows whose products with texts are in the unit of `scene_fits`."""
+        return unit(regions) / np.maximum(self.scene_fits(features[None])[2], LEAST_SPREAD)
+
+    def region_fits(self, scaled: Floats, directions: Floats) -> Floats:
+        """(regions, directions): how much better than the average scene each fits each region."""
+        return scaled @ directions.T - scaled @ self.scenes.mean(axis=0)[:, None]
 
     def blank_signals(self, features: Floats) -> dict[str, Floats]:
         """The evidence that each picture is not blank, as (pictures,) arrays."""
@@ -131,9 +164,15 @@ class TextEmbeddings:
         return values
 
 
-def word_texts(vocabulary: Vocabulary) -> list[str]:
-    """Each word in a sentence, then beside the words that settle its sense: "seal, sea lion, animal"."""
-    sentences = [f"a photo of {word}" for word in vocabulary.words]
+def shares(fits: Floats) -> Floats:
+    """Each row shared out among the words."""
+    mass = np.exp(SHARPNESS * fits)
+    return mass / (OTHER_THINGS + mass.sum(axis=1, keepdims=True))
+
+
+def word_texts(vocabulary: Vocabulary, prompts: Sequence[str] = ("a photo of {}",)) -> list[str]:
+    """Each word in the prompts, then beside the words that settle its sense: "seal, sea lion, animal"."""
+    sentences = [prompt.format(word) for prompt in prompts for word in vocabulary.words]
     glosses = [
         ", ".join((word, *vocabulary.synonyms(word)[:1], *vocabulary.broader(word)[:1]))
         for word in vocabulary.words
@@ -141,10 +180,9 @@ def word_texts(vocabulary: Vocabulary) -> list[str]:
     return sentences + glosses
 
 
-def word_directions(features: Floats, centre: Floats) -> Floats:
+def word_directions(features: Floats, centre: Floats, prompts: Sequence[str] = ("a photo of {}",)) -> Floats:
     """(words, d) from the features of `word_texts`."""
-    in_sentence, glossed = np.split(features, 2)
-    return unit(unit(in_sentence + glossed) - centre)
+    return unit(unit(np.sum(np.split(features, len(prompts) + 1), axis=0)) - centre)
 
 
 def _families(vocabulary: Vocabulary) -> tuple[Ints, Ints]:

@@ -1,36 +1,31 @@
 """Scores words by their meaning alone, with no training pictures.
 
-A word's probability is a logistic function of a few signals (see `TextEmbeddings.signals`). The weights are
-the same for every word and every encoder; `python -m benchmarks.first_run_fit` fits and prints them.
+A word's probability is a logistic function of a few signals (see `TextEmbeddings.signals`). No weight
+belongs to one word. `python -m benchmarks.zero_shot_fit` fits one set for a whole picture from any encoder,
+and one for each network that gives regions.
 """
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
-from annotator.arrays import Floats
-from annotator.encoders import Encoder
+from annotator.arrays import Floats, Ints
+from annotator.encoders import DEFAULT_ENCODER, Encoder
+from annotator.encoders.sources import FULL_PRECISION
 from annotator.progress import Progress, silent
 from annotator.words.text_cache import encode_cached
-from annotator.words.text_embeddings import TextEmbeddings
+from annotator.words.text_embeddings import TextEmbeddings, shares
 from annotator.words.vocabulary import Vocabulary
 
-WEIGHTS = {
-    "word": (0.56, 0.94, 1.02),
-    "family": (1.08, 0.38, 0.0),
-    "family size": (-2.39, -0.39, 0.0),
-    "rivals": (-1.96, -1.03, 0.0),
-    "best scene": (1.07, 0.28, 0.0),
-    "list size": (0.14, 0.38, 0.0),
-    "vote": (0.0, 0.42, 0.82),
-    "vote against": (0.0, 0.14, -0.19),
-    "contrast": (0.0, 1.12, 1.42),
-    "commonness": (0.0, 1.23, 0.0),
-    "constant": (-1.35, -4.99, -5.7),
-}
-"""Each clue's weight for each of `TextEmbeddings.kinds`."""
+Weights = dict[str, list[float]]
+"""Each signal's weight for each of `TextEmbeddings.kinds`."""
+
+WEIGHTS_FILE = Path(__file__).with_name("zero_shot_weights.json")
+WHOLE = "whole picture"
 
 BLANK_WEIGHTS = {"best scene": 0.95, "best blank": -4.11, "spread": 9.76, "constant": 41.05}
 
@@ -41,35 +36,73 @@ ROWS_A_STEP = 256
 class ZeroShot:
     words: tuple[str, ...]
     embeddings: TextEmbeddings
+    weights: Weights
+    """For a picture that has no regions. A model keeps both sets, since its own weights rest on them."""
+    region_weights: Weights | None = None
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, encoder: Encoder, progress: Progress = silent) -> "ZeroShot":
         """Only texts that the encoder has never read cost time."""
         read = partial(encode_cached, encoder, progress=progress)
-        return cls(vocabulary.words, TextEmbeddings.read(vocabulary, read))
+        fitted = fitted_weights()
+        of_regions = fitted.get(encoder.name.removesuffix(FULL_PRECISION), fitted[DEFAULT_ENCODER])
+        return cls(vocabulary.words, TextEmbeddings.read(vocabulary, read), fitted[WHOLE], of_regions)
 
     @property
     def vectors(self) -> Floats:
         """(words, d): the unit direction of each word."""
         return self.embeddings.words
 
-    def probabilities(self, features: Floats) -> Floats:
+    def probabilities(self, features: Floats, regions: Sequence[Ints | None] = ()) -> Floats:
         """(pictures, words). A broader word is never less likely than a word beneath it."""
         features = np.asarray(features, np.float32)
-        kinds = self.embeddings.kinds
-        weights = {name: np.array(pair, np.float32)[kinds] for name, pair in WEIGHTS.items()}
         probabilities = np.empty((len(features), len(self.words)), np.float32)
         for start in range(0, len(features), ROWS_A_STEP):
             rows = slice(start, start + ROWS_A_STEP)
-            own = logistic(self.embeddings.signals(features[rows]), weights)
+            own = _sigmoid(self._logits(features[rows], regions[rows]))
             probabilities[rows] = self.embeddings.over_families(np.maximum, own)
         return probabilities * self.substance(features)[:, None]
+
+    def presence(self, column: int, features: Floats, regions: Ints) -> Floats:
+        """(regions,): the share of each of a picture's regions that goes to a word's family."""
+        embeddings = self.embeddings
+        fits = embeddings.region_fits(embeddings.scaled_regions(features, regions), embeddings.words)
+        return embeddings.over_families(np.add, shares(fits))[:, column]
 
     def substance(self, features: Floats) -> Floats:
         """(pictures,): how likely each shows anything at all, and is not blank, noise or a blur."""
         return logistic(self.embeddings.blank_signals(np.asarray(features, np.float32)), BLANK_WEIGHTS)
 
+    def _logits(self, features: Floats, regions: Sequence[Ints | None]) -> Floats:
+        signals, kinds = self.embeddings.signals(features), self.embeddings.kinds
+
+        def by_word(weights: Weights) -> dict[str, Floats]:
+            return {name: np.array(by_kind, np.float32)[kinds] for name, by_kind in weights.items()}
+
+        logits = _weighted(signals, by_word(self.weights))
+        if self.region_weights and any(parts is not None for parts in regions):
+            weights = by_word(self.region_weights)
+            of_whole = _weighted(signals, {name: weights[name] for name in weights if name in signals})
+            of_regions = {name: weights[name] for name in weights if name not in signals}
+            for row, parts in enumerate(regions):
+                if parts is not None:
+                    found = self.embeddings.region_signals(features[row], parts)
+                    logits[row] = of_whole[row] + _weighted(found, of_regions)
+        return logits
+
+
+@cache
+def fitted_weights() -> dict[str, Weights]:
+    return json.loads(WEIGHTS_FILE.read_bytes())
+
 
 def logistic(signals: Mapping[str, Floats], weights: Mapping[str, Floats | float]) -> Floats:
-    logits = sum(weight * signals[name] for name, weight in weights.items())
+    return _sigmoid(_weighted(signals, weights))
+
+
+def _weighted(signals: Mapping[str, Floats], weights: Mapping[str, Floats | float]) -> Floats:
+    return np.asarray(sum(weight * signals[name] for name, weight in weights.items()))
+
+
+def _sigmoid(logits: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -logits))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from annotator.words.locating import Location
 from indexer.library import Library
 from indexer.queries.evidence import with_evidence_among
 from search_api.limits import MAX_PICTURES
@@ -47,6 +48,12 @@ def preview(library: TheLibrary, picture: ThePicture, v: Version = None) -> Jpeg
 def original(library: TheLibrary, picture: ThePicture) -> Download:
     """The file itself, with all its metadata."""
     return Download(library.original(picture.id), PurePath(picture.path).name)
+
+
+@router.get("/images/{id}/where")
+def where(library: TheLibrary, picture: ThePicture, word: Text) -> Location:
+    """Where in the picture a word fits best: a box and a heat map, or nulls if that is not known."""
+    return library.where(picture.id, word)
 
 
 @router.get("/images/{id}/related")

@@ -3,7 +3,9 @@
 import shutil
 
 import pytest
+from PIL import Image
 
+from annotator.words.locating import Box, Location
 from tests.indexer import tiny
 from themetag import Library
 
@@ -18,6 +20,23 @@ def library(tiny_encoder, tmp_path):
 
 def stored(library):
     return {path: path.read_bytes() for path in (library.folder / "regions").rglob("*.npy")}
+
+
+def test_a_thing_in_one_corner_is_tagged_and_located(library, tmp_path):
+    picture = Image.new("RGB", (128, 128))
+    for subject, corner in {
+        "beach": (0, 0),
+        "pizza": (64, 0),
+        "forest": (0, 64),
+        "kitchen": (64, 64),
+    }.items():
+        picture.paste(tiny.photo(subject, 9), corner)
+    picture.save(path := tmp_path / "four.png")
+    library.add(tiny.settled(path))
+    assert "pizza" in tiny.guessed(library.show(path))
+    location = library.where(path, "Pizza")
+    assert location.box == Box(0.5, 0, 0.5, 0.5) and location.heat[0][1] == 1
+    assert library.where(path, "no such word") == Location("no such word")
 
 
 def test_retagging_reads_no_pixels(library):

@@ -18,7 +18,7 @@ from annotator.errors import ThemetagError
 LONG_AGO = 1_600_000_000
 DEADLY_SIZE = (13, 13)
 """Encoding a picture of this size kills the process, as a decoder's segfault would."""
-FILLERS = {"a", "an", "the", "of", "in", "on", "at", "with", "and", "photo", "picture", "image"}
+FILLERS = set("a an the of in on at with and photo picture image there is scene it".split())  # noqa: SIM905
 PROJECTIONS = np.random.default_rng(0).normal(size=(3, 48, 256))
 
 
@@ -35,6 +35,10 @@ class TinyEncoder:
             raise ThemetagError(f"there is no encoder {name}")
         self.name, self.cells = name, 4 if name == "tiny" else 8
         self.dimensions = 3 * self.cells**2
+
+    @property
+    def revision(self):
+        return f"{self.name}-2"
 
     def prepare(self):
         pass
@@ -56,7 +60,7 @@ class TextEncoder(TinyEncoder):
     """The encoder `tiny-text`. It reads a word as the colours that `photo` gives the subject of that name.
 
     So untrained, `photo("dog", shot)` is tagged dog, and found by "a dog running". A subject is one word in
-    lower case. Features of texts are cached on disk by the encoder's name: to change them, change the name.
+    lower case. Features of texts are cached on disk by the encoder's revision: change it with them.
     """
 
     reads_text = True

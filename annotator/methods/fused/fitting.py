@@ -39,7 +39,8 @@ class CrossValidation:
                 ZeroShot.build(context.vocabulary, context.encoder, context.progress), dictionary
             )
             self._zero_shot = self.text.zero_shot.probabilities(
-                np.array([s.features for s in context.queries])
+                np.array([query.features for query in context.queries]),
+                [query.regions for query in context.queries],
             )
 
         self.sums = Sums.of(dictionary.atoms[: context.labels.shape[0]], context.labels)

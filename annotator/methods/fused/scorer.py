@@ -32,7 +32,9 @@ class Fused:
 
     def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
         near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
-        zero_shot = self.text.zero_shot.probabilities(query.features[None])[0] if self.text else None
+        zero_shot = (
+            self.text.zero_shot.probabilities(query.features[None], [query.regions])[0] if self.text else None
+        )
         table = signals(query, near, labels, self.statistics, self.text, zero_shot)
         return self.cooccurrence.adjust(
             self.calibration.probabilities(table) * self._confidence(query), given, labels

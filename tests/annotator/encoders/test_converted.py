@@ -22,6 +22,14 @@ def test_two_first_runs_at_once_convert_once(first_run):
     assert len(folders_in(cache)) == 1
 
 
+def test_revision_changes_when_a_name_is_converted_anew(encoder, first_run, empty_cache):
+    shutil.copytree(first_run[0], empty_cache)
+    before = encoder.revision
+    assert load_encoder(encoder.name).revision == before
+    os.utime(folders_in(empty_cache)[0] / "traits.json", (1, 1))
+    assert load_encoder(encoder.name).revision != before
+
+
 def test_whoever_can_read_a_tower_can_read_its_weights(first_run):
     (folder,) = folders_in(first_run[0])
     assert len({path.stat().st_mode for path in folder.iterdir()}) == 1

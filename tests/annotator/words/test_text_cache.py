@@ -7,8 +7,8 @@ from annotator.words.text_cache import encode_cached
 class Lengths:
     """An encoder that measures texts, and remembers which."""
 
-    def __init__(self, name="lengths"):
-        self.name, self.read = name, []
+    def __init__(self, revision="lengths"):
+        self.revision, self.read = revision, []
 
     def encode_text(self, texts):
         self.read += texts

@@ -8,13 +8,16 @@ from sklearn.metrics import average_precision_score
 from annotator.annotation import SEARCHABLE, SHOWN
 from annotator.arrays import unit
 from annotator.encoders import load_encoder
+from annotator.encoders.pipeline import encode_files
 from annotator.labels import read_labels
 from annotator.model.model import Model
 from annotator.pictures.decode import read_picture
 from annotator.training import train
+from annotator.words.locating import locate
 from annotator.words.phrases import phrase_probabilities, phrase_vector
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
-from annotator.words.zero_shot import ZeroShot
+from annotator.words.zero_shot import ZeroShot, fitted_weights
+from benchmarks.zero_shot_fit import BOUNDS
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +36,18 @@ def photos(data):
 
 
 @pytest.fixture(scope="module")
-def features(encoder, photos):
-    return encoder.encode([read_picture(photo.path, encoder.side).image for photo in photos])
+def encoded(encoder, photos):
+    return list(encode_files(encoder, (photo.path for photo in photos)))
+
+
+@pytest.fixture(scope="module")
+def features(encoded):
+    return np.array([each.features for each in encoded])
+
+
+@pytest.fixture(scope="module")
+def regions(encoded):
+    return [each.regions for each in encoded]
 
 
 @pytest.fixture(scope="module")
@@ -51,16 +64,17 @@ def corel(data):
     return np.array([features[row.named] for row in rows]), [row.keywords for row in rows]
 
 
-def shown(scorer, features):
-    return [{scorer.words[j] for j in np.flatnonzero(row >= SHOWN)} for row in scorer.probabilities(features)]
+def shown(scorer, features, regions=()):
+    probabilities = scorer.probabilities(features, regions)
+    return [{scorer.words[j] for j in np.flatnonzero(row >= SHOWN)} for row in probabilities]
 
 
-def test_the_gull_is_a_bird_by_the_sea(scorer, features, gull):
-    assert {"seagull", "bird", "sea", "sky"} <= shown(scorer, features)[gull]
+def test_the_gull_is_a_bird_by_the_sea(scorer, features, regions, gull):
+    assert {"seagull", "bird", "sea", "sky"} <= shown(scorer, features, regions)[gull]
 
 
-def test_person_is_found_on_photos_with_people(scorer, features, photos):
-    tagged = np.array(["person" in tags for tags in shown(scorer, features)])
+def test_person_is_found_on_photos_with_people(scorer, features, regions, photos):
+    tagged = np.array(["person" in tags for tags in shown(scorer, features, regions)])
     people = np.array(["person" in photo.keywords for photo in photos])
     assert tagged[people].mean() >= 0.7
     assert tagged[~people].mean() <= 0.1
@@ -96,6 +110,36 @@ def test_scores_do_not_depend_on_the_batch_and_survive_saving(scorer, encoder, f
     together = scorer.probabilities(np.tile(features, (5, 1)))
     np.testing.assert_allclose(loaded.probabilities(features[-1:])[0], together[-1], atol=1e-4)
     assert scorer.probabilities(features[:0]).shape == (0, len(scorer.words))
+
+
+def test_regions_rank_peoples_labels_better_than_whole_pictures(encoder, features, regions, photos):
+    scorer = ZeroShot.build(Vocabulary.of(sorted({w for photo in photos for w in photo.keywords})), encoder)
+    truth = [[word in photo.keywords for word in scorer.words] for photo in photos]
+    with_regions, without = scorer.probabilities(features, regions), scorer.probabilities(features)
+    assert average_precision_score(truth, with_regions) > average_precision_score(truth, without) + 0.02
+    np.testing.assert_allclose(
+        scorer.probabilities(features[:2], [None, regions[1]]), [without[0], with_regions[1]], atol=1e-4
+    )
+
+
+def test_a_word_is_located_where_its_thing_was_put(scorer, encoder, photos):
+    things = {word: next(p.path for p in photos if word in p.keywords) for word in ("pizza", "elephant")}
+    both = Image.new("RGB", (448, 448), "white")
+    for path, corner in zip(things.values(), [(224, 0), (0, 224)], strict=True):
+        both.paste(Image.open(path).resize((224, 224)), corner)
+    encoded = encoder.encode_with_regions(both)
+    pizza, elephant = (
+        locate(w, scorer.presence(scorer.words.index(w), *encoded), encoder.grid).box for w in things
+    )
+    assert pizza.left > 0.4 and pizza.top + pizza.height < 0.6
+    assert elephant.top > 0.4 and elephant.left + elephant.width < 0.6
+
+
+@pytest.mark.parametrize("name", fitted_weights())
+def test_no_weight_lowers_a_score_as_the_match_improves(name):
+    for signal, weights in fitted_weights()[name].items():
+        least, most = BOUNDS[signal]
+        assert (least is None or min(weights) >= least) and (most is None or max(weights) <= most)
 
 
 def test_a_short_list_tags_only_the_pictures_that_show_its_words(encoder, features, photos):
