@@ -5,8 +5,11 @@ python -m benchmarks.first_run [--encoder siglip2] [--tags]
 
 import argparse
 import time
+from dataclasses import replace
 
 import numpy as np
+from PIL import Image
+from scipy.special import softmax
 from sklearn.metrics import average_precision_score, precision_recall_curve
 from threadpoolctl import threadpool_limits
 
@@ -14,12 +17,14 @@ from annotator.annotation import SEARCHABLE, SHOWN
 from annotator.arrays import Flags, Floats
 from annotator.encoders import Encoder, load_encoder
 from annotator.labels import read_labels
+from annotator.metrics import calibration_error
 from annotator.words.phrases import phrase_probabilities
+from annotator.words.rivals import species_of
 from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from annotator.words.zero_shot import ZeroShot
 from benchmarks.datasets import data_folder, examples, heading, row, vocabulary
-from benchmarks.first_run_pictures import blanks, gibberish, labelled
+from benchmarks.first_run_pictures import Labelled, blanks, gibberish, labelled, model_labelled, public
 
 BANDS = [(0.02, SEARCHABLE), (SEARCHABLE, SHOWN), (SHOWN, 0.8), (0.8, 1.01)]
 ABSENT = ["submarine", "volcano", "violin", "penguin", "cactus", "wedding", "lighthouse", "sushi", "tractor"]
@@ -45,10 +50,54 @@ def recall_at_precision(truth: Flags, scores: Floats, precision: float) -> float
     return float(recalls[precisions >= precision].max())
 
 
-def report_tags(encoder: Encoder, scorer: ZeroShot, features: Floats, truth: Flags) -> None:
+def report_coco(encoder: Encoder, scorer: ZeroShot, split: str) -> None:
+    """People's labels are complete here, so a tag that they lack is wrong."""
+    coco, built_in = public("coco", split, encoder.name), built_in_vocabulary()
+    listed = ZeroShot.build(Vocabulary.of(coco.words), encoder)
+    known = [column for column, word in enumerate(coco.words) if built_in.find(word)]
+    namesakes = [scorer.words.index(built_in.find(coco.words[column])) for column in known]
+    heading(
+        f"COCO {split}", "mAP", "Shown: precision", "Recall", "Calibration error", "Recall at 85% precision"
+    )
+    for name, truth, scores in [
+        (
+            "Softmax of cosines",
+            coco.truth,
+            softmax(100 * cosines(encoder, coco.words, coco.features), axis=1),
+        ),
+        ("Its 80 words, without regions", coco.truth, listed.probabilities(coco.features)),
+        ("Its 80 words", coco.truth, listed.probabilities(coco.features, coco.regions)),
+        (
+            f"The built-in vocabulary, on {len(known)} of them",
+            coco.truth[:, known],
+            scorer.probabilities(coco.features, coco.regions)[:, namesakes],
+        ),
+    ]:
+        shown = scores >= SHOWN
+        precision, recall = float(truth[shown].mean()), float(shown[truth].mean())
+        error = f"{calibration_error(scores[shown], truth[shown]):.3f}"
+        row(name, mean_ap(truth, scores), precision, recall, error, recall_at_precision(truth, scores, 0.85))
+
+
+def report_dogs(encoder: Encoder, scorer: ZeroShot, split: str) -> None:
+    """On the photos whose keywords name a dog and no other animal."""
+    flickr = public("flickr8k", split, encoder.name)
+    named, species = species_of(Vocabulary.of(flickr.words)), species_of(built_in_vocabulary())
+    dog, column = flickr.words.index("dog"), scorer.words.index("dog")
+    dogs = flickr.truth[:, dog] & ~flickr.truth[:, (named >= 0) & (named != named[dog])].any(axis=1)
+    others = (species >= 0) & (species != species[column])
+    heading(f"Flickr8k {split}: {dogs.sum()} dogs", "Shown `dog`", "Shown another animal")
+    no_rivals = replace(scorer, embeddings=replace(scorer.embeddings, species=species[:0]))
+    for name, tried in {"themetag": scorer, "Without rivals": no_rivals}.items():
+        shown = tried.probabilities(flickr.features[dogs], flickr.regions[dogs]) >= SHOWN
+        row(name, float(shown[:, column].mean()), float(shown[:, others].any(axis=1).mean()))
+
+
+def report_tags(encoder: Encoder, scorer: ZeroShot, photos: Labelled) -> None:
+    features, truth = photos.features, photos.truth
     rows = sorted(read_labels(data_folder() / "photos.csv").rows, key=lambda each: each.named)
     people = np.array(["person" in each.keywords for each in rows])
-    probabilities = scorer.probabilities(features)
+    probabilities = scorer.probabilities(features, photos.regions)
     plain = best_five(cosines(encoder, scorer.words, features))
     heading("Photos", "Tags a photo", "3 to 8 tags", "Right", "Person found", "Person wrongly")
     cuts = {"Shown": probabilities >= SHOWN, "Searchable": probabilities >= SEARCHABLE}
@@ -74,31 +123,41 @@ def report_ranking(encoder: Encoder) -> Floats:
     return features
 
 
-def report_silence(encoder: Encoder, scorer: ZeroShot, photos: Floats, empty: Floats, corel: Floats) -> None:
+def report_silence(
+    encoder: Encoder, scorer: ZeroShot, photos: Labelled, empty: list[Image.Image], corel: Floats
+) -> None:
     def count(name: str, flags: Flags) -> None:
         row(name, f"{np.sum(flags)} of {len(flags)}")
 
     heading("Should be rare", "Count")
-    count("Blank, noisy or blurred pictures with a tag", (scorer.probabilities(empty) >= SHOWN).any(axis=1))
+    features, regions = zip(*map(encoder.encode_with_regions, empty), strict=True)
+    count(
+        "Blank, noisy or blurred pictures with a tag",
+        (scorer.probabilities(np.array(features), regions) >= SHOWN).any(axis=1),
+    )
     count("Corel test pictures taken for blank", scorer.substance(corel) < SHOWN)
-    absent = ZeroShot.build(Vocabulary.of(ABSENT), encoder).probabilities(photos)
+    absent = ZeroShot.build(Vocabulary.of(ABSENT), encoder).probabilities(photos.features, photos.regions)
     count("Photos tagged from a list of absent things", (absent >= SHOWN).any(axis=1))
-    for name, features in [("the photos", photos), ("Corel's test pictures", corel)]:
+    for name, features in [("the photos", photos.features), ("Corel's test pictures", corel)]:
         hits = [phrase_probabilities(encoder, text, features).max() for text in gibberish(40, seed=1)]
         count(f"Gibberish that finds something among {name}", np.array(hits) >= SEARCHABLE)
 
 
 @threadpool_limits.wrap(limits=1)
-def report_speed(scorer: ZeroShot, features: Floats) -> None:
-    started = time.process_time()
-    for picture in np.tile(features, (10, 1)):
-        scorer.probabilities(picture[None])
-    print(f"\nScoring one picture: {100 * (time.process_time() - started) / len(features):.2f} CPU ms")
+def report_speed(scorer: ZeroShot, photos: Labelled) -> None:
+    heading("Scoring one picture", "CPU ms")
+    for name, regions in {"With regions": photos.regions, "Without": [None] * len(photos.features)}.items():
+        started = time.process_time()
+        for features, parts in [*zip(photos.features, regions, strict=True)] * 10:
+            scorer.probabilities(features[None], [parts])
+        row(name, f"{100 * (time.process_time() - started) / len(regions):.2f}")
 
 
-def print_tags(scorer: ZeroShot, features: Floats, truth: Flags) -> None:
+def print_tags(scorer: ZeroShot, photos: Labelled) -> None:
     """A line for each photo. Tags that the labels lack are marked with a question mark."""
-    for scores, shown in zip(scorer.probabilities(features), truth, strict=True):
+    for scores, shown in zip(
+        scorer.probabilities(photos.features, photos.regions), photos.truth, strict=True
+    ):
         best = [j for j in np.argsort(-scores) if scores[j] >= SHOWN]
         print(", ".join(f"{scorer.words[j]}{'' if shown[j] else '?'} {scores[j]:.2f}" for j in best))
 
@@ -106,18 +165,19 @@ def print_tags(scorer: ZeroShot, features: Floats, truth: Flags) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--encoder", default="clip", choices=["clip", "siglip2"])
+    parser.add_argument("--split", default="dev", choices=["dev", "train"], help="choose settings on train")
     parser.add_argument("--tags", action="store_true", help="also print each photo's tags")
     options = parser.parse_args()
     encoder = load_encoder(options.encoder)
-    scorer = ZeroShot.build(built_in_vocabulary(), encoder)
-    photos, truth = labelled("photos")
-    features, empty = encoder.encode(photos), encoder.encode(list(blanks(photos[::4], seed=1)))
+    scorer, photos = ZeroShot.build(built_in_vocabulary(), encoder), model_labelled("photos", encoder.name)
     if options.tags:
-        print_tags(scorer, features, truth)
-    report_tags(encoder, scorer, features, truth)
+        print_tags(scorer, photos)
+    report_coco(encoder, scorer, options.split)
+    report_dogs(encoder, scorer, options.split)
+    report_tags(encoder, scorer, photos)
     corel = report_ranking(encoder)
-    report_silence(encoder, scorer, features, empty, corel)
-    report_speed(scorer, features)
+    report_silence(encoder, scorer, photos, list(blanks(labelled("photos")[0][::4], seed=1)), corel)
+    report_speed(scorer, photos)
 
 
 if __name__ == "__main__":

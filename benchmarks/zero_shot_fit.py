@@ -30,7 +30,6 @@ ENCODERS = ("clip", "siglip2")
 RISES, FALLS, FREE = (0, None), (None, 0), (None, None)
 BOUNDS = {
     "word": RISES,
-    "family": RISES,
     "family size": FREE,
     "share": RISES,
     "share of the list": RISES,
@@ -49,12 +48,14 @@ BOUNDS = {
 """They keep the fit monotone: a better match never lowers a score."""
 OF_REGIONS = ("region", "region share", "region contrast")
 OF_SCENES = ("vote", "vote against", "contrast", "commonness", "region contrast")
-OF_COMMON_WORDS = ("word", "vote", "vote against", "contrast", "constant", "region", "region contrast")
-"""Something in a family as large as that of "person" fits any picture: a running dog fits several sports."""
+OF_COMMON_WORDS = ("word", "family size", "vote", "vote against", "contrast", "constant", *OF_REGIONS)
+"""Something in a family as large as that of "person" fits any whole picture."""
 LIST_SIZES = [2] * 12 + [5] * 8 + [30] * 4 + [200] * 2
 PICTURES_A_LIST = 300
 EASY_SHARE, EASY_KEPT = -6.0, 0.05
 """Of the absent words that have less than this log share, so many are sampled."""
+WRONG_TAG = 1.08
+"""A wrong tag costs this much more than a missing one."""
 WORD_FOLDS = 4
 
 
@@ -96,7 +97,7 @@ def answers(scorer: ZeroShot, pictures: Labelled, names: dict[str, str], weight:
     kinds, folds = (
         np.broadcast_to(each, truth.shape) for each in (embeddings.kinds[columns], [*map(fold_of, names)])
     )
-    return Answers(table, truth, weight / chance, kinds, folds).where(kept)
+    return Answers(table, truth, weight * np.where(truth, 1, WRONG_TAG) / chance, kinds, folds).where(kept)
 
 
 def without_scenes(embeddings: TextEmbeddings) -> TextEmbeddings:

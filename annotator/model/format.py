@@ -96,7 +96,7 @@ PARTS = (
 TEXT_EMBEDDINGS = _part(
     "zero-shot",
     TextEmbeddings,
-    "centre words scenes familiar showing contrasts members starts",
+    "centre words scenes familiar showing contrasts members starts species",
     voids="blanks",
 )
 """Its arrays share one safetensors file."""

@@ -1,12 +1,13 @@
 """A vocabulary's text embeddings, and the zero-shot signals that they give for a picture."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from annotator.arrays import Floats, Ints, unit
 from annotator.words.explaining import unexplained
+from annotator.words.rivals import species_of
 from annotator.words.scenes import built_in_scenes, scenes_showing
 from annotator.words.vocabulary import Vocabulary
 
@@ -63,6 +64,8 @@ class TextEmbeddings:
     """Each word's family in turn: its own column, and those of all its narrower words."""
     starts: Ints
     """(words,): where each family starts in `members`."""
+    species: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """(words,): words with different numbers here exclude one another, unless a number is -1."""
 
     @classmethod
     def read(cls, vocabulary: Vocabulary, read: Callable[[Sequence[str]], Floats]) -> "TextEmbeddings":
@@ -78,10 +81,9 @@ class TextEmbeddings:
         members, starts = _families(vocabulary)
         showing = np.logical_or.reduceat(scenes_showing(vocabulary)[:, members], starts, axis=1)
         familiar = np.flatnonzero(showing.any(axis=0))
-        shares = showing[:, familiar].astype(np.float32)
-        return cls(
-            centre, words, scenes, blanks, familiar, shares, _contrasts(scenes, shares), members, starts
-        )
+        shown = showing[:, familiar].astype(np.float32)
+        contrasts, species = _contrasts(scenes, shown), species_of(vocabulary)
+        return cls(centre, words, scenes, blanks, familiar, shown, contrasts, members, starts, species)
 
     def signals(self, features: Floats) -> dict[str, Floats]:
         """The evidence for each word in each picture, as arrays that broadcast to (pictures, words)."""
@@ -126,7 +128,7 @@ class TextEmbeddings:
 
     def scaled_regions(self, features: Floats, regions: Ints) -> Floats:
         """One picture's regions as rows whose products with texts are in the unit of `scene_fits`."""
-        return unit(regions) / np.maximum(self.scene_fits(features[None])[2], LEAST_SPREAD)
+        return unit(regions.astype(np.float32)) / np.maximum(self.scene_fits(features[None])[2], LEAST_SPREAD)
 
     def region_fits(self, scaled: Floats, directions: Floats) -> Floats:
         """(regions, directions): how much better than the average scene each fits each region."""

@@ -17,6 +17,7 @@ from annotator.arrays import Floats, Ints
 from annotator.encoders import DEFAULT_ENCODER, Encoder
 from annotator.encoders.sources import FULL_PRECISION
 from annotator.progress import Progress, silent
+from annotator.words.rivals import contested
 from annotator.words.text_cache import encode_cached
 from annotator.words.text_embeddings import TextEmbeddings, shares
 from annotator.words.vocabulary import Vocabulary
@@ -30,6 +31,8 @@ WHOLE = "whole picture"
 BLANK_WEIGHTS = {"best scene": 0.95, "best blank": -4.11, "spread": 9.76, "constant": 41.05}
 
 ROWS_A_STEP = 256
+NO_RIVAL = -4.0
+"""A lower logit would take less than 2% from another word's odds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +62,9 @@ class ZeroShot:
         probabilities = np.empty((len(features), len(self.words)), np.float32)
         for start in range(0, len(features), ROWS_A_STEP):
             rows = slice(start, start + ROWS_A_STEP)
-            own = _sigmoid(self._logits(features[rows], regions[rows]))
-            probabilities[rows] = self.embeddings.over_families(np.maximum, own)
+            logits = self.embeddings.over_families(np.maximum, self._logits(features[rows], regions[rows]))
+            logits = self._contested(logits, features[rows], regions[rows])
+            probabilities[rows] = _sigmoid(self.embeddings.over_families(np.maximum, logits))
         return probabilities * self.substance(features)[:, None]
 
     def presence(self, column: int, features: Floats, regions: Ints) -> Floats:
@@ -88,6 +92,17 @@ class ZeroShot:
                 if parts is not None:
                     found = self.embeddings.region_signals(features[row], parts)
                     logits[row] = of_whole[row] + _weighted(found, of_regions)
+        return logits
+
+    def _contested(self, logits: Floats, features: Floats, regions: Sequence[Ints | None]) -> Floats:
+        embeddings = self.embeddings
+        columns = np.flatnonzero(embeddings.species >= 0)
+        for row in np.flatnonzero((logits[:, columns] > NO_RIVAL).any(axis=1)).tolist():
+            fits = None
+            if row < len(regions) and (parts := regions[row]) is not None:
+                scaled = embeddings.scaled_regions(features[row], parts)
+                fits = embeddings.region_fits(scaled, embeddings.words[columns])
+            logits[row, columns] = contested(logits[row, columns], embeddings.species[columns], fits)
         return logits
 
 
