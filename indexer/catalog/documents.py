@@ -33,6 +33,7 @@ class Photo:
 @dataclass(frozen=True, slots=True)
 class Record:
     id: str
+    """Its key: the document's ID, unless another document of the source had that first."""
     source: str
     """The index or alias, as it was named."""
     index: str
@@ -48,6 +49,12 @@ class Record:
     stage: str = Stage.WAITING
     revision: int = 0
     """Its pictures' highest, when its object was made."""
+    shared_id: str | None = None
+    """The document's ID, where that is not its key."""
+
+    @property
+    def own_id(self) -> str:
+        return self.shared_id or self.id
 
     @property
     def pictures(self) -> list[int]:
@@ -72,6 +79,13 @@ def remove(connection: sa.Connection, records: Collection[Record]) -> None:
 
 def with_ids(connection: sa.Connection, ids: Iterable[str], *conditions: Any) -> list[Record]:
     return list(map(_record, select_in(connection, sa.select(table).where(*conditions), table.c.id, ids)))
+
+
+def with_own_ids(connection: sa.Connection, ids: Iterable[str], *conditions: Any) -> list[Record]:
+    """Of the documents that have these IDs, whatever their keys."""
+    ids = list(ids)
+    twins = select_in(connection, sa.select(table).where(*conditions), table.c.shared_id, ids)
+    return with_ids(connection, ids, table.c.shared_id.is_(None), *conditions) + list(map(_record, twins))
 
 
 def where(connection: sa.Connection, *conditions: Any, order: str, limit: int) -> list[Record]:

@@ -290,6 +290,7 @@ documents = sa.Table(
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("stage", sa.Text, nullable=False),
     sa.Column("revision", sa.BigInteger, nullable=False),
+    sa.Column("shared_id", RawText, index=True),
     sa.Index("ix_documents_feed", "feed", "seq_no"),
     sa.Index("ix_documents_unfollowed", "source", "feed", "id"),
     sa.Index("ix_documents_stage", "source", "stage", "checked"),

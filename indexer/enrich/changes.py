@@ -11,6 +11,7 @@ from indexer.catalog.documents import Stage
 from indexer.enrich.feeds import Feeds
 from indexer.enrich.intake import Page
 from indexer.enrich.source import Shard, Source
+from indexer.enrich.twins import with_keys
 
 RETRY_SECONDS = 60
 """While following, a dead link waits this long times the square of its failures."""
@@ -21,14 +22,15 @@ _records = documents.table.c
 def changes(source: Source, feeds: Feeds, shards: Sequence[Shard], size: Callable[[], int]) -> Iterator[Page]:
     """Ends early when `size` gives 0. A page counts as read when the next is asked for."""
     source.refresh({shard.index for shard in shards if feeds.position(shard) < shard.checkpoint})
+    indexes = {shard.index for shard in shards}
     ours = _records.source == feeds.task.index
     for shard in shards:
         feed, position = feeds.name(shard), feeds.position(shard)
         while position < shard.checkpoint and (wanted := size()):
-            found = source.changes(shard, position, wanted)
+            found = with_keys(feeds.catalog, source, indexes, source.changes(shard, position, wanted))
             with feeds.catalog.reading() as connection:
                 records = documents.with_ids(connection, (d.id for d in found), ours)
-            # Our own updates come round again, and are known by their sequence numbers.
+            # Our own writes come round again, and are known by their sequence numbers.
             seen = {(record.id, record.seq_no) for record in records if record.feed == feed}
             if news := {d.id: d for d in found if (d.id, d.seq_no) not in seen}:
                 yield Page(dict.fromkeys(news, feed), list(news.values()))

@@ -6,11 +6,11 @@ from dataclasses import replace
 from opensearchpy import OpenSearch
 
 from annotator.errors import ThemetagError
-from indexer.enrich.paths import Json, mapping_of
+from indexer.enrich.paths import Json, mapping_of, only
 from indexer.enrich.source import Document, get, missing
 from indexer.enrich.tag_object import NAMESPACE, PROPERTIES, TagObject
 from indexer.enrich.task import Task
-from indexer.opensearch.bulk import Item
+from indexer.opensearch.bulk import Item, Outcome, send_bulk
 
 # What the mappings of the copied fields may refer to.
 _COPIED_SETTINGS = ("index.analysis.", "index.similarity.", "index.max_ngram_diff", "index.max_shingle_diff")
@@ -41,20 +41,20 @@ class Companion:
         return found["settings"]["index.uuid"] if found else ""
 
     def writes(self, objects: Sequence[tuple[Document, TagObject | None]]) -> dict[str, Item]:
-        """By ID, for the documents whose copy is not as it should be."""
+        """By key, for the documents whose copy is not as it should be."""
         documents = [document for document, _ in objects]
-        originals = get(self._client, documents, self._copied) if self._copied else {}
-        held = get(self._client, (replace(d, index=self._name, routing=None) for d in documents), ["*"])
+        copies = (replace(d, index=self._name, routing=None, shared_id=None) for d in documents)
+        held = get(self._client, copies, ())
         items: dict[str, Item] = {}
         for document, tags in objects:
             id = document.id
-            body = {**(originals[id].fields if id in originals else {}), NAMESPACE: tags} if tags else None
+            body = {**only(document.fields, self._copied), NAMESPACE: tags} if tags else None
             if body != (held[id].fields if id in held else None):
                 items[id] = {"index" if body else "delete": {"_index": self._name, "_id": id}}, body
         return items
 
-    def objections(self, documents: Sequence[Document]) -> dict[str, str]:
-        return {}
+    def send(self, items: Sequence[Item], read_at: float) -> list[Outcome]:
+        return send_bulk(self._client, items)
 
     def removals(self, ids: Sequence[str]) -> list[Item]:
         return [({"delete": {"_index": self._name, "_id": id}}, None) for id in ids]

@@ -1,27 +1,35 @@
-"""Writing the object into somebody else's documents, where their index shows that to be safe."""
+"""Writing the object into somebody else's documents, where their index shows that to be safe.
 
+A document is read whole and written back under the version that it has. An update would raise that version,
+which may be its owner's own, and would respell its numbers. A write or a deletion by the owner in between
+raises the version, and so wins.
+"""
+
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from time import monotonic
 
 from opensearchpy import OpenSearch
 
 from annotator.errors import ThemetagError
-from indexer.enrich.numbers import damaged_numbers
 from indexer.enrich.paths import Json
-from indexer.enrich.source import Document, address_of, get, missing
+from indexer.enrich.source import Document, address_of, missing
 from indexer.enrich.tag_object import NAMESPACE, PROPERTIES, TagObject
-from indexer.opensearch.bulk import Item
+from indexer.opensearch.bulk import Item, Outcome, send_bulk
+from indexer.opensearch.connection import TIMEOUT_SECONDS, OpenSearchError
+from indexer.servers import Outage
 
-# A partial `doc` update would merge the maps, and old words would survive in them.
-_REPLACE = (
-    f"if (params.tags == null) {{ ctx._source.remove('{NAMESPACE}') }} "
-    f"else {{ ctx._source.{NAMESPACE} = params.tags }}"
-)
+FRESH_SECONDS = 15
+"""OpenSearch forgets a deleted document's version after a minute, and a later write would bring it back."""
+
+_SECONDS = {"nanos": 1e-9, "micros": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _BLOCKS = ("blocks.write", "blocks.read_only", "blocks.read_only_allow_delete", "append_only.enabled")
 
 
 class InPlace:
     def __init__(self, client: OpenSearch, name: str) -> None:
         self._client, self._name = client, name
+        self._sees_all_fields = False
 
     def prepare(self, indexes: Mapping[str, Json], sample: Sequence[Document], dry_run: bool) -> str:
         """Refuses, or adds the object's mapping. Returns what tells this target from others."""
@@ -38,47 +46,52 @@ class InPlace:
         return "in place"
 
     def writes(self, objects: Sequence[tuple[Document, TagObject | None]]) -> dict[str, Item]:
-        """By ID, for the documents that do not hold their object yet."""
+        """By key, for those of these whole documents that do not hold their object yet."""
         self._check([document for document, _ in objects])
         return {
-            document.id: _update(document, tags)
+            document.id: _rewrite(document, tags)
             for document, tags in objects
             if document.fields.get(NAMESPACE) != tags
         }
 
-    def objections(self, documents: Sequence[Document]) -> dict[str, str]:
-        """By ID, why some of these documents must be left as they are."""
-        if not (whole := get(self._client, documents, ())):
-            return {}
-        index = documents[0].index
-        mapping = self._client.indices.get_mapping(index=index)[index]["mappings"]
-        numbers = {id: next(damaged_numbers(whole[id].fields, mapping), None) for id in whole}
-        return {
-            id: f"it was left alone, since an update would alter its number {number:.200}: "
-            "write that as a string, or leave out --in-place"
-            for id, number in numbers.items()
-            if number
-        }
+    def send(self, items: Sequence[Item], read_at: float) -> list[Outcome]:
+        if not self._sees_all_fields:
+            self._check_role(items[0][0]["index"])
+        if monotonic() - read_at > FRESH_SECONDS:
+            raise Outage(
+                f"OpenSearch took over {FRESH_SECONDS} s to read documents, so they were not written"
+            )
+        # With no `request_timeout`, the client would take `timeout` for its own.
+        return send_bulk(self._client, items, timeout=f"{FRESH_SECONDS}s", request_timeout=TIMEOUT_SECONDS)
 
     def removals(self, ids: Sequence[str]) -> list[Item]:
         return []
 
     def check_exists(self, index: str) -> None:
-        """Even an update that fails creates the index that it names."""
+        """Even a write that fails creates the index that it names."""
         if not self._client.indices.exists(index=index):
             raise missing(index)
 
     def _check(self, documents: Sequence[Document]) -> None:
         for document in documents:
-            # OpenSearch's own version counts a document's writes, and the sequence number its shard's.
-            if document.version > document.seq_no + 1:
-                raise self._refusal(
-                    f"the document {document.id!r} has an external version ({document.version}), which an "
-                    "update would raise, so that your next write of it could be refused with 409"
-                )
             held = document.fields.get(NAMESPACE)
             if held is not None and not (isinstance(held, dict) and held.keys() <= PROPERTIES.keys()):
                 raise self._refusal(f"the document {document.id!r} has a field {NAMESPACE!r} of its own")
+
+    def _check_role(self, address: Json) -> None:
+        """The security plug-in refuses any update, even an empty one, to a role that sees only a part."""
+        try:
+            self._client.update(
+                index=address["_index"], id=address["_id"], routing=address.get("routing"), body={"doc": {}}
+            )
+        except (Outage, OpenSearchError) as error:
+            if "FLS" in str(error):
+                raise self._refusal(
+                    "your role sees only part of it, and a write would drop the rest"
+                ) from None
+            if getattr(error, "kind", "") != "document_missing_exception":
+                raise
+        self._sees_all_fields = True
 
     def _refusal(self, danger: str) -> ThemetagError:
         return ThemetagError(
@@ -98,6 +111,10 @@ def _dangers(index: Json) -> Iterator[str]:
     for key in ("default_pipeline", "final_pipeline"):
         if (pipeline := settings.get(f"index.{key}", "_none")) != "_none":
             yield f"its {key} {pipeline!r} might run again on each document and change your fields"
+    if settings.get("index.derived_source.enabled") == "true":
+        yield "it has a derived source, which cannot hold the object's rank_features"
+    if _seconds(settings.get("index.gc_deletes", "60s")) < 4 * FRESH_SECONDS:
+        yield "its index.gc_deletes is under a minute, so a write could bring back a document that you delete"
     for key in _BLOCKS:
         if settings.get(f"index.{key}") == "true":
             yield f"index.{key} forbids updates"
@@ -110,9 +127,13 @@ def _is_ours(mapping: Json) -> bool:
     return "type" not in mapping and types == {name: field["type"] for name, field in PROPERTIES.items()}
 
 
-def _update(document: Document, tags: TagObject | None) -> Item:
-    """It holds only if the owner has not written or deleted the document since it was read."""
-    guard = {"if_seq_no": document.seq_no, "if_primary_term": document.primary_term}
-    return {"update": address_of(document) | guard}, {
-        "script": {"source": _REPLACE, "params": {"tags": tags}}
-    }
+def _seconds(time: str) -> float:
+    """Of a time as OpenSearch's settings give it. Those with no unit are 0 and -1."""
+    parts = re.fullmatch(r"(\d+)\s*([a-z]+)", time.strip().lower())
+    return int(parts[1]) * _SECONDS[parts[2]] if parts else 0
+
+
+def _rewrite(document: Document, tags: TagObject | None) -> Item:
+    theirs = {name: value for name, value in document.fields.items() if name != NAMESPACE}
+    guard = {"version": document.version, "version_type": "external_gte"}
+    return {"index": address_of(document) | guard}, theirs | ({NAMESPACE: tags} if tags else {})

@@ -67,7 +67,10 @@ class Intake:
             known = {record.id: record for record in documents.with_ids(connection, page.feeds, ours)}
         fetched = self._fetch_all(page, known)
         with self._catalog.writing() as connection:
-            photos = {id: tuple(_entered(connection, id, one) for one in fetched[id]) for id in fetched}
+            photos = {
+                d.id: tuple(_entered(connection, d.own_id, one) for one in fetched[d.id])
+                for d in page.documents
+            }
             records = [
                 self._record(d, page.feeds[d.id], photos[d.id], known.get(d.id)) for d in page.documents
             ]
@@ -122,7 +125,8 @@ class Intake:
 
     def _record(self, document: Document, feed: str, photos: tuple[Photo, ...], old: Record | None) -> Record:
         place = (self._task.index, document.index, document.routing, feed, document.seq_no)
-        return Record(document.id, *place, photos, time.time(), old.failures if old else 0)
+        failures = old.failures if old else 0
+        return Record(document.id, *place, photos, time.time(), failures, shared_id=document.shared_id)
 
 
 def release(connection: sa.Connection, former: Collection[Record]) -> list[str]:
@@ -130,7 +134,7 @@ def release(connection: sa.Connection, former: Collection[Record]) -> list[str]:
 
     Features and corrections stay, for an index that is being rebuilt. Returns store keys to remove.
     """
-    now = documents.with_ids(connection, (record.id for record in former))
+    now = documents.with_own_ids(connection, (record.own_id for record in former))
     unused = {n for record in former for n in record.pictures} - {
         n for record in now for n in record.pictures
     }

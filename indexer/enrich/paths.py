@@ -1,6 +1,6 @@
 """Dotted paths, such as `photos.url`, in a document and in a mapping."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 Json = Mapping[str, Any]
@@ -18,6 +18,20 @@ def values_at(node: Any, path: str) -> Iterator[Any]:
         for key, value in node.items():
             if f"{path}.".startswith(f"{key}."):
                 yield from values_at(value, path[len(key) + 1 :])
+
+
+def only(node: Any, paths: Sequence[str]) -> Any:
+    """The part of a document that leads to these paths. OpenSearch's own filter would respell numbers."""
+    if isinstance(node, list):
+        return [part for item in node if (part := only(item, paths))]
+    parts = {}
+    for key, value in node.items() if isinstance(node, dict) else ():
+        below = [path[len(key) + 1 :] for path in paths if f"{path}.".startswith(f"{key}.")]
+        if "" in below or any(key.startswith(f"{path}.") for path in paths):
+            parts[key] = value
+        elif below and (part := only(value, below)):
+            parts[key] = part
+    return parts
 
 
 def is_mapped(mapping: Json, path: str) -> bool:

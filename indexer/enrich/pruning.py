@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from indexer.catalog import documents
 from indexer.catalog.database import Catalog
 from indexer.catalog.documents import Record
+from indexer.enrich import twins
 from indexer.enrich.feeds import Feeds
 from indexer.enrich.intake import release
 from indexer.enrich.source import Shard, Source
@@ -23,6 +24,8 @@ class Departures:
     """So that they no longer match the query."""
     outdated: list[Record]
     """They are unchanged, but the query has moved on from them, as `now-1d` does."""
+    heirs: list[Record]
+    """Twins of the deleted, which leave their own keys for theirs."""
 
 
 def suspects(source: Source, feeds: Feeds, shard: Shard, after: int, last: int) -> Iterator[list[Record]]:
@@ -53,15 +56,21 @@ def unfollowed(catalog: Catalog, source: str) -> Iterator[list[Record]]:
         after = page[-1].id
 
 
-def departures(source: Source, indexes: Collection[str], records: list[Record]) -> Departures:
+def departures(
+    catalog: Catalog, source: Source, indexes: Collection[str], records: list[Record]
+) -> Departures:
     current = source.current(record for record in records if record.index in indexes)
     followed = [record for record in records if record.feed and record.id in current]
-    matching = source.matching([record.id for record in followed]) if followed else set()
+    matching = source.matching(followed) if followed else set()
     left = [record for record in followed if record.id not in matching]
+    deleted = [record for record in records if record.id not in current]
+    with catalog.reading() as connection:
+        heirs = [twin for twin in twins.heirs(connection, deleted) if twin not in left]
     return Departures(
-        [record for record in records if record.id not in current],
+        deleted,
         [record for record in left if record.seq_no != current[record.id].seq_no],
         [record for record in left if record.seq_no == current[record.id].seq_no],
+        heirs,
     )
 
 
@@ -69,6 +78,7 @@ def let_go(catalog: Catalog, store: Store, gone: Departures) -> None:
     with catalog.writing() as connection:
         documents.save(connection, [replace(record, feed="") for record in gone.rewritten + gone.outdated])
         documents.remove(connection, gone.deleted)
+        twins.promote(connection, gone.heirs)
         spare = release(connection, gone.deleted)
     for key in spare:
         store.remove(key)

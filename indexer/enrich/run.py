@@ -196,8 +196,8 @@ class _Run:
         if self._has_unfollowed:
             doubtful.append(pruning.unfollowed(self._catalog, self._task.index))
         for records in chain(*doubtful):
-            gone = pruning.departures(self._source, indexes, records)
-            self._writer.remove(gone.deleted + gone.rewritten)
+            gone = pruning.departures(self._catalog, self._source, indexes, records)
+            self._writer.remove(gone.deleted + gone.rewritten + gone.heirs)
             pruning.let_go(self._catalog, self._store, gone)
         self._pruned, self._has_unfollowed = set(shards), False
 

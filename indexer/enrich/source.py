@@ -3,7 +3,7 @@ past a number are exactly those that are new or rewritten since: no scroll, and 
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from opensearchpy import OpenSearch
@@ -18,6 +18,7 @@ from indexer.servers import Outage
 SAMPLE = 100
 NOT_FOUND = "index_not_found_exception"
 
+_MOST_HITS = 10_000
 _OLDEST_FIRST = {"_seq_no": {"order": "asc", "unmapped_type": "long"}}
 
 
@@ -35,12 +36,17 @@ class Shard:
 class Document:
     index: str
     id: str
+    """Its key: see `indexer.enrich.twins`."""
     routing: str | None
     seq_no: int
-    primary_term: int
     version: int
     fields: Json
     """Only those that were asked for."""
+    shared_id: str | None = None
+
+    @property
+    def own_id(self) -> str:
+        return self.shared_id or self.id
 
 
 class Address(Protocol):
@@ -49,12 +55,15 @@ class Address(Protocol):
     @property
     def id(self) -> str: ...
     @property
+    def shared_id(self) -> str | None: ...
+    @property
     def routing(self) -> str | None: ...
 
 
 class Source:
     def __init__(self, client: OpenSearch, task: Task) -> None:
         self._client, self._task, self._clause = client, task, task.clause()
+        self.name = task.index
         self._fields = [task.image_field, *filter(None, [task.keyword_field]), NAMESPACE]
 
     def indexes(self) -> dict[str, Json]:
@@ -117,12 +126,15 @@ class Source:
         answer = self._client.count(index=self._task.index, body=body, preference=_only(shard))
         return _check_whole(answer)["count"]
 
-    def matching(self, ids: Sequence[str]) -> set[str]:
-        query = {"bool": {"filter": [{"ids": {"values": ids}}, self._clause]}}
-        return {found.id for found in self._search(query, len(ids), [NAMESPACE], preference="_primary")}
+    def matching(self, addresses: Sequence[Address]) -> set[str]:
+        """The keys of those that match the query."""
+        keys = {(each.index, each.shared_id or each.id, each.routing): each.id for each in addresses}
+        query = {"bool": {"filter": [{"ids": {"values": [id for _, id, _ in keys]}}, self._clause]}}
+        found = self._search(query, _MOST_HITS, [NAMESPACE], preference="_primary")
+        return {keys[address] for d in found if (address := (d.index, d.id, d.routing)) in keys}
 
-    def current(self, addresses: Iterable[Address]) -> dict[str, Document]:
-        return get(self._client, addresses, self._fields)
+    def current(self, addresses: Iterable[Address], whole: bool = False) -> dict[str, Document]:
+        return get(self._client, addresses, () if whole else self._fields)
 
     def _between(self, shard: Shard, after: int, last: int) -> Json:
         span = {"range": {"_seq_no": {"gt": after, "lte": last}}}
@@ -142,10 +154,10 @@ def missing(index: str) -> OpenSearchError:
 
 
 def get(client: OpenSearch, addresses: Iterable[Address], fields: Sequence[str]) -> dict[str, Document]:
-    """Those that exist, by ID, as they are this moment, refreshed or not. With no `fields`, as written."""
-    if not (wanted := list(map(address_of, addresses))):
+    """Those that exist, by key, as they are this moment, refreshed or not. With no `fields`, as written."""
+    if not (wanted := list(addresses)):
         return {}
-    answers = client.mget(body={"docs": [address | {"_source": fields or True} for address in wanted]})[
+    answers = client.mget(body={"docs": [address_of(each) | {"_source": fields or True} for each in wanted]})[
         "docs"
     ]
     for error in (answer["error"] for answer in answers if "error" in answer):
@@ -153,12 +165,16 @@ def get(client: OpenSearch, addresses: Iterable[Address], fields: Sequence[str])
             raise OpenSearchError(f"OpenSearch refused to read a document: {reason(error)}")
         if error["type"] != NOT_FOUND:
             raise Outage(f"OpenSearch cannot read a document now: {reason(error)}")
-    return {answer["_id"]: _document(answer) for answer in answers if answer.get("found")}
+    return {
+        address.id: replace(_document(answer), id=address.id, shared_id=address.shared_id)
+        for address, answer in zip(wanted, answers, strict=True)
+        if answer.get("found")
+    }
 
 
 def address_of(document: Address) -> dict[str, Any]:
     routing = {"routing": document.routing} if document.routing else {}
-    return {"_index": document.index, "_id": document.id, **routing}
+    return {"_index": document.index, "_id": document.shared_id or document.id, **routing}
 
 
 def _only(shard: Shard) -> str:
@@ -174,5 +190,5 @@ def _check_whole(answer: Json) -> Json:
 
 
 def _document(hit: Json) -> Document:
-    numbers = (hit["_seq_no"], hit["_primary_term"], hit["_version"])
+    numbers = (hit["_seq_no"], hit["_version"])
     return Document(hit["_index"], hit["_id"], hit.get("_routing"), *numbers, hit.get("_source", {}))

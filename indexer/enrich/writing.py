@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from time import monotonic
 
 import sqlalchemy as sa
 from opensearchpy import OpenSearch
@@ -21,7 +22,7 @@ from indexer.enrich.task import Change, Task
 from indexer.opensearch.bulk import Item, Outcome, send_bulk
 from indexer.records import Failure
 
-_OVERTAKEN = ("version_conflict_engine_exception", "document_missing_exception")
+_OVERTAKEN = "version_conflict_engine_exception"
 _records = documents.table.c
 
 
@@ -48,21 +49,21 @@ class Writer:
         with self._catalog.reading() as connection:
             entries = pictures.load(connection, (n for record in records for n in record.pictures))
             arranged = arrangement(connection)
-        current = self._source.current(records)
+        started = monotonic()
+        current = self._source.current(records, whole=bool(self._task.in_place or self._task.copy_fields))
         ready = [r for r in records if r.id in current and self._has_same_links(r, current[r.id])]
         objects = {record.id: _object(record, entries, arranged) for record in ready}
         items = self.target.writes([(current[id], tags) for id, tags in objects.items()])
-        objections = self.target.objections([current[id] for id in items])
-        outcomes = self._send({id: items[id] for id in items if id not in objections}, records[0].index)
+        outcomes = self._send(items, records[0].index, started)
         self.tally.overtaken += len(records) - len(ready)
         after = []
         for record in records:
             outcome = outcomes.get(record.id, Outcome(0))
-            if record.id in items and record.id not in objections and not outcome.kind:
+            if record.id in items and not outcome.kind:
                 self.tally.written += 1
-                self._each(Change(record.index, record.id, record.routing, objects[record.id]))
+                self._each(Change(record.index, record.own_id, record.routing, objects[record.id]))
                 record = self._knowing_our_write(record, current[record.id], outcome)
-            after.append(self._ended(record, entries, outcome, objections.get(record.id)))
+            after.append(self._ended(record, entries, outcome))
         with self._catalog.writing() as connection:
             documents.save(connection, after)
 
@@ -74,26 +75,23 @@ class Writer:
     def _has_same_links(self, record: Record, document: Document) -> bool:
         return links_of(document, self._task.image_field) == [photo.link for photo in record.photos]
 
-    def _send(self, items: Mapping[str, Item], index: str) -> dict[str, Outcome]:
+    def _send(self, items: Mapping[str, Item], index: str, read_at: float) -> dict[str, Outcome]:
         if not items or self._task.dry_run:
             return {}
         self.target.check_exists(index)
-        return dict(zip(items, send_bulk(self._client, list(items.values())), strict=True))
+        return dict(zip(items, self.target.send(list(items.values()), read_at), strict=True))
 
     def _knowing_our_write(self, record: Record, document: Document, outcome: Outcome) -> Record:
         """Unless a write of the owner's came before ours, which must still be seen."""
         is_ours = self._task.in_place and outcome.seq_no is not None and document.seq_no == record.seq_no
         return replace(record, seq_no=outcome.seq_no or 0) if is_ours else record
 
-    def _ended(
-        self, record: Record, entries: Mapping[int, Entry], outcome: Outcome, objection: str | None
-    ) -> Record:
+    def _ended(self, record: Record, entries: Mapping[int, Entry], outcome: Outcome) -> Record:
         failures = _failures(record, entries)
-        if outcome.kind in _OVERTAKEN:
+        if outcome.kind == _OVERTAKEN:
             self.tally.overtaken += 1
-        elif objection or outcome.kind:
-            cause = objection or f"the write was refused: {outcome.reason}"
-            failures.append(Failure(self._task.target, cause, record.id))
+        elif outcome.kind:
+            failures.append(Failure(self._task.target, f"the write was refused: {outcome.reason}", record.id))
         told = self.tally.failures.pop(record.id, [])
         for failure in failures:
             self.tally.failures.setdefault(record.id, []).append(failure)
@@ -136,7 +134,9 @@ def wake_retagged(catalog: Catalog, source: str) -> None:
     for page in pictures.pages(catalog, pictures.table.c.ref.is_not(None), order="revision", after=position):
         revisions = {entry.number: entry.revision for entry in page}
         with catalog.writing() as connection:
-            records = documents.with_ids(connection, (str(e.ref) for e in page), documents.followed(source))
+            records = documents.with_own_ids(
+                connection, (str(e.ref) for e in page), documents.followed(source)
+            )
             behind = [r for r in records if any(revisions.get(n, 0) > r.revision for n in r.pictures)]
             documents.save(connection, [replace(record, stage=Stage.WAITING) for record in behind])
             synced.move(connection, place, page[-1].revision)

@@ -24,9 +24,7 @@ def enrich(
         list[str],
         typer.Option(metavar="PLACE", help="A folder, https://HOST or s3://BUCKET to read from. Repeatable."),
     ],
-    in_place: Annotated[
-        bool, typer.Option("--in-place", help="Update your documents, which raises their versions.")
-    ] = False,
+    in_place: Annotated[bool, typer.Option("--in-place", help="Write into your own documents.")] = False,
     companion: Annotated[
         str | None, typer.Option(metavar="NAME", help="The index to write. [default: themetag-INDEX]")
     ] = None,
@@ -67,8 +65,6 @@ def enrich(
     copied = [field.strip() for fields in copy_fields or () for field in fields.split(",") if field.strip()]
     fields = (index, image_field, root, in_place, companion, copied, keyword_field)
     task = Task(*fields, query=query, limit=limit, rate=rate, recheck=recheck, dry_run=dry_run, follow=follow)
-    if in_place:
-        say("An update raises a document's _version: do not use --in-place if you write external versions.")
     sys.setswitchinterval(0.0002)  # As in `add`.
     with open_library(library) as opened, progress_bars() as progress:
         enriched = opened.enrich(**asdict(task), each=partial(_show, dry_run, as_json), progress=progress)

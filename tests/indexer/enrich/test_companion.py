@@ -3,6 +3,7 @@ import pytest
 from annotator.errors import ThemetagError
 from indexer.enrich import pruning
 from indexer.enrich.task import Task
+from tests.indexer.enrich.shop import SUBJECTS
 
 
 def test_their_index_is_only_read_and_copied_fields_filter_as_they_do_there(shop):
@@ -88,6 +89,38 @@ def test_an_index_of_theirs_is_never_taken_for_the_companion(shop):
     with pytest.raises(ThemetagError, match="cannot be the companion"):
         shop.enrich(companion=shop.name)
     assert shop.get("a", shop.companion)["_source"] == {"title": "theirs"}
+
+
+def test_documents_with_equal_ids_each_have_a_copy_and_the_last_one_left_has_the_plain_id(shop):
+    old, new = f"{shop.name}-shop1", f"{shop.name}-shop2"
+
+    def copies():
+        shop.enrich(index=f"{shop.name}-shop*")
+        return {id: shop.words(id, shop.companion) for id in shop.ids(index=shop.companion)}
+
+    shop.put("a", "dog", index=old)
+    shop.put("a", "sea", index=new)
+    assert copies() == {"a": ["dog"], f"{new}/a": ["sea"]}
+    shop.put("a", "car", index=new)
+    assert copies() == {"a": ["dog"], f"{new}/a": ["car"]}
+    (car,) = shop.library.search("car ref:a")
+    shop.library.correct(car.id, add=["Volvo"])
+    assert copies() == {"a": ["dog"], f"{new}/a": ["Volvo", "car"]}
+    shop.client.indices.delete(index=old)
+    assert copies() == {"a": ["Volvo", "car"]}
+    assert ([hit.id for hit in shop.library.search("ref:a")], len(shop.site.sent)) == ([car.id], 3)
+
+
+def test_documents_with_one_id_under_several_routings_each_get_their_own_words(shop):
+    shop.create({"number_of_shards": 8})
+    shards = {
+        shop.client.search_shards(index=shop.name, routing=r)["shards"][0][0]["shard"]: r for r in "abcdefgh"
+    }
+    subjects = dict(zip(shards.values(), SUBJECTS, strict=False))
+    for routing, subject in subjects.items():
+        shop.put("a", subject, options={"routing": routing})
+    shop.enrich(in_place=True)
+    assert [shop.get("a", routing=r)["_source"]["themetag"]["words"][0] for r in subjects] == list(SUBJECTS)
 
 
 def test_its_usual_name_escapes_their_wildcards():

@@ -1,7 +1,10 @@
+import time
+
 import pytest
 
 from annotator.errors import ThemetagError
 from indexer.enrich.tag_object import tag_object
+from indexer.servers import Outage
 from tests.indexer.enrich.site import jpeg
 
 
@@ -49,7 +52,7 @@ def test_their_own_match_and_term_work_and_nothing_else_of_theirs_changes(shop):
     assert {
         id: {k: v for k, v in hit["_source"].items() if k != "themetag"} for id, hit in after.items()
     } == {id: hit["_source"] for id, hit in before.items()}
-    assert after["d0"]["_version"] == 2
+    assert after["d0"]["_version"] == 1
     assert not shop.client.indices.exists(index=shop.library.status().index)
 
 
@@ -170,11 +173,52 @@ def test_an_unmapped_field_of_theirs_with_our_name_is_kept(shop):
     assert_refused(shop, "a field 'themetag' of its own")
 
 
-def test_external_versions_are_refused_so_the_owners_next_write_holds(shop):
-    shop.put("a", "dog", options={"version": 41, "version_type": "external"})
-    assert_refused(shop, "external version")
-    assert shop.enrich().written == 1
-    shop.put("a", "sea", options={"version": 42, "version_type": "external"})
+@pytest.mark.parametrize("version", [0, 1, 2, 41])
+def test_the_owners_next_external_version_holds_however_low_it_is(shop, version):
+    shop.fill(3)
+    shop.put("a", "dog", options={"version": version, "version_type": "external"})
+    shop.enrich(in_place=True)
+    assert shop.words("a") == ["dog"]
+    shop.put("a", "sea", options={"version": version + 1, "version_type": "external"})
+    shop.enrich(in_place=True)
+    assert (shop.words("a"), shop.get("a")["_version"]) == (["sea"], version + 1)
+
+
+def test_an_index_that_forgets_deletions_early_is_refused(shop):
+    shop.create({"gc_deletes": "59s"})
+    shop.put("a", "dog")
+    assert_refused(shop, "gc_deletes")
+    shop.client.indices.put_settings(index=shop.name, body={"gc_deletes": "2m"})
+    assert shop.enrich(in_place=True).written == 1
+
+
+def test_a_document_that_was_read_long_ago_is_not_written(shop, monkeypatch):
+    shop.put("a", "dog")
+    with monkeypatch.context() as patch, pytest.raises(Outage, match="not written"):
+        patch.setattr("indexer.enrich.writing.monotonic", lambda: time.monotonic() - 60)
+        shop.enrich(in_place=True)
+    assert shop.words("a") is None
+    assert shop.enrich(in_place=True).written == 1
+
+
+def test_a_role_that_sees_only_some_fields_is_refused(shop, proxy):
+    cause = "Update is not supported when FLS or DLS or Fieldmasking is activated"
+    refusal = 500, {"error": {"type": "security_exception", "reason": cause}}
+    proxy.fault = lambda request: refusal if "/_update/" in request.path else None
+    shop.put("a", "dog")
+    with pytest.raises(ThemetagError, match="sees only part"):
+        shop.enrich(in_place=True)
+    assert shop.words("a") is None
+
+
+def test_a_derived_source_is_refused_but_can_have_a_companion(shop):
+    if shop.client.info()["version"]["number"].startswith("2."):
+        pytest.skip("derived sources came with OpenSearch 3.2")
+    shop.create({"derived_source.enabled": True}, properties={"image": {"type": "keyword"}})
+    shop.put("a", "dog")
+    assert_refused(shop, "derived source")
+    shop.enrich()
+    assert shop.words("a", shop.companion) == ["dog"]
 
 
 def test_pipelines_and_write_blocks_are_refused(shop):
@@ -217,33 +261,23 @@ def test_a_data_stream_is_refused_but_can_have_a_companion(shop):
         shop.client.indices.delete_index_template(name=shop.name)
 
 
-def test_a_document_whose_numbers_an_update_would_alter_is_left_alone(shop):
-    code = {"properties": {"code": {"type": "keyword"}}}
-    also_text = {"type": "double", "fields": {"raw": {"type": "keyword"}}}
-    shop.create(dynamic=False, properties={"part": code, "size": also_text, "price": {"type": "double"}})
-    altered = {
-        "long": '"sums": [[1, 0.1234567890123456789012]]',
-        "huge": '"x": 1e400',
-        "tiny": '"x": 1e-99999999999999999999',
-        "keyword": '"part.code": 1.10',
-        "exponent": '"part": [{"code": 10000000.5}]',
-        "sub-field": '"size": 2.50',
-    }
-    kept = {"respelt": '"price": 1.10, "x": 1e2', "plain": f'"part": {{"code": 1.5}}, "x": {10**30 + 1}'}
-    for id, fields in (altered | kept).items():
-        shop.client.index(
-            index=shop.name, id=id, body=f'{{"image": "{shop.site.photo("dog", 0)}", {fields}}}'
-        )
+@pytest.mark.parametrize("in_place", [True, False])
+def test_numbers_keep_their_spelling_and_so_are_found_as_before(shop, in_place):
+    moment = {"type": "date", "format": "epoch_second", "ignore_malformed": True}
+    part = {"properties": {"code": {"type": "keyword"}}}
+    shop.create(dynamic=False, properties={"part": part, "listed": moment})
+    theirs = (
+        '"listed":1700000000.123,"part":[{"code":[1.10,-0,10000000.5]}],"part.code":2e0,'
+        f'"x":[0.1234567890123456789012,1e400,1e-99999999999999999999,{10**30 + 1},"\\ud83d"]'
+    )
+    shop.client.index(index=shop.name, id="a", body=f'{{{theirs},"image":"{shop.site.photo("dog", 0)}"}}')
+    copied = {} if in_place else {"copy_fields": ["listed", "part", "x"]}
 
-    enriched = shop.enrich(in_place=True)
+    enriched = shop.enrich(in_place=in_place, **copied)
 
-    errors = {failure.id: failure.error for failure in enriched.failures}
-    assert (errors.keys(), enriched.written) == (altered.keys(), len(kept))
-    assert "part.code = 1.10" in errors["keyword"]
-    assert {shop.get(id)["_version"] for id in altered} == {1}
-    assert shop.ids({"terms": {"part.code": ["1.10", "1.5", "10000000.5"]}}) == {
-        "keyword",
-        "plain",
-        "exponent",
-    }
-    assert shop.get("plain")["_source"]["x"] == 10**30 + 1
+    assert (enriched.written, enriched.failures) == (1, ())
+    target = shop.name if in_place else shop.companion
+    codes = [{"term": {"part.code": code}} for code in ("1.10", "-0", "10000000.5", "2e0")]
+    assert shop.ids({"bool": {"filter": [*codes, {"range": {"listed": {"gte": 1}}}]}}, target) == {"a"}
+    _, _, stored = shop.client.transport.get_connection().perform_request("GET", f"/{target}/_source/a")
+    assert stored.startswith("{" + theirs)

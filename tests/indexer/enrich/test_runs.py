@@ -30,7 +30,7 @@ def test_a_new_library_learns_their_keywords_and_writes_each_document_once(
         shop.put("both", "car", 99, kind="car, Red")
         shop.enrich(in_place=True, keyword_field="kind")
     assert (shop.words("new"), shop.words("both")) == (["sea"], ["Red", "car"])
-    assert {hit["_version"] for hit in shop.snapshot()[1].values()} == {2}
+    assert max(hit["_seq_no"] for hit in shop.snapshot()[1].values()) + 1 == 2 * 35
     assert not list((tmp_path / "new" / "uploads").rglob("*/*"))
 
 
@@ -205,7 +205,6 @@ def test_the_command_prints_the_objects_and_the_dead_links(shop, proxy, monkeypa
     written, dead = map(json.loads, out.splitlines())
     assert (status, written["id"], written["themetag"]) == (1, "a", shop.get("a")["_source"]["themetag"])
     assert (dead["status"], dead["id"], dead["path"]) == ("failed", "b", "gone.jpg")
-    assert "raises a document's _version" in err
     _, out, err = command("--companion", shop.companion, "--copy-fields", "price, image", "--dry-run")
     assert sorted(out.splitlines()) == ["a\tdog", "b\tgone.jpg\tits server answers 404 Not Found"]
     assert f"Would make 1 write to {shop.companion}" in err

@@ -140,3 +140,9 @@ def _words() -> None:
         sa.Column("text", sa.Text, nullable=False),
         sa.Column("undo_to", sa.BigInteger),
     )
+
+
+@_topic
+def _documents_with_equal_ids() -> None:
+    op.add_column("documents", sa.Column("shared_id", sa.LargeBinary))
+    op.create_index("ix_documents_shared_id", "documents", ["shared_id"])
