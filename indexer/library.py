@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TextIO
 
-from annotator.annotation import Annotation
+from annotator.annotation import SEARCHABLE, Annotation
 from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
 from annotator.progress import Progress, silent
@@ -51,6 +51,9 @@ from indexer.records import (
 from indexer.servers import needing_extra
 from indexer.settings import read_settings
 from indexer.vocabulary import Word, WordChange, Words
+
+if TYPE_CHECKING:
+    from indexer.ingest.uploads import Upload
 
 PREVIEW_SIDE = 1600
 
@@ -133,16 +136,53 @@ class Library:
         ref: str | None = None,
         attributes: Mapping[str, object] | None = None,
         wait: bool = False,
+        keywords: Sequence[str] = (),
+        replace: bool = False,
     ) -> Picture:
-        """Store a seekable stream durably, and queue it first. What is no picture is refused."""
-        from indexer.ingest.uploads import upload
+        """Store a seekable stream durably, and queue it first. What is no picture is refused.
+
+        `keywords` are people's tags. With `replace`, it takes the place of the ref's earlier pictures.
+        """
+        from indexer.ingest.uploads import Upload
 
         stream = BytesIO(stream) if isinstance(stream, bytes) else stream
-        entry = upload(self._catalog, self._store, stream, name, ref, attributes or {})
+        (outcome,) = self.upload_all([Upload(stream, name, ref, attributes, keywords)], replace)
+        if isinstance(outcome, ThemetagError):
+            raise outcome
+        return self.wait_for([outcome.id])[0] if wait else outcome
+
+    def upload_all(self, uploads: Sequence["Upload"], replace: bool = False) -> list[Picture | ThemetagError]:
+        """As `upload`, in one commit. For each, its picture or why it was refused."""
+        from indexer.corrections.listings import replace_pictures
+        from indexer.ingest.uploads import upload
+
+        if replace:
+            outcomes = replace_pictures(self._catalog, self._store, self._models, uploads)
+        else:
+            outcomes = upload(self._catalog, self._store, uploads)
+        entries = [each for each in outcomes if not isinstance(each, ThemetagError)]
         self._runner.wake()
-        if entry.searchable:  # Known bytes, perhaps with new attributes.
+        if replace or any(entry.searchable for entry in entries):
             self._runner.hand_over()
-        return self.wait_for([entry.id])[0] if wait else as_pictures(self._catalog, [entry])[0]
+        stored = iter(as_pictures(self._catalog, entries))
+        return [each if isinstance(each, ThemetagError) else next(stored) for each in outcomes]
+
+    def pictures_of(self, ref: str) -> list[Picture]:
+        """Those that have this ref, searchable yet or not, oldest first."""
+        from indexer.corrections.listings import of_ref
+
+        return as_pictures(self._catalog, of_ref(self._catalog, ref))
+
+    def change_attributes(
+        self, pictures: Name | Iterable[Name], changes: Mapping[str, object]
+    ) -> list[Picture]:
+        """None takes an attribute away, and those that are not named stay."""
+        from indexer.corrections.listings import change_attributes
+
+        entries = [lookup.find(self._catalog, name) for name in one_or_many(pictures)]
+        entries = change_attributes(self._catalog, entries, changes)
+        self._runner.hand_over()
+        return as_pictures(self._catalog, entries)
 
     def wait_for(self, ids: Sequence[str], timeout: float | None = None) -> list[Picture]:
         """The pictures once each is searchable or has failed, or as they are after `timeout` seconds."""
@@ -153,11 +193,11 @@ class Library:
         self._runner.work_until(none_queued, timeout=timeout)
         return self.pictures_by_id(ids)
 
-    def tag(self, picture: Path | BinaryIO) -> Annotation:
-        """What the library's model says of a picture, weak tags included. Nothing is stored."""
+    def tag(self, picture: Path | BinaryIO, least: float = SEARCHABLE) -> Annotation:
+        """What the library's model says of a picture, down to the score `least`. Nothing is stored."""
         from indexer.queries.unstored import tag
 
-        return tag(self._catalog, self._models, self._runner, picture)
+        return tag(self._catalog, self._models, self._runner, picture, least)
 
     def search(
         self,
@@ -208,11 +248,17 @@ class Library:
         """In their order, without those that are unknown."""
         return as_pictures(self._catalog, lookup.by_ids(self._catalog, ids))
 
-    def show(self, picture: Name, evidence: bool = True) -> Picture:
+    def show(self, picture: Name, evidence: bool = True, filter: str = "") -> Picture:
         """With its copies and suggestions, and with the evidence for its tags, which loads the model."""
         from indexer.queries.details import show
+        from indexer.queries.evidence import held_to
 
-        return show(self._catalog, self._models, lookup.find(self._catalog, picture), evidence)
+        return held_to(
+            self._models,
+            self._index,
+            show(self._catalog, self._models, lookup.find(self._catalog, picture), evidence),
+            filter,
+        )
 
     def where(self, picture: Name, word: str) -> Location:
         """The part of a picture that fits a word best, from its stored regions. This loads the model."""

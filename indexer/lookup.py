@@ -74,7 +74,7 @@ def _picture(entry: Entry, arranged: Arrangement) -> Picture:
         entry.error,
         entry.width,
         entry.height,
-        entry.ref or entry.labels.ref,
+        entry.reference,
         entry.attributes,
         entry.description.captions,
         entry.corrections.removed,

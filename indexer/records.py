@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from annotator.annotation import Tag, ThemeWeight
 from annotator.report import Quality, Report
+from indexer.attributes import Attributes
 
 Sort = Literal["best", "newest", "oldest"]
 TermKind = Literal[
@@ -46,7 +47,7 @@ class Picture:
     width: int | None = None
     height: int | None = None
     ref: str | None = None
-    attributes: Mapping[str, str] = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
     captions: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     """Words that a person took off."""

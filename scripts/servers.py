@@ -24,7 +24,7 @@ import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 HOME = Path(os.environ.get("TEST_SERVERS") or Path(tempfile.gettempdir(), f"themetag-servers-{os.getuid()}"))
 PROGRAMS = HOME / "programs"
@@ -177,6 +177,31 @@ class PostgreSQL(Server):
 
     def answers(self) -> bool:
         return self.run("bin/pg_isready", "--quiet", "-h", "127.0.0.1", "-p", self.port).wait() == 0
+
+
+class PgBouncer(Server):
+    """In transaction mode, before another server's databases. conda-forge lacks it, so it is the system's."""
+
+    address = "postgresql://127.0.0.1:{port}"
+
+    def __init__(self, folder: Path, program: Path, database_url: str) -> None:
+        super().__init__(folder, program.parent)
+        self.behind = urlsplit(database_url)
+        login = self.behind.netloc.rpartition("@")[0]
+        self.url = self.behind._replace(netloc=f"{login}@127.0.0.1:{self.port}").geturl()
+
+    def launch(self) -> subprocess.Popen:
+        user, password = (unquote(part or "") for part in (self.behind.username, self.behind.password))
+        (self.folder / "users").write_text(f'"{user}" "{password}"\n')
+        settings = [
+            f"[databases]\n* = host={self.behind.hostname} port={self.behind.port or 5432}",
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =",
+            "auth_type = scram-sha-256\nauth_file = users",
+            # So that two transactions of one client seldom have the same session.
+            "pool_mode = transaction\nserver_round_robin = 1",
+        ]
+        (self.folder / "pgbouncer.ini").write_text("\n".join(settings) + "\n")
+        return self.run("pgbouncer", "pgbouncer.ini")
 
 
 class S3(Server):

@@ -28,6 +28,7 @@ from search_api.routes import (
     pictures,
     search,
     status,
+    tagging,
     themes,
     uploads,
     words,
@@ -77,6 +78,7 @@ def create_app(
     app.state.feed_end = changes.FeedEnd(library, is_stopping)
     for routes in (
         uploads,
+        tagging,
         pictures,
         changes,
         corrections,

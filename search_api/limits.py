@@ -9,6 +9,8 @@ MAX_JSON_BYTES = 1_000_000
 MAX_HEAD_BYTES = 64_000
 """The longest query, or MAX_PICTURES IDs, takes 24,000 in an address. The default of h11 is 16,384."""
 MAX_FILES = 500
+MAX_TAGGED_FILES = 50
+"""They are tagged while the client waits."""
 MAX_PICTURES = 1_000
 """In one answer, or in one correction."""
 MAX_BACKLOG = 10_000
@@ -30,7 +32,8 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = MAX_UPLOAD_BYTES if scope["path"] in _TAKE_FILES else MAX_JSON_BYTES
+        takes_files = scope["method"] == "POST" and scope["path"] in _TAKE_FILES
+        limit = MAX_UPLOAD_BYTES if takes_files else MAX_JSON_BYTES
         received = 0
 
         async def limited() -> Message:

@@ -35,7 +35,7 @@ ROUTES = {
 
 _PICTURE = {
     *("id", "status", "ref", "attributes", "taken", "width", "height", "missing", "captions", "place"),
-    *("tags", "removed", "suggestions", "themes", "score", "theme", "close", "titles", "text"),
+    *("tags", "removed", "suggestions", "themes", "score", "theme", "close", "titles"),
 }
 _STATUS = {
     *("pictures", "done", "queued", "failed", "jobs", "rate", "index", "unsynced"),

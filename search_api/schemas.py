@@ -4,7 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, WrapSerializer
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    WrapSerializer,
+)
 
 from annotator.annotation import Tag, ThemeWeight
 from annotator.report import Report
@@ -64,6 +73,18 @@ class Tagged:
     tags: tuple[Tag, ...]
     themes: tuple[ThemeWeight, ...]
     themetag: Annotated[TagObject, Field(description="The object that `enrich` writes into a document.")]
+
+
+@dataclass(frozen=True)
+class TaggedFiles:
+    """One entry for each file, in their order."""
+
+    images: Sequence[Tagged | Refused]
+
+
+@dataclass(frozen=True)
+class TaggedFile(TaggedFiles, Tagged):
+    """The answer for a single file also has its fields at the top."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +164,12 @@ class Health:
 class _Body(BaseModel):
     # A mistyped field must not pass for a request that was carried out.
     model_config = ConfigDict(extra="forbid")
+
+
+class AttributeChanges(_Body):
+    attributes: dict[str, StrictBool | StrictInt | StrictFloat | str | None] = Field(
+        description="Null takes an attribute away, and those that are not named stay."
+    )
 
 
 class Correction(_Body):

@@ -11,7 +11,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from annotator.errors import ThemetagError
-from indexer.catalog import schema
+from indexer.catalog import home, schema
 from indexer.servers import Refusal, checked_url, needing_extra
 
 FILE_NAME = "catalog.sqlite"
@@ -107,8 +107,12 @@ class Catalog:
 
     @cached_property
     def server_name(self) -> str:
-        """The library's name on servers that others may share."""
-        return f"themetag-{self.state().id}"
+        """The library's name on servers that others may share. A copy of the library has another."""
+        with self.reading() as connection:
+            if (found := home.actual(connection, self.folder)) == home.recorded(connection):
+                return found.name
+        with self.writing() as connection:
+            return home.record(connection, self.folder).name
 
     def close(self) -> None:
         self._engine.dispose()
@@ -126,6 +130,8 @@ class Catalog:
 
             with self.reading() as connection:
                 upgrade(connection, self.name, version)
+            with self.writing() as connection:
+                home.record(connection, self.folder)
         elif lost := sorted(set(schema.metadata.tables) - set(tables)):
             raise ThemetagError(f"{self.name} is damaged: it has no table {lost[0]}; {_RESTORE}")
 
@@ -173,4 +179,7 @@ def _server_engine(url: str) -> sa.Engine:
     given = sa.make_url(f"postgresql+psycopg://{login.replace('@', '%40')}{at}{place}")
     timed = given.set(query={**_PATIENCE, **given.query})
     with needing_extra("THEMETAG_DATABASE_URL"):
-        return sa.create_engine(timed, pool_pre_ping=True, max_overflow=-1)
+        # A pooler such as PgBouncer gives each transaction to another session, which has prepared nothing.
+        return sa.create_engine(
+            timed, pool_pre_ping=True, max_overflow=-1, connect_args={"prepare_threshold": None}
+        )

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from annotator.annotation import Annotation, Tag, ThemeWeight
+from indexer.attributes import Attributes
 from indexer.catalog import files, schema
 from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
@@ -20,6 +21,7 @@ from indexer.descriptions import NO_FACTS, Corrections, Description, Facts, Peop
 table = schema.pictures
 
 _ALL = sa.select(table)
+_IDENTITIES = sa.select(schema.identities)
 _COLUMNS = table.c.keys()
 
 Status = Literal["queued", "done", "failed"]
@@ -42,7 +44,7 @@ class Entry:
     upload: str | None = None
     """The key of its bytes in the store."""
     ref: str | None = None
-    attributes: Mapping[str, str] = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
     status: Status = "queued"
     error: str | None = None
     width: int | None = None
@@ -82,6 +84,11 @@ class Entry:
     @property
     def shown_tags(self) -> tuple[Tag, ...]:
         return tuple(tag for tag in self.tags if tag.score >= self.rules.threshold)
+
+    @property
+    def reference(self) -> str | None:
+        """The ref of its upload, or else the one that a label file gave it."""
+        return self.ref or self.labels.ref
 
     @property
     def searchable(self) -> bool:
@@ -233,6 +240,20 @@ def owners(
     }
 
 
+def owners_by_ref(
+    connection: sa.Connection, content_hashes: Iterable[str]
+) -> dict[tuple[str, str | None], int]:
+    """As `owners`, under every ref."""
+    known = schema.identities.c
+    rows = select_in(connection, _IDENTITIES, known.content_hash, content_hashes)
+    return {(row.content_hash, row.ref or None): row.picture for row in rows}
+
+
+def of_refs(connection: sa.Connection, refs: Iterable[str]) -> list[Entry]:
+    """Those that are in the library now, oldest first."""
+    return sorted((e for e in having(connection, "reference", refs) if e.listed), key=lambda e: e.number)
+
+
 def claim_content(connection: sa.Connection, content_hash: str, picture: int) -> None:
     if not owners(connection, [content_hash]):
         connection.execute(
@@ -297,4 +318,5 @@ def _entry(row: sa.Row[Any], in_force: Rules) -> Entry:
     values["labels"] = Description.from_json(values["labels"])
     values["corrections"] = Corrections.from_json(values["corrections"])
     values["annotation"] = Annotation(tuple(starmap(Tag, tags)), tuple(starmap(ThemeWeight, themes)))
+    del values["reference"]
     return Entry(**values, rules=in_force)

@@ -44,6 +44,13 @@ state = sa.Table(
     ),
 )
 
+home = sa.Table(
+    "home",
+    metadata,
+    sa.Column("name", sa.Text, nullable=False),
+    *(sa.Column(part, RawText, nullable=False) for part in ("host", "place", "number")),
+)
+
 synced = sa.Table(
     "synced",
     metadata,
@@ -86,6 +93,8 @@ pictures = sa.Table(
     sa.Column("forgotten", sa.Boolean, nullable=False),
     sa.Column("revision", sa.BigInteger, nullable=False, index=True),
     sa.Column("encoded", sa.BigInteger, index=True),
+    sa.Column("reference", sa.Text),
+    _partial_index("ix_pictures_reference", "reference", where="reference IS NOT NULL"),
     _partial_index("ix_pictures_failed", "number", where="error IS NOT NULL"),
 )
 

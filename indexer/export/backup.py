@@ -21,6 +21,7 @@ from annotator.encoders.parallel import in_parallel
 from annotator.errors import ThemetagError, UnreadablePicture
 from annotator.pictures.decode import read_picture
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
+from indexer.attributes import Attribute, as_text
 from indexer.catalog import files, fingerprints, pictures, theme_choices
 from indexer.catalog.arrangement import arrangement
 from indexer.catalog.database import Catalog
@@ -46,7 +47,7 @@ class Work:
 
     content_hash: str
     ref: str | None
-    attributes: dict[str, str]
+    attributes: dict[str, Attribute]
     keywords: Description
     labels: Description
     corrections: Corrections
@@ -174,7 +175,7 @@ def _checked(line: Line) -> Line:
     """Raises ValueError for texts that no library holds, and on which a catalog or an index would fail."""
     work = line.themetag
     words = [*work.corrections.added, *work.corrections.removed, *work.theme_names]
-    texts = [work.ref or "", *work.attributes, *work.attributes.values()]
+    texts = [work.ref or "", *work.attributes, *map(as_text, work.attributes.values())]
     for said in (work.keywords, work.labels):
         words += (*said.keywords, *said.ancestors, *said.caption_words, *said.context)
         texts += (*said.captions, said.ref or "")

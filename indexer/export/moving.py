@@ -80,7 +80,7 @@ def _copy_files(folder: Path, settings: Settings, progress: Progress) -> None:
 
 
 def _copy_catalog(source: sa.Connection, target: Catalog, progress: Progress) -> None:
-    tables = [table for table in schema.metadata.sorted_tables if table is not schema.state]
+    tables = [table for table in schema.metadata.sorted_tables if table not in (schema.state, schema.home)]
     with target.writing() as connection:
         _check_empty(connection, target)
         # The new catalog keeps its ID, from which workers that already run have named their queue and index.

@@ -8,12 +8,14 @@ from typing import Any
 from opensearchpy import OpenSearch
 from opensearchpy.helpers import streaming_bulk
 
-from indexer.opensearch.connection import is_passing, reason
+from indexer.opensearch.connection import OpenSearchError, is_passing, reason
 from indexer.servers import Outage
 
 BACK_OFF_SECONDS = (0.0, 0.25, 1.0)
 BYTES_A_REQUEST = 5_000_000
 """`http.max_content_length` is 100 MB by default, but 10 MB on Amazon's smaller machines."""
+
+TOO_LARGE = 413
 
 _WANTED = "items.*.status,items.*.error,items.*._seq_no"
 
@@ -59,7 +61,21 @@ def _send_once(client: OpenSearch, items: Sequence[Item], parameters: Mapping[st
         filter_path=_WANTED,
         **parameters,
     )
-    return [_outcome(answer) for _, answer in answers]
+    outcomes = []
+    try:
+        for _, answer in answers:
+            outcomes.append(_outcome(answer))
+    except OpenSearchError as error:
+        if error.status != TOO_LARGE:
+            raise
+        if len(rest := items[len(outcomes) :]) == 1:
+            return [
+                *outcomes,
+                Outcome(TOO_LARGE, "too_large", "it is past the server's limit on a request's size"),
+            ]
+        for half in (rest[: len(rest) // 2], rest[len(rest) // 2 :]):
+            outcomes += _send_once(client, half, parameters)
+    return outcomes
 
 
 def _outcome(answer: Mapping[str, Any]) -> Outcome:

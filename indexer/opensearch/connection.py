@@ -14,6 +14,7 @@ from indexer.servers import Outage, Refusal, checked_url
 from indexer.settings import Settings
 
 TIMEOUT_SECONDS = 60
+_ROLE = "check that the user's role has the permissions that the manual lists under Servers"
 
 # The client logs each answer whole, and a traceback for each failed try of what is raised here anyway.
 logging.getLogger("opensearch").setLevel(logging.ERROR)
@@ -82,14 +83,19 @@ def _explained(error: opensearchpy.TransportError, server: str) -> ThemetagError
     if isinstance(error, opensearchpy.ConnectionError):
         return Outage(f"{server} cannot be reached: {error.error}")
     status = int(error.status_code)
-    if status == 401 or (status == 403 and not error.error.endswith("_exception")):
-        # AWS answers a wrong signature with the whole request, session token included.
+    # AWS answers a wrong signature with the whole request, session token included, so neither is quoted.
+    if status == 401:
         way_out = "check the user and password in THEMETAG_OPENSEARCH_URL, or the AWS credentials and region"
-        return OpenSearchError(f"{server} refused the credentials ({status}): {way_out}", status)
+        return OpenSearchError(f"{server} refused the credentials (401): {way_out}", status)
+    if status == 403 and not error.error.endswith("_exception"):
+        return OpenSearchError(
+            f"{server} forbade a request (403): {_ROLE}, or the AWS credentials and region", status
+        )
     cause = reason(error.info.get("error", error.error) if isinstance(error.info, dict) else error.error)
     if is_passing(status):
         return Outage(f"{server} cannot be used now ({status}): {cause}")
-    return OpenSearchError(f"{server} refused a request ({status}): {cause}", status, error.error)
+    way_out = f"; {_ROLE}" if error.error == "security_exception" else ""
+    return OpenSearchError(f"{server} refused a request ({status}): {cause}{way_out}", status, error.error)
 
 
 def _trusting(ca_certs: str) -> ssl.SSLContext:

@@ -3,7 +3,20 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
+from indexer.lookup import no_picture
+from indexer.models.versions import Models
 from indexer.records import Picture
+from indexer.search.sync import SyncedIndex
+
+
+def held_to(models: Models, index: SyncedIndex, picture: Picture, filter: str) -> Picture:
+    """A picture outside the filter is not found, and neither is a training picture named."""
+    if not filter.strip():
+        return picture
+    search = index.search(version) if (version := models.current()) else None
+    if search is None or not search.among([picture.id], filter):
+        raise no_picture(picture.id)
+    return with_evidence_among(picture, lambda ids: search.among(ids, filter))
 
 
 def with_evidence_among(picture: Picture, visible: Callable[[list[str]], Collection[str]]) -> Picture:

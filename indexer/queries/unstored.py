@@ -17,7 +17,9 @@ from indexer.models.versions import Models
 PATIENCE_SECONDS = 120
 
 
-def tag(catalog: Catalog, models: Models, runner: Runner, source: Path | BinaryIO) -> Annotation:
+def tag(
+    catalog: Catalog, models: Models, runner: Runner, source: Path | BinaryIO, least: float
+) -> Annotation:
     check_picture(source)
     version = models.current() or _first_version(catalog, models, runner)
     encoder = models.encoder(version.encoder)
@@ -25,10 +27,10 @@ def tag(catalog: Catalog, models: Models, runner: Runner, source: Path | BinaryI
     with models.live.current(version) as replayed:
         if replayed.version.encoder != version.encoder:
             raise ThemetagError("the library has just changed its encoder: ask again")
-        found = replayed.model.annotate(features, regions=regions)
+        found = replayed.model.score(features, regions=regions)
     with catalog.reading() as connection:
         themes = arrangement(connection).shown(found.themes)
-    return Annotation(models.identity().as_listed(found.tags), themes)
+    return Annotation(models.identity().as_listed(found.at_least(least)), themes)
 
 
 def _first_version(catalog: Catalog, models: Models, runner: Runner) -> ModelVersion:

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import sqlalchemy as sa
 
+from indexer.attributes import as_text
 from indexer.catalog import files, printed, roots
 from indexer.catalog.arrangement import Arrangement, arrangement
 from indexer.catalog.pictures import Entry
@@ -45,8 +46,8 @@ def _document(
         themes,
         branches,
         folders=tuple({path.parent.as_posix() for path in paths}),
-        ref=entry.ref or entry.labels.ref,
-        attributes=entry.attributes,
+        ref=entry.reference,
+        attributes={name: as_text(value) for name, value in entry.attributes.items()},
         position=entry.encoded or 0,
         parents=tuple(folder.as_posix() for folder in lineage),
         names=tuple(path.name for path in paths) or (PurePath(entry.path).name,),

@@ -123,7 +123,19 @@ def test_tagging_stores_nothing(client):
     assert tagged["themes"]
     assert status() == before
     assert client.post("/api/tag", files={"file": ("a.jpg", b"text")}).status_code == 422
-    assert client.post("/api/tag", files=[("file", jpeg("snow", 50))] * 2).status_code == 400
+    assert client.post("/api/tag", files=[("file", b"x")] * 51).status_code == 400
+
+
+def test_tagging_takes_several_files_a_number_of_tags_and_a_threshold(client):
+    def tags(**parameters):
+        files = [("file", content) for content in (jpeg("snow", 50), b"text", jpeg("city", 50))]
+        snow, text, city = client.post("/api/tag", files=files, params=parameters).json()["images"]
+        assert (text["status"], city["tags"][0]["word"].split()[0]) == ("failed", "city")
+        return [tag["score"] for tag in snow["tags"]]
+
+    sure, five = tags(), tags(top=5)
+    assert len(five) == 5 and five[: len(sure)] == sure and five[-1] < 0.5 <= sure[-1]
+    assert (tags(top=1), tags(top=5, threshold=0.5), tags(threshold=0)[:5]) == (sure[:1], sure, five)
 
 
 def test_tagging_works_before_the_library_has_a_picture(library):

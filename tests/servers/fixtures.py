@@ -1,12 +1,16 @@
 """Fixtures over the servers of scripts/servers.py. Each gives a test a place of its own, and clears it."""
 
 import os
+import shutil
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import pytest
 
 from indexer.settings import read_settings
+from scripts.servers import PgBouncer
 from tests.servers import places
 from tests.servers.proxy import Proxy
 
@@ -55,6 +59,23 @@ def broker_url():
 def database_url():
     with places.database(named("TEST_DATABASE_URL")) as url:
         yield url
+
+
+@pytest.fixture
+def pooled_database_url(database_url):
+    """The same database, through PgBouncer in transaction mode."""
+    if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
+        pytest.skip("pgbouncer is not installed")
+    # Pytest's own folders are closed to the user that it runs as.
+    with TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        pooler = PgBouncer(Path(folder, "pgbouncer"), Path(program), database_url)
+        pooler.start()
+        try:
+            pooler.wait()
+            yield pooler.url
+        finally:
+            pooler.stop()
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ from uuid import uuid4
 
 
 @contextmanager
-def database(server):
+def database(server, template="template1"):
     import psycopg
 
     name = f"test_{uuid4().hex[:12]}"
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     try:
         yield urlsplit(server)._replace(path=f"/{name}").geturl()
     finally:

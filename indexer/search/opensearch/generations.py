@@ -23,7 +23,8 @@ class Generations:
             if meta.get("library") != self._library:
                 raise Refusal(
                     f"the OpenSearch index {name} is not this library's, and was left alone: "
-                    "give THEMETAG_OPENSEARCH_INDEX another name, or leave it out"
+                    "give THEMETAG_OPENSEARCH_INDEX another name, or leave it out; "
+                    "if this library is a copy of one that is gone, delete that index"
                 )
             if meta["format"] > FORMAT:
                 raise Refusal(
@@ -38,7 +39,8 @@ class Generations:
         return live is not None and self._metas(live).get(live, {}).get("format", FORMAT) == FORMAT
 
     def is_filling(self) -> bool:
-        return self._client.indices.exists_alias(name=self.next)
+        # To ask for an alias as such takes a permission on every index of the cluster.
+        return self.behind(self.next) is not None
 
     def begin(self) -> str:
         """Shards and replicas are left to the cluster's index templates."""

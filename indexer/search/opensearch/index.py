@@ -11,7 +11,7 @@ from opensearchpy import OpenSearch
 
 from annotator.arrays import Ints
 from indexer.catalog.rows import batched
-from indexer.opensearch.bulk import send_bulk
+from indexer.opensearch.bulk import TOO_LARGE, send_bulk
 from indexer.opensearch.connection import OpenSearchError
 from indexer.opensearch.features import feature_name
 from indexer.records import Facets
@@ -162,7 +162,7 @@ class OpenSearchIndex:
         for change, outcome in zip(batch, outcomes, strict=True):
             if outcome.kind == _NO_INDEX:
                 raise self._missing()
-            if outcome.status == 400 and outcome.kind != "index_closed_exception":
+            if outcome.status in (400, TOO_LARGE) and outcome.kind != "index_closed_exception":
                 refused[change.id] = f"OpenSearch refused it: {outcome.reason}"
             elif outcome.kind not in ("", "version_conflict_engine_exception"):
                 raise Outage(f"the OpenSearch index {alias} takes no writes: {outcome.reason}")

@@ -81,7 +81,7 @@ def test_a_rate_spaces_pages_of_a_seconds_worth(shop, proxy, monkeypatch):
     monkeypatch.setattr(run, "monotonic", lambda: 100.0)
     shop.fill(5)
     shop.enrich(in_place=True, rate=2, stop=Recorded())
-    assert [r.body.count(b'"update"') for r in proxy.requests if "_bulk" in r.path] == [2, 2, 1]
+    assert [r.body.count(b'"index"') for r in proxy.requests if "_bulk" in r.path] == [2, 2, 1]
     assert waits == [0, 1, 1, 0, 1, 1]
 
 

@@ -146,3 +146,22 @@ def _words() -> None:
 def _documents_with_equal_ids() -> None:
     op.add_column("documents", sa.Column("shared_id", sa.LargeBinary))
     op.create_index("ix_documents_shared_id", "documents", ["shared_id"])
+
+
+@_topic
+def _references_and_home() -> None:
+    op.create_table(
+        "home",
+        sa.Column("name", sa.Text, nullable=False),
+        *(sa.Column(part, sa.LargeBinary, nullable=False) for part in ("host", "place", "number")),
+    )
+    op.add_column("pictures", sa.Column("reference", sa.Text))
+    op.execute("UPDATE pictures SET reference = ref WHERE ref IS NOT NULL")
+    labelled = sa.text("SELECT number, labels FROM pictures WHERE ref IS NULL AND labels IS NOT NULL")
+    rows = op.get_bind().execute(labelled.columns(labels=sa.JSON))
+    if refs := [{"row": number, "ref": labels["ref"]} for number, labels in rows if labels.get("ref")]:
+        op.get_bind().execute(sa.text("UPDATE pictures SET reference = :ref WHERE number = :row"), refs)
+    some = sa.text("reference IS NOT NULL")
+    op.create_index(
+        "ix_pictures_reference", "pictures", ["reference"], sqlite_where=some, postgresql_where=some
+    )
