@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from datetime import datetime
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TextIO
@@ -38,6 +39,7 @@ from indexer.records import (
     Failure,
     ListedTheme,
     Notice,
+    Occasion,
     Occasions,
     Picture,
     Results,
@@ -360,6 +362,12 @@ class Library:
     def occasions(self, limit: int | None = None, offset: int = 0, filter: str = "") -> Occasions:
         """Runs of pictures that are close in time and place, newest first."""
         return self._occasions.newest(limit, offset, filter)
+
+    def occasion(self, at: datetime, filter: str = "") -> Occasion:
+        """The one that was going on at a moment, by the camera's clock."""
+        if found := self._occasions.at(at.replace(tzinfo=None), filter):
+            return found
+        raise lookup.NotFound(f"there is no occasion at {at}: `themetag occasions` lists them")
 
     def strips(self, picture: Name, limit: int = 20, filter: str = "") -> list[Strip]:
         """Related pictures by occasion, by theme and by likeness. No picture is in two strips."""

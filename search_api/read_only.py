@@ -22,6 +22,7 @@ ROUTES = {
     "/api/images/{id}/where",
     "/api/model",
     "/api/occasions",
+    "/api/occasions/{at}",
     "/api/search",
     "/api/status",
     "/api/tag",

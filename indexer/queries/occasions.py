@@ -72,7 +72,7 @@ class Timeline:
                 before = self._shots.pop(id, None)
                 if listed and status == "done" and facts and facts.get("dated"):
                     position = tuple(facts["position"]) if "position" in facts else _NOWHERE
-                    self._shots[id] = Shot(id, taken, position)
+                    self._shots[id] = Shot(id, taken.replace(microsecond=0), position)
                 differs = differs or before != self._shots.get(id)
         self._revision = revision
         return differs
@@ -100,10 +100,10 @@ class OccasionFinder:
         page = runs[offset:][:limit]
         return Occasions(len(runs), tuple(self._described(version, run, filter) for run in page))
 
-    def of(self, picture: Picture, filter: str) -> Occasion | None:
+    def at(self, moment: datetime, filter: str) -> Occasion | None:
         runs, version = self._timeline.runs(), self._models.current()
-        at = bisect_right(runs, picture.taken, key=lambda run: run[0].taken) - 1
-        if version is None or at < 0 or all(shot.id != picture.id for shot in runs[at]):
+        at = bisect_right(runs, moment, key=lambda run: run[0].taken) - 1
+        if version is None or at < 0 or runs[at][-1].taken < moment:
             return None
         run = runs[at]
         if filter:

@@ -25,7 +25,8 @@ def strips(
         arranged = arrangement(connection)
     found: list[Strip] = []
     seen: set[str] = set()
-    for strip, narrowed in _ways(picture, arranged, occasions.of(picture, filter)):
+    occasion = occasions.at(entry.taken.replace(microsecond=0), filter) if entry.facts.dated else None
+    for strip, narrowed in _ways(picture, arranged, occasion):
         related = finder.related(entry, min(limit + len(seen), MAX_LIMIT), narrowed, None, filter)
         if hits := tuple(other for other in related if other.id not in seen)[:limit]:
             found.append(Strip(strip.kind, strip.title, strip.query, strip.theme, hits))

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
+from indexer import records
 from indexer.records import Correction, ListedTheme, MergedTheme
 from indexer.search.syntax import quote
 from search_api.routes.parameters import Filter, Limit, TheLibrary, ThePicture
@@ -136,7 +137,7 @@ def merge_theme(library: TheLibrary, id: str, body: Merge) -> ListedTheme:
     return library.merge_themes(id, body.into)
 
 
-@router.delete("/themes/{id}/merge")
+@router.post("/themes/{id}/unmerge")
 def unmerge_theme(library: TheLibrary, id: str) -> ListedTheme:
     """Take a theme out of the one that it was merged into, or else all others out of it."""
     return library.unmerge_theme(id)
@@ -157,10 +158,18 @@ def occasions(
 ) -> Occasions:
     """Runs of pictures that are close in time and place, newest first. Each `query` finds its pictures."""
     found = library.occasions(limit, offset, filter)
-    return Occasions(
-        found.total,
-        [Occasion(o.title, o.first, o.last, o.size, o.query, o.place, o.theme, o.cover) for o in found],
-    )
+    return Occasions(found.total, list(map(_occasion, found)))
+
+
+@router.get("/occasions/{at}")
+def occasion(library: TheLibrary, at: datetime, filter: Filter = "") -> Occasion:
+    """The occasion that was going on at a moment, by the camera's clock."""
+    return _occasion(library.occasion(at, filter))
+
+
+def _occasion(of: records.Occasion) -> Occasion:
+    """Its pictures are typed again, so that the read-only token gets only what it may see of them."""
+    return Occasion(of.title, of.first, of.last, of.size, of.query, of.place, of.theme, of.cover)
 
 
 @router.get("/images/{id}/strips")

@@ -55,7 +55,6 @@ export const [patch, post] = ["PATCH", "POST"].map(sending);
 /** For work that takes as long as the library is large. */
 const PATIENT = { signal: null };
 const pictureRoute = (id) => `/api/images/${encodeURIComponent(id)}`;
-const themeRoute = (id) => `/api/themes/${encodeURIComponent(id)}`;
 
 async function pictures(ids) {
   const found = [];
@@ -74,7 +73,6 @@ export const api = {
     request(address("/api/search", parameters), example && { method: "POST", body: withFile(example) }),
   picture: (id, evidence = false) => get(pictureRoute(id), { evidence }),
   pictures,
-  related: async (id, parameters) => (await get(`${pictureRoute(id)}/related`, parameters)).hits,
   original: (picture) => `${pictureRoute(picture.id)}/original`,
   where: (id, word) => get(`${pictureRoute(id)}/where`, { word }),
   changes: (cursor, limit) => within(15_000, "/api/changes", { cursor, limit }),
@@ -97,8 +95,6 @@ export const api = {
   words: async (prefix, limit) => (await get("/api/words", { prefix, limit })).words,
   unsure: async (parameters) => (await get("/api/unsure", parameters)).hits,
   themes: async () => (await get("/api/themes")).themes,
-  theme: (id) => get(themeRoute(id), { limit: 0 }),
-  renameTheme: (id, name) => patch(themeRoute(id), { name }),
   status: () => within(15_000, "/api/status"),
   failures: () => get("/api/failures"),
   incidents: () => get("/api/incidents"),

@@ -1,45 +1,81 @@
-from itertools import product
+from datetime import datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.indexer import tiny
-from tests.search_api.pages.acting import button, heading, tiles
-from tests.search_api.serving import (
-    named,
-    serving,
-)
+from tests.indexer.dated import save_dated
+from tests.indexer.test_themes import themed  # noqa: F401
+from tests.search_api.pages.acting import button, heading, message, tiles
+from tests.search_api.serving import named, serving
 
 
-def test_library_is_walked_theme_by_theme_and_a_theme_renamed(client, visit):
-    picture = named(client, "city10")
-    page = visit(client, f"/pictures/{picture['id']}")
-    expect(page.locator(".strip")).to_have_count(len(picture["themes"]) + 1)
-    page.locator(".strip .tile").first.click()
-    expect(heading(page)).not_to_have_text("city10.jpg")
-    page.locator(".strip h2 a").first.click()
-    button(page, "Rename this theme").click()
-    page.keyboard.type("Weekends\n")
-    expect(heading(page)).to_have_text("Weekends")
-
-    page.get_by_label("Pages").get_by_role("link", name="Themes").click()
-    page.get_by_label("Find a theme").fill("week")
-    expect(page.locator(".card strong")).to_have_text(["Weekends"])
-    expect(page.locator(".card img")).to_have_count(3)
+@pytest.fixture
+def client(themed, kept):  # noqa: F811
+    return kept(serving(themed))
 
 
-def test_tree_of_themes_is_walked_down_and_up_again(library, photos, kept, visit):
-    for group, kind, shot in product(range(4), range(5), range(4)):
-        subject = f"group{group} kind{kind}"
-        tiny.save(photos / f"{subject} {shot}.jpg", subject, shot, [f"group{group}", subject])
-    library.add(photos)
-    client = kept(serving(library))
-    themes = client.get("/api/themes").json()["themes"]
-    branch = next(top for top in themes if not top["parent"] and top["id"] in {t["parent"] for t in themes})
-    children = [theme["label"] for theme in themes if theme["parent"] == branch["id"]]
+def titles(page):
+    return page.locator(".card strong")
+
+
+def card(page, title):
+    return page.locator(".card").filter(has=page.get_by_text(title, exact=True))
+
+
+def test_the_tree_is_walked_and_a_name_shows_at_once_also_after_back(client, visit):
     page = visit(client, "/themes")
-    expect(page.locator(".card")).to_have_count(sum(not theme["parent"] for theme in themes))
-    page.locator(f".card[href$='/{branch['id']}']").click()
-    expect(page.locator(".card strong")).to_have_text(children)
-    expect(tiles(page)).to_have_count(branch["size"])
-    page.locator(".card").first.click()
-    expect(page.get_by_label("Broader themes").get_by_role("link")).to_have_text(["Themes", branch["label"]])
+    expect(titles(page)).to_have_count(4)
+    expect(card(page, "Dogs").locator("img")).to_have_count(3)
+    card(page, "Dogs").click()
+    expect(tiles(page)).to_have_count(8)
+    card(page, "in the snow").click()
+    expect(heading(page)).to_have_text("Dogs in the snow")
+    page.get_by_label("Broader themes").get_by_role("link", name="Dogs").click()
+    expect(heading(page)).to_have_text("Dogs")
+    button(page, "Rename this theme").click()
+    page.keyboard.insert_text("Rex 🐕‍🦺")
+    page.keyboard.press("Enter")
+    expect(heading(page)).to_have_text("Rex 🐕‍🦺")
+
+    for title in ("Rex 🐕‍🦺 in the snow", "Rex 🐕‍🦺", "Themes"):
+        page.go_back()
+        expect(heading(page)).to_have_text(title)
+    expect(card(page, "Rex 🐕‍🦺")).to_be_visible()
+    page.get_by_label("Find a theme").fill("Kitties")
+    expect(titles(page)).to_have_text(["Cats"])
+
+
+def test_a_theme_is_merged_hidden_and_turned_into_a_tag(client, visit):
+    ids = {theme["title"]: theme["id"] for theme in client.get("/api/themes").json()["themes"]}
+    page = visit(client, f"/themes/{ids['Cakes']}")
+    button(page, "Merge").click()
+    page.get_by_role("dialog").get_by_role("button", name="Cats").click()
+    expect(tiles(page)).to_have_count(16)
+    page.goto(f"/themes/{ids['Cakes']}")
+    expect(page).to_have_url(f"/themes/{ids['Cats']}")
+    button(page, "Take Cakes out again").click()
+    expect(page.locator(".heading")).to_contain_text("8 pictures")
+
+    button(page, "Turn into a tag").click()
+    page.keyboard.type("Mis\n")
+    expect(message(page)).to_have_text("Added “Mis” to 8 pictures")
+    button(page, "Hide").click()
+    expect(button(page, "Show again")).to_be_visible()
+    page.get_by_label("Pages").get_by_role("link", name="Themes").click()
+    expect(titles(page)).to_have_count(3)
+    expect(page.locator(".left-over .chip")).to_have_text(["Cats"])
+
+
+def test_strips_lead_from_a_picture_to_its_occasion_and_its_theme(themed, client, photos, visit):  # noqa: F811
+    for shot in range(20, 25):
+        save_dated(
+            photos / f"sail{shot}.jpg", "boat", shot, datetime(2024, 7, 3, 10) + timedelta(minutes=shot)
+        )
+    themed.add(photos)
+    page = visit(client, f"/pictures/{named(client, 'sail20')['id']}")
+    expect(page.locator(".strip h2")).to_have_text(["3 July 2024 · Boats", "Boats", "More like it"])
+    page.locator(".strip h2 a").first.click()
+    expect(heading(page)).to_have_text("3 July 2024 · Boats")
+    expect(tiles(page)).to_have_count(5)
+    page.get_by_role("link", name="Occasions").click()
+    expect(titles(page)).to_have_text(["3 July 2024"])

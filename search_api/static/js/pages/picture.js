@@ -1,21 +1,19 @@
-// One picture: large, with its tags, and below it a strip of related pictures for each of its themes.
+// One picture: large, with its tags, and below it strips of related pictures.
 
 import { abilities } from "../abilities.js";
 import { api } from "../api.js";
 import { forget } from "../corrections.js";
 import { fill, h, icon, iconButton } from "../dom.js";
-import { altText, fileName, folderOf, moment, percent, sentence } from "../format.js";
+import { altText, fileName, folderOf, moment, sentence } from "../format.js";
 import { links, term } from "../links.js";
 import { emptyState } from "../parts/empty.js";
 import { place } from "../parts/panel.js";
-import { strip } from "../parts/strip.js";
+import { relatedStrips } from "../parts/strip.js";
 import { tagEditor } from "../parts/tag-editor.js";
 import { whereIn } from "../parts/where.js";
 import { back, go } from "../router.js";
 import { beside } from "../trail.js";
 
-const STRIP_PICTURES = 20;
-const FIRST_IN_SIGHT = 4;
 const SWIPE_PX = 60;
 
 export async function picturePage({ id, trail, signal }) {
@@ -30,7 +28,7 @@ export async function picturePage({ id, trail, signal }) {
   const image = place((error) => (error ? h("p", {}, icon("warning"), sentence(error)) : large(picture)));
   const captions = place((texts) => texts.map((text) => h("p", {}, text)));
   const facts = place(details);
-  const below = place(() => strips(picture));
+  const below = place(() => relatedStrips(picture));
   let turn = 0;
   if (next) new Image().src = api.preview(next);
 
@@ -39,8 +37,8 @@ export async function picturePage({ id, trail, signal }) {
     image.update(picture.error, picture.width, picture.height);
     captions.update([...(picture.titles ?? []), ...picture.captions]);
     facts.update({ ...picture, tags: null, suggestions: null, removed: null, themes: null });
-    // Strips that changed with every retagging would move under the pointer.
-    below.update(picture.status, picture.themes.length > 0);
+    // Strips that changed with every weight would move under the pointer.
+    below.update(picture.status, picture.themes.map(({ label }) => label).sort());
     editor.update(picture);
   }
 
@@ -147,34 +145,5 @@ function details(picture) {
     h("section", {}, h("h2", {}, "Details"), h("dl", {}, list)),
     picture.text?.length > 0 &&
       h("section", {}, h("h2", {}, "Text in the picture"), h("p.text", {}, picture.text.join("\n"))),
-  ];
-}
-
-/** Themes overlap, so each strip begins with pictures that those before it did not begin with. */
-function varied(id) {
-  const seen = new Set();
-  let earlier = null;
-  return (theme) => async () => {
-    const found = api.related(id, { theme, limit: STRIP_PICTURES });
-    await (earlier = Promise.allSettled([earlier, found]));
-    const pictures = (await found).sort((one, other) => seen.has(one.id) - seen.has(other.id));
-    for (const picture of pictures.slice(0, FIRST_IN_SIGHT)) seen.add(picture.id);
-    return pictures;
-  };
-}
-
-function strips({ id, status, themes }) {
-  if (status !== "done") return [];
-  const related = varied(id);
-  const byTheme = themes.map((theme) => {
-    const heading = h("h2", {}, icon("themes"), h("a", { href: links.theme(theme.id) }, theme.label));
-    return strip([heading, h("small", {}, `${percent(theme.weight)} of this picture`)], related(theme.id));
-  });
-  const lookalikes = h("a", { href: links.search(`like:${id}`) }, "All that look like it");
-  return [
-    ...byTheme,
-    strip([h("h2", {}, "Related"), h("small", {}, lookalikes)], () =>
-      api.related(id, { limit: STRIP_PICTURES }),
-    ),
   ];
 }

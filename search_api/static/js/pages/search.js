@@ -20,7 +20,7 @@ export async function searchPage({ parameters, signal }) {
 
   const feed = new Feed(query, example, signal);
   const labels = new Map();
-  const learnLabels = async () => (await api.themes()).forEach((theme) => labels.set(theme.id, theme.label));
+  const learnLabels = async () => (await api.themes()).forEach((theme) => labels.set(theme.id, theme.title));
   const [page] = await Promise.all([feed.firstPage(), learnLabels()]);
 
   const linkTo = (text) => links.search(text, exampleName);
@@ -75,7 +75,7 @@ function filterChips(query, labels, linkTo) {
   return all.filter(asFilter).map((text) => {
     const { name, value } = asFilter(text);
     const shown = {
-      theme: () => [icon("themes"), labels.get(value) ?? value],
+      theme: () => [icon("themes"), value === "none" ? "In no theme" : (labels.get(value) ?? value)],
       folder: () => [icon("folder"), fileName(value)],
       like: () => [h("img", { src: api.thumbnail({ id: value }), alt: "" }), "Looks like this"],
     };
