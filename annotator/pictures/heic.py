@@ -4,7 +4,7 @@ import struct
 from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 
-from PIL import Image, ImageChops, ImageStat
+from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 from annotator.pictures.heif import Container, Item
 from annotator.pictures.hevc import Decoder, Frame
@@ -18,6 +18,8 @@ _FACTORS = (16, 8, 4, 2, 1)
 _UNSMOOTHED_FROM = 4
 """Reduced this much, the edges of the codec's blocks no longer show."""
 _THREADS = 4
+_SHARPER = ImageFilter.UnsharpMask(radius=0.7, percent=100, threshold=0)
+"""An iPhone's thumbnail is soft. This gives its edges the contrast that they have in the reduced photo."""
 _SAMPLE_SIDE = 8
 _SAME_PIXELS = 10
 """The mean difference, of 255, up to which a tile and its part of the thumbnail show the same."""
@@ -37,7 +39,7 @@ def reduced_heic(container: Container, side: int) -> Image.Image:
             if thumbnail.is_framed_like(picture):
                 image = thumbnail.decode(side)
                 if picture.is_shown_by(image):
-                    return thumbnail.upright(image)
+                    return thumbnail.upright(image).filter(_SHARPER)
     return picture.upright(picture.decode(side))
 
 

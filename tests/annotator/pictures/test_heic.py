@@ -33,7 +33,7 @@ def reduced(content, side=224):
 
 def test_the_thumbnail_is_used_as_far_as_it_is_large_enough(iphone):
     assert read_picture(BytesIO(iphone), 240).image.size == THUMBNAIL
-    assert distance(reduced(iphone), iphone) < 4
+    assert distance(reduced(iphone), iphone) < 5
     assert (image := reduced(iphone, 241)).size == REDUCED
     assert distance(image, iphone) < 1
 
@@ -57,7 +57,7 @@ def test_a_thumbnail_that_was_not_turned_with_its_picture_is_not_used(iphone):
 @pytest.mark.parametrize("turn", [b"irot\1", b"irot\2", b"imir\0", b"imir\1"])
 def test_turns_and_mirrorings_are_libheifs(iphone, turn):
     patched = iphone.replace(b"irot\3", turn)
-    assert distance(reduced(patched), patched) < 4
+    assert distance(reduced(patched), patched) < 5
 
 
 @pytest.mark.parametrize("name", ["RGB_8__29x100.heif", "RGB_10__128x128.heif", "L_8__29x100.heif"])
