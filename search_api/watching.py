@@ -7,12 +7,12 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from watchfiles import Change, watch
-
 from annotator.pictures.companions import may_be_companion
 from annotator.pictures.names import is_picture_name
 from annotator.pictures.packages import is_litter
+from annotator.pictures.walk import linked_folders
 from indexer.library import Library
+from search_api.folder_changes import FolderChanges
 
 logger = logging.getLogger(__name__)
 
@@ -36,34 +36,31 @@ class Watcher:
                 stop.wait(RETRY_SECONDS)
 
     def _follow(self, stop: threading.Event) -> None:
-        """Returns when a drive is plugged in or out there, which ends the system's watch."""
+        """Returns when the watch must be set anew: for a new link, or a drive that is plugged in or out."""
         identity = self._identity()
         if identity is None:
             self._library.note_away(self._folder)
             while self._identity() is None and not stop.is_set():
                 stop.wait(1)
             return
-        real, scanned = self._folder.resolve(), -math.inf
-        for changes in watch(
-            real,
-            watch_filter=None,
-            stop_event=stop,
-            rust_timeout=500,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        ):
-            if self._identity() != identity:
-                return
+        linked = linked_folders(self._folder, skip=[self._library.folder])
+        with FolderChanges([self._folder, *linked]) as changes:
             # The first scan starts once the watch is set, so that nothing can fall between them.
-            if time.monotonic() - scanned > RESCAN_SECONDS:
-                self._scan([self._folder])
-                scanned = time.monotonic()
-            places = {self._place(change, Path(path).relative_to(real)) for change, path in changes}
-            self._scan(filter(None, places))
+            scanned = -math.inf
+            while self._identity() == identity and changes.are_heard():
+                if time.monotonic() - scanned > RESCAN_SECONDS:
+                    self._scan([self._folder])
+                    scanned = time.monotonic()
+                paths = changes.take(stop)
+                if stop.is_set() or self._identity() != identity:
+                    return
+                if any(path.is_symlink() and path.is_dir() and path not in linked for path in paths):
+                    return
+                self._scan(set(filter(None, map(self._place, paths))))
 
-    def _place(self, change: Change, relative: Path) -> Path | None:
+    def _place(self, path: Path) -> Path | None:
         """What to scan for a change, so that the outcome is that of scanning the whole folder."""
-        path = self._folder / relative
+        relative = path.relative_to(self._folder)
         steps = (*reversed(relative.parents), relative)[1:]
         is_ours = path.resolve().is_relative_to(self._library.folder.resolve())
         if is_ours or any(is_litter(self._folder / step) for step in steps):
@@ -73,7 +70,7 @@ class Watcher:
             if (self._folder / step).is_symlink():
                 return self._folder / step.parent
         if path.is_dir():
-            return None if change == Change.modified else path
+            return path
         if may_be_companion(path.name):
             return path.parent
         if is_picture_name(path.name) or not path.exists():

@@ -61,6 +61,13 @@ def walk(paths: Iterable[Path], skip: Iterable[Path] = ()) -> Iterator[Entry]:
         yield from walker.visit(absolute(path))
 
 
+def linked_folders(root: Path, skip: Iterable[Path] = ()) -> list[Path]:
+    """The links by which a walk of `root` leaves its tree."""
+    walker = _Walker(skip, with_files=False)
+    deque(walker.visit(absolute(root)), maxlen=0)
+    return walker.followed
+
+
 class _Folder:
     """One listing of a folder, which also tells which sidecars there are."""
 
@@ -89,6 +96,11 @@ class _Folder:
         yield from (PassedOver(self.path / name) for name in others if name not in self._claimed)
         return folders
 
+    def folders(self) -> list[os.DirEntry[str]]:
+        # DirEntry.is_dir raises for a link that leads in a circle.
+        near = (entry for entry in self.entries if entry.is_dir(follow_symlinks=False) or entry.is_symlink())
+        return [entry for entry in near if os.path.isdir(entry) and not is_litter(entry.path)]  # noqa: PTH112
+
     def found(self, name: str, status: os.stat_result) -> Found | Unlistable:
         path = self.path / name
         if not stat.S_ISREG(status.st_mode):
@@ -100,7 +112,9 @@ class _Folder:
 
 
 class _Walker:
-    def __init__(self, skip: Iterable[Path]) -> None:
+    def __init__(self, skip: Iterable[Path], with_files: bool = True) -> None:
+        self._with_files = with_files
+        self.followed: list[Path] = []
         self._skip = {_real(path) for path in skip}
         self._entered = set(self._skip)
         self._parent: _Folder | None = None
@@ -133,8 +147,11 @@ class _Walker:
                 yield PassedOver(path)
                 continue
             self._entered.add(real)
+            if path != root and path.is_symlink():
+                self.followed.append(path)
             try:
-                below = yield from _Folder(path).contents()
+                folder = _Folder(path)
+                below = (yield from folder.contents()) if self._with_files else folder.folders()
             except OSError as error:
                 yield _unlistable(path, error)
                 continue

@@ -1,10 +1,10 @@
+import mimetypes
 import os
 from pathlib import Path
 
 import pytest
 
 from indexer.library import Library
-from search_api import watching
 from tests.indexer import tiny
 from tests.search_api.serving import eventually, hits, idle, jpeg, named, serving, words
 
@@ -67,12 +67,25 @@ def test_folder_that_was_away_is_followed_again(watched, photos):
     holds(watched, photos, "old/beach0", "old/beach1", "city")
 
 
-def test_name_that_is_not_utf_8_does_not_end_the_watch(watched, photos, monkeypatch):
-    monkeypatch.setattr(watching, "RETRY_SECONDS", 0.1)
-    tiny.save(photos / os.fsdecode(b"b\xe5d.jpg"), "snow")
-    holds(watched, photos, "old/beach0", "old/beach1", "b?d")
+def test_name_that_is_not_utf_8_does_not_end_the_watch(watched, photos):
+    tiny.save(photos / os.fsdecode(b"\xf8/b\xe5d.jpg"), "snow")
+    holds(watched, photos, "old/beach0", "old/beach1", "?/b?d")
     tiny.save(photos / "city.jpg", "city")
-    holds(watched, photos, "old/beach0", "old/beach1", "b?d", "city")
+    holds(watched, photos, "old/beach0", "old/beach1", "?/b?d", "city")
+
+
+def test_a_linked_folder_is_watched_too(watched, photos):
+    tiny.save(photos.parent / "drive/snow.jpg", "snow")
+    (photos / "link").symlink_to(photos.parent / "drive")
+    holds(watched, photos, "old/beach0", "old/beach1", "link/snow")
+    tiny.save(photos.parent / "drive/city.jpg", "city")
+    holds(watched, photos, "old/beach0", "old/beach1", "link/snow", "link/city")
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(library):
+    mimetypes.add_type("text/plain", ".js")
+    with serving(library) as client:
+        assert client.get("/static/js/main.js").headers["content-type"].startswith("text/javascript")
 
 
 def test_library_inside_the_folder_is_not_taken_in(tiny_encoder, photos):

@@ -25,7 +25,7 @@ from themetag.cli import (
     themes,
     words,
 )
-from themetag.cli.output import say
+from themetag.cli.output import allow_any_text, say
 
 app = typer.Typer(
     help="Tag pictures in your own vocabulary, search them, and link them through shared themes.",
@@ -80,6 +80,7 @@ def _spare_the_processor() -> None:
 
 def main() -> None:
     _spare_the_processor()
+    allow_any_text()
     try:
         app()
     except (ThemetagError, OSError) as error:

@@ -1,5 +1,6 @@
 """What commands print: results on standard output, messages and progress on standard error."""
 
+import io
 import json
 import sys
 import time
@@ -18,6 +19,17 @@ LOG_INTERVAL = 10.0
 
 # File names and keywords must not be able to steer the terminal.
 _CONTROL_CHARACTERS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code not in b"\n\t"}
+
+
+def allow_any_text() -> None:
+    """Pipes and files get UTF-8, and not Windows' code page. An old terminal shows what it can.
+
+    Line ends are left as they are written, or a CSV's would be doubled on Windows.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding, errors = (stream.encoding, "replace") if stream.isatty() else ("utf-8", stream.errors)
+            stream.reconfigure(encoding=encoding, errors=errors, newline=None if stream.isatty() else "")
 
 
 def emit(record: dict[str, Any], text: str, as_json: bool) -> None:
