@@ -1,9 +1,12 @@
 """Several keywords in one cell of a table: taking them apart, and joining them so that they come back."""
 
 import ast
+import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+
+from annotator.labels.label_studio import words_in
 
 _SEMICOLON = r"(?<!\\);"
 # Not the comma before a person's initials.
@@ -21,6 +24,10 @@ def keyword_splitter(cells: Iterable[str]) -> re.Pattern[str]:
 
 
 def split_keywords(cell: str, splitter: re.Pattern[str]) -> list[str]:
+    if cell.startswith(('{"', '[{"')):
+        with suppress(ValueError, RecursionError, AttributeError):
+            values = json.loads(cell if cell[0] == "[" else f"[{cell}]")
+            return [str(word) for value in values for word in words_in(value)]
     if _LIST.fullmatch(cell):
         with suppress(SyntaxError, ValueError):
             return [ast.literal_eval(item) for item in _ITEM.findall(cell)]

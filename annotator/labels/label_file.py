@@ -3,22 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-
-from bs4 import UnicodeDammit
 
 from annotator.errors import ThemetagError
 from annotator.labels.cells import keyword_splitter, split_keywords
-from annotator.labels.folders import folder_rows
+from annotator.labels.folders import read_folder
 from annotator.labels.locating import Locator
 from annotator.labels.records import is_json, json_rows
-from annotator.labels.rows import BadLabels, Row
-from annotator.labels.tables import flickr_rows, is_flickr, table_rows
+from annotator.labels.rows import BadLabels, LabelledPicture, Labels, Row, decoded
+from annotator.labels.tables import flickr_rows, is_flickr, table_rows, workbook_rows
 from annotator.pictures.keywords import distinct, tidy
 from annotator.pictures.limits import PastLimit, check_captions, check_keywords
 from annotator.pictures.names import absolute, is_picture_name
+from annotator.workbook import is_workbook
 
 MAX_LABEL_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
@@ -27,37 +24,17 @@ MAX_NAME_LENGTH = 4_096
 
 # Only an escape in JSON can give these. The other surrogates stand for bytes that are not UTF-8.
 _NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
-_UNICODE = ("utf-8", "utf-16le", "utf-16be")
-# What Excel's plain "CSV" means in western Europe and the Americas.
-_EXCEL_ENCODING = "windows-1252"
-
-
-@dataclass(frozen=True, slots=True)
-class LabelledPicture:
-    path: Path
-    named: str
-    """The path as it was typed."""
-    row: int
-    """The first row that names the picture."""
-    keywords: tuple[str, ...] = ()
-    captions: tuple[str, ...] = ()
-    context: str = ""
-    ref: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Labels:
-    rows: tuple[LabelledPicture, ...]
-    missing: tuple[LabelledPicture, ...]
-    """Pictures whose file is not there. They are not among `rows`."""
-    notes: tuple[str, ...] = ()
-    """Choices made in reading that the user should hear of."""
 
 
 def read_labels(path: Path) -> Labels:
     """Read a table, a JSON file, Flickr's captions or a folder. The content tells the kind, not the name."""
     try:
-        return _read_folder(absolute(path)) if path.is_dir() else _read_file(absolute(path))
+        if path.is_dir():
+            return read_folder(absolute(path), _read_file)
+        # YOLO's data.yaml stands for its folder.
+        if path.suffix in (".yaml", ".yml") and path.stat():
+            return read_folder(absolute(path).parent, _read_file)
+        return _read_file(absolute(path))
     except BadLabels as error:
         place = f"{path}, row {error.row}" if error.row else path
         raise ThemetagError(f"{place}: {error}") from error
@@ -67,19 +44,10 @@ def read_labels(path: Path) -> Labels:
         raise ThemetagError(f"{path}: cannot be read ({error.strerror})") from error
 
 
-def _read_folder(folder: Path) -> Labels:
-    rows, notes = folder_rows(folder)
-    if not rows:
-        raise BadLabels("no picture in it has keywords or a caption, or lies in a folder named for its label")
-    labelled = (
-        LabelledPicture(folder / r.named, r.named, r.number, distinct(r.keywords), r.captions) for r in rows
-    )
-    return Labels(tuple(labelled), (), notes)
-
-
 def _read_file(path: Path) -> Labels:
-    text, notes = _text(path)
-    rows = _usable(_rows(text))
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise BadLabels(f"past the limit of {MAX_LABEL_BYTES // 10**6} MB for a label file; split it")
+    rows, notes = _rows_and_notes(path)
     splitter = keyword_splitter(cell for row in rows for cell in row.cells)
     found, missing = list[LabelledPicture](), list[LabelledPicture]()
     for (file, exists), of_file in _by_file(rows, Locator(path.parent)).items():
@@ -87,17 +55,20 @@ def _read_file(path: Path) -> Labels:
     return Labels(tuple(found), tuple(missing), notes)
 
 
-def _text(path: Path) -> tuple[str, tuple[str, ...]]:
-    if path.stat().st_size > MAX_LABEL_BYTES:
-        raise BadLabels(f"past the limit of {MAX_LABEL_BYTES // 10**6} MB for a label file; split it")
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", _EXCEL_ENCODING])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding
+def _rows_and_notes(path: Path) -> tuple[list[Row], tuple[str, ...]]:
+    content = path.read_bytes()
+    if is_workbook(content):
+        return _usable(workbook_rows(content)), ()
+    if content.startswith(b"PAR1"):
+        raise BadLabels(
+            "Parquet is not read; save the labels as CSV or JSON Lines, and the pictures as files"
+        )
+    text, is_unicode = decoded(content)
+    del content
     if not text or text.isspace():
         raise BadLabels("the file is empty")
-    if encoding not in (*_UNICODE, _EXCEL_ENCODING) or "\0" in text:
-        raise BadLabels('not text in a known encoding; in a spreadsheet, save it as "CSV UTF-8"')
     note = f'{path} is not UTF-8 and was read as Windows-1252; if words look wrong, save it as "CSV UTF-8"'
-    return text, () if encoding in _UNICODE else (note,)
+    return _usable(_rows(text)), () if is_unicode else (note,)
 
 
 def _rows(text: str) -> Iterable[Row]:
@@ -129,11 +100,11 @@ def _usable(rows: Iterable[Row]) -> list[Row]:
     return kept
 
 
-def _by_file(rows: Iterable[Row], locator: Locator) -> dict[tuple[Path, bool], list[Row]]:
-    locate = cache(locator.locate)
+def _by_file(rows: Sequence[Row], locator: Locator) -> dict[tuple[Path, bool], list[Row]]:
+    located = locator.locate(row.named for row in rows)
     files = defaultdict(list)
     for row in rows:
-        files[locate(row.named)].append(row)
+        files[located[row.named]].append(row)
     return files
 
 

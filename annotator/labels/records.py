@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from annotator.labels.label_studio import is_task, task_as_record, words_in
 from annotator.labels.rows import BadLabels, Role, Row, columns_of
 
 _BLANKS = re.compile(r"\s*")
@@ -55,7 +56,7 @@ def _without_shapes(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _record_row(number: int, record: Any) -> Row:
-    fields = _fields(number, record)
+    fields = _fields(number, task_as_record(record) if is_task(record) else record)
     return Row(
         number,
         named=next(_texts(fields["path"], number), ""),
@@ -81,8 +82,13 @@ def _texts(fields: list[Any], number: int) -> Iterator[str]:
             # A picture as this program prints it. The model never learns from its own tags.
             case None | "" | {"source": "model"}:
                 pass
-            case str(text) | {"word": str(text)}:
+            case str(text) | {"word": str(text)} | {"path": str(text)}:
                 yield text
+            # Hugging Face's objects, and Label Studio's regions and choices.
+            case {"category": words} | {"categories": words}:
+                yield from _texts([words], number)
+            case dict() if words := list(words_in(value)):
+                yield from _texts([words], number)
             case _:
                 raise BadLabels(f"expected text or a list of texts, not {reprlib.repr(value)}", number)
 

@@ -21,7 +21,9 @@ from textwrap import shorten
 from typing import BinaryIO
 
 from annotator.errors import ThemetagError
+from annotator.words.keyword_list import is_keyword_list, read_keyword_list
 from annotator.words.matching import Matcher, composed
+from annotator.workbook import is_workbook, sheets_of
 
 MAX_FILE_BYTES = 10_000_000
 MAX_WORDS = 100_000
@@ -69,7 +71,7 @@ class Vocabulary:
     @classmethod
     def parse(cls, text: str, name: str) -> "Vocabulary":
         """Read the file format. `name` stands for the text in errors."""
-        entries = list(_read_entries(text, name))
+        entries = list((_read_tree if is_keyword_list(text) else _read_entries)(text, name))
         if len({word for entry in entries for word in (entry.word, *entry.broader)}) > MAX_WORDS:
             raise ThemetagError(f"{name} has over {MAX_WORDS:,} words: keep those that you need")
         return cls(entries, name)
@@ -116,12 +118,17 @@ def list_text(source: Path | BinaryIO, name: str) -> str:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise ThemetagError(f"{name} is over {MAX_FILE_BYTES // 10**6} MB: is it really a list of words?")
+        if is_workbook(data):
+            rows = next(iter(sheets_of(data).values()), [])
+            data = "\n".join("\t".join(row).rstrip() for row in rows).encode()
         # By the byte-order mark: Notepad's "Unicode" and PowerShell's `>` are UTF-16.
         text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise ThemetagError(f"{name} cannot be read as a list of words: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ThemetagError(f"{name} is not UTF-8 text: save it as UTF-8, one word a line") from error
+    except ValueError as error:
+        raise ThemetagError(f"{name}: {error}") from error
     if len(text.splitlines()) > MAX_WORDS:
         raise ThemetagError(f"{name} has over {MAX_WORDS:,} lines: keep the words that you need")
     return text
@@ -149,11 +156,18 @@ def _read_entries(text: str, name: str) -> Iterator[Entry]:
             raise ThemetagError(f"{name}, line {number}: {error}") from error
 
 
+def _read_tree(text: str, name: str) -> Iterator[Entry]:
+    for each in read_keyword_list(text):
+        if max(map(len, (each.word, *each.synonyms))) > MAX_WORD_LENGTH:
+            raise ThemetagError(f"{name}, line {each.line}: a word has over {MAX_WORD_LENGTH} characters")
+        yield Entry(each.word, tuple(each.synonyms), (each.parent,) if each.parent else ())
+
+
 def _read_entry(line: str) -> Entry:
     if "\0" in line:
         raise ValueError("this is not UTF-8 text: save it as UTF-8, one word a line")
     if "\t" in line.rstrip():
-        raise ValueError("tabs and indented trees are not read: write one word a line, as in 'dog < animal'")
+        raise ValueError("tabs between words are not read: write one word a line, as in 'dog < animal'")
     line = composed(line)
     # A spreadsheet puts quotes around a cell that has a comma.
     parts = _LINE.fullmatch(line[1:-1].replace('""', '"') if _QUOTED.fullmatch(line) else line)

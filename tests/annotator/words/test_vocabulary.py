@@ -66,7 +66,7 @@ def test_repeated_lines_are_joined(read):
         ("dog < pet < animal", "line 1"),
         ("= hound", "line 1"),
         ("\\ = hound", "line 1: the line starts with no word"),
-        ("Animals\n\tDog\n\t\t{hound}", "line 2: .*indent"),
+        ("cat\ndog\thound", "line 2: tabs"),
         ("word " * 100, "over 200 characters"),
         ("# nothing\n\n", "has no words"),
         ("båd".encode("latin-1"), "save it as UTF-8"),
