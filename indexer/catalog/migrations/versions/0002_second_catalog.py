@@ -23,10 +23,7 @@ def _facts() -> None:
     """More is read from files now. No sidecar has the time -1, so a scan takes each file for changed."""
     op.add_column("pictures", sa.Column("facts", sa.JSON(none_as_null=True)))
     op.execute("UPDATE files SET sidecar_mtime_ns = -1")
-    op.execute(
-        "INSERT INTO jobs (kind, subject, priority, attempts, again) "
-        "SELECT 'reread', number, 60, 0, false FROM pictures WHERE number % 128 = 1"
-    )
+    _queue_blocks("reread", size=128, priority=60)
 
 
 @_topic
@@ -117,9 +114,14 @@ def _text_in_pictures() -> None:
         sa.Column("content_hash", sa.Text, nullable=False),
         sa.Column("lines", sa.JSON(none_as_null=True), nullable=False),
     )
+    _queue_blocks("ocr_survey", size=1024, priority=70)
+
+
+def _queue_blocks(kind: str, size: int, priority: int) -> None:
+    """A job for each block that has a picture. PostgreSQL leaves gaps in the pictures' numbers."""
     op.execute(
         "INSERT INTO jobs (kind, subject, priority, attempts, again) "
-        "SELECT 'ocr_survey', number, 70, 0, false FROM pictures WHERE number % 1024 = 1"
+        f"SELECT DISTINCT '{kind}', number - (number - 1) % {size}, {priority}, 0, false FROM pictures"
     )
 
 
