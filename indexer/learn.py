@@ -16,7 +16,7 @@ from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.versions import RESTORED, ModelVersion
 from indexer.descriptions import Description
-from indexer.export import backup
+from indexer.export import backup, restoring
 from indexer.ingest import labels, trained
 from indexer.jobs.runner import Runner
 from indexer.models.retagging import queue_retagging
@@ -47,17 +47,20 @@ def learn(
     if request.method:
         find_method(request.method)
     encoder = chosen_encoder(models, request, progress)
-    matched, restored = labels.Matched({}, []), 0
+    matched, restored = labels.Matched({}, []), restoring.Restored()
     if label_file and backup.is_backup(label_file):
-        restored, forgotten = backup.restore(catalog, label_file)
-        matched.skipped.extend(forgotten)
-        backup.restore_theme_names(catalog, label_file)
+        restored = restoring.restore(catalog, store, label_file)
+        matched = labels.Matched({}, restored.skipped, restored.notes)
+        if request.vocabulary is None:
+            request = replace(request, vocabulary=restored.vocabulary)
     elif label_file:
         matched = _usable_rows(catalog, store, label_file, encoder, progress, known_only)
-    number = _submit(catalog, request, matched.descriptions, Priority.LEARN)
+    number = _submit(catalog, request, matched.descriptions, label_file, Priority.LEARN)
     learned = _learned(models, _outcome(catalog, index, runner, number, progress))
     runner.drain(Priority.BACKGROUND, progress)
-    labelled = restored or sum(bool(each.keywords or each.captions) for each in matched.descriptions.values())
+    labelled = restored.pictures or sum(
+        bool(each.keywords or each.captions) for each in matched.descriptions.values()
+    )
     notes = (*matched.notes, _NO_TEXT) if request.encoder and not encoder.reads_text else matched.notes
     return replace(learned, labelled=labelled, skipped=tuple(matched.skipped), notes=notes)
 
@@ -110,18 +113,22 @@ def adopt(
     request = Request(
         model.method, model.encoder, model.vocabulary.to_text() if model.vocabulary else None, source
     )
-    number = _submit(catalog, request, descriptions, Priority.FRESH)
+    number = _submit(catalog, request, descriptions, folder, Priority.FRESH)
     if wait:
         _outcome(catalog, index, runner, number, progress)
 
 
 def _submit(
-    catalog: Catalog, request: Request, descriptions: Mapping[int, Description], priority: int
+    catalog: Catalog,
+    request: Request,
+    descriptions: Mapping[int, Description],
+    source: Path | None,
+    priority: int,
 ) -> int:
     with catalog.writing() as connection:
         advance(connection, requests=1)
         number = read_state(connection).requests
-        labels.apply(connection, number, descriptions)
+        labels.apply(connection, number, descriptions, str(source))
         jobs.enqueue(connection, Kind.LEARN, [number], priority, asdict(request))
         # The training that the library has queued by itself would only come before this one for nothing.
         jobs.cancel(connection, Kind.LEARN, jobs.AUTOMATIC)

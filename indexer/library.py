@@ -33,10 +33,14 @@ from indexer.queries.occasions import OccasionFinder
 from indexer.queries.themes import Themes
 from indexer.records import (
     Added,
+    Checked,
     Correction,
     Count,
     Exported,
     Failure,
+    Folder,
+    Forgotten,
+    KeptAside,
     ListedTheme,
     Notice,
     Occasion,
@@ -45,6 +49,7 @@ from indexer.records import (
     Results,
     Retrained,
     Review,
+    Snapshot,
     Sort,
     Status,
     Strip,
@@ -67,11 +72,11 @@ class Library:
     They import what they need themselves, so that a search loads no decoder and no model.
     """
 
-    def __init__(self, folder: Name | None = None, **settings: str | None) -> None:
-        """Opens the library, or makes it. `settings` are those of `indexer.settings.Settings`."""
+    def __init__(self, folder: Name | None = None, create: bool = True, **settings: str | None) -> None:
+        """Opens the library, or makes it if it may `create`. `settings` are those of `Settings`."""
         self.settings = read_settings(library=folder, **settings)
         self.folder = self.settings.library
-        self._backends = backends = Backends(self.settings)
+        self._backends = backends = Backends(self.settings, create)
         self._catalog, self._store = backends.catalog, backends.store
         self._models, self._index = backends.models, backends.index
         self._finder = Finder(self._catalog, self._models, self._index)
@@ -114,11 +119,13 @@ class Library:
         roots = [root for root in roots if root.exists()]
         with self._catalog.writing() as connection:
             record_roots(connection, (root for root in roots if root.is_dir()))
+        tally = folders.Tally(self._catalog)
         with self._runner.importing(progress) if wait else nullcontext(self._runner.wake) as keep_up:
             added = folders.scan(self._catalog, roots, progress, keep_up)
         status.note_folders(self._catalog, roots, added.unplugged)
-        added = replace(added, restored=folders.lift_tombstones(self._catalog, roots))
+        folders.lift_tombstones(self._catalog, roots)
         self._settle(wait, progress=progress)
+        added = tally.onto(added, roots)
         return replace(added, failures=(*absent, *status.failures_under(self._catalog, roots)))
 
     def rescan(self, paths: Iterable[Name]) -> Added:
@@ -462,14 +469,55 @@ class Library:
 
         return self._carried_out(history.undo(self._catalog, number), wait, progress)
 
-    def forget(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
-        """Take pictures or folders out of search and of what the model knows. No user's file is touched."""
+    def forget(
+        self, pictures: Name | Iterable[Name], wait: bool = True, erase: bool = False
+    ) -> list[Picture]:
+        """Take pictures or folders out of search and of what the model knows. No user's file is touched.
+
+        `bring_back` undoes it for 30 days, unless they are uploads or `erase` is set.
+        """
         from indexer.corrections.forgetting import forget, to_forget
 
-        entries = to_forget(self._catalog, one_or_many(pictures))
-        forget(self._catalog, self._store, self._models, entries)
+        choice = to_forget(self._catalog, one_or_many(pictures), also_forgotten=erase)
+        forget(self._catalog, self._store, self._models, choice, for_good=erase)
+        is_erased = erase or any(entry.upload for entry in choice.entries)
+        self._settle(wait, Priority.ANY if is_erased else Priority.INTERACTIVE)
+        return as_pictures(self._catalog, choice.entries)
+
+    def forgotten(self, limit: int | None = None) -> list[Forgotten]:
+        """Those that can be brought back with their corrections, newest first."""
+        from indexer.corrections import forgetting
+
+        return forgetting.listed(self._catalog, limit)
+
+    def bring_back(self, pictures: Name | Iterable[Name], wait: bool = True) -> list[Picture]:
+        """Undo the forgetting of pictures or folders."""
+        from indexer.corrections.forgetting import bring_back
+
+        entries = bring_back(self._catalog, one_or_many(pictures))
+        self._settle(wait)
+        return self.pictures_by_id([entry.id for entry in entries])
+
+    def kept_aside(self, limit: int | None = 200) -> list[KeptAside]:
+        """People's work that did not surely follow an edit, a move or a deletion. Newest first."""
+        from indexer.corrections import recovering
+
+        return recovering.listed(self._catalog, self._models, limit)
+
+    def put_back(self, picture: Name, onto: Name | None = None, wait: bool = True) -> Picture:
+        """Give the work that is kept aside for a picture to `onto`, or to the picture that is listed."""
+        from indexer.corrections.recovering import put_back
+
+        heir = None if onto is None else lookup.find(self._catalog, onto)
+        entry = put_back(self._catalog, self._models, lookup.find(self._catalog, picture), heir)
         self._settle(wait, Priority.INTERACTIVE)
-        return as_pictures(self._catalog, entries)
+        return self.picture(entry.id)
+
+    def dismiss(self, picture: Name) -> None:
+        """Take a picture's work off the list of what is kept aside."""
+        from indexer.corrections.recovering import dismiss
+
+        dismiss(self._catalog, lookup.find(self._catalog, picture))
 
     def learn(
         self,
@@ -524,9 +572,15 @@ class Library:
         """With no `out`, sidecars go beside the pictures, and csv and jsonl to standard output."""
         from indexer.export import formats
 
-        pages = formats.everything(self._catalog, format) if query is None else self._finder.pages(query)
+        def pages() -> formats.Pages:
+            return formats.everything(self._catalog, format) if query is None else self._finder.pages(query)
+
         place = absolute(out) if isinstance(out, str | os.PathLike) else out
-        return formats.write(self._catalog, pages, format, place, progress)
+        if format == "xmp" and (place is None or isinstance(place, Path)):
+            from indexer.export.sidecars import export_sidecars
+
+            return export_sidecars(self._catalog, self._store, self._runner, pages, place, progress)
+        return formats.write_table(self._catalog, self._store, pages(), format, place, query is None)
 
     def enrich(
         self,
@@ -547,6 +601,25 @@ class Library:
 
     def status(self) -> Status:
         return status.status(self._catalog, self._index)
+
+    def folders(self) -> list[Folder]:
+        """Those that were added."""
+        from indexer.queries.folders import folders
+
+        return folders(self._catalog)
+
+    def check(self, progress: Progress = silent) -> Checked:
+        """Verify the catalog, the uploads, the model and the index."""
+        from indexer.export.checking import check
+
+        return check(self.settings, progress)
+
+    def snapshots(self) -> list[Snapshot]:
+        """The backups that the library has taken by itself, newest first."""
+        from indexer import snapshots
+        from indexer.export.checking import described
+
+        return list(map(described, snapshots.stored(self.folder, self._store)))
 
     def uploads_waiting(self) -> int:
         """They go ahead of an import's backlog, which this leaves out."""
@@ -590,10 +663,16 @@ class Library:
 
     def background_tasks(self) -> list[Callable[[threading.Event], None]]:
         """What a server runs in threads for this library: `work`, unless it has workers."""
-        return [self.work] if self._runner.is_local else []
+        return [self.work] if self._runner.is_local and not self._catalog.is_read_only else []
 
     def close(self) -> None:
-        self._runner.close()
+        try:
+            if self._catalog.has_changed:
+                from indexer import snapshots
+
+                snapshots.take_before_closing(self._catalog, self._store)
+        finally:
+            self._runner.close()
 
     def __enter__(self) -> Self:
         return self

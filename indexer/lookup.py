@@ -37,22 +37,22 @@ def no_theme(id: str) -> NotFound:
     return NotFound(f"there is no theme {id!r}: `themetag themes` lists them")
 
 
-def by_ids(catalog: Catalog, ids: Sequence[str]) -> list[Entry]:
+def by_ids(catalog: Catalog, ids: Sequence[str], also_forgotten: bool = False) -> list[Entry]:
     """In the order given, without those that are unknown or forgotten."""
     with catalog.reading() as connection:
         found = {e.id: e for e in pictures.having(connection, "id", (id for id in ids if id.isprintable()))}
-    return [found[id] for id in ids if id in found and not found[id].forgotten]
+    return [found[id] for id in ids if id in found and (also_forgotten or not found[id].forgotten)]
 
 
-def find(catalog: Catalog, name: Name) -> Entry:
+def find(catalog: Catalog, name: Name, also_forgotten: bool = False) -> Entry:
     text = os.fspath(name)
-    if found := by_ids(catalog, [text]):
+    if found := by_ids(catalog, [text], also_forgotten):
         return found[0]
     with catalog.reading() as connection:
         for path in (str(absolute(text)), os.path.realpath(text)) if "\0" not in text else ():
             owners = [file.picture for file in files.having(connection, "path", [path]) if file.picture]
             for entry in pictures.load(connection, owners).values():
-                if not entry.forgotten:
+                if also_forgotten or not entry.forgotten:
                     return entry
     raise NotFound(f"{text} is not in the library: give a picture's ID or path, or `themetag add` it first")
 

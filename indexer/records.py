@@ -260,9 +260,40 @@ class Added:
     unplugged: tuple[str, ...]
     """Folders that held pictures and are now quite empty, like a drive's mount point. Their pictures stay."""
     restored: int = 0
-    """Forgotten pictures that came back because their own file was named."""
+    """Forgotten pictures that came back: their own file was named, or they had only moved."""
     unread: Mapping[str, int] = field(default_factory=dict)
     """Of those passed over, the pictures in formats that are not read, by the format's name."""
+    forgotten: int = 0
+    """Passed over, since their pictures were forgotten."""
+    kept_aside: int = 0
+    """Pictures whose tags may not have followed them. `Library.kept_aside` lists those."""
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    id: str
+    path: str
+    words: tuple[str, ...]
+    """People's tags, which come back with it."""
+    forgotten: datetime
+    until: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class KeptAside:
+    """People's work that is on no picture in search."""
+
+    id: str
+    path: str
+    """Of the picture that had it."""
+    reason: str
+    """replaced, gone, sidecar, labels or overruled."""
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    since: datetime
+    onto: str | None
+    onto_path: str | None
+    """The picture to which it most likely belongs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -285,6 +316,41 @@ class Retrained:
 class Exported:
     written: int
     failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Which pictures were left out, and why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    path: str
+    pictures: int
+    present: bool
+    """False while its drive is unplugged, or after it was moved."""
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    path: str
+    """In a remote store, its key there. `learn` reads it."""
+    taken: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    problems: tuple[str, ...]
+    is_damaged: bool
+    """The catalog is. Any other problem names its own remedy."""
+    snapshot: Snapshot | None
+    """The last sound one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Repaired:
+    pictures: int
+    folder: str
+    """Where the damaged catalog lies now."""
+    away: tuple[str, ...]
+    """Folders of pictures that are not there now."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -333,3 +399,7 @@ class Status:
     incidents: int = 0
     revision: int = 0
     """Rises with every change to a picture."""
+    damage: str | None = None
+    """What is wrong with the catalog. `check` tells how to restore it."""
+    kept_aside: int = 0
+    """Pictures whose tags may not have followed an edit."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from indexer.catalog import files, history, incidents, jobs, pictures, progress, throughput, versions
+from indexer.catalog import asides, files, history, incidents, jobs, pictures, progress, throughput, versions
 from indexer.catalog.database import Catalog, read_state
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
@@ -24,6 +24,7 @@ _LONGEST_NAME = 255
 
 
 def status(catalog: Catalog, index: SyncedIndex) -> Status:
+    damage = catalog.damage()
     with catalog.reading() as connection:
         state, version, backlog = (
             read_state(connection),
@@ -35,6 +36,7 @@ def status(catalog: Catalog, index: SyncedIndex) -> Status:
         rate = throughput.last_minute(connection)
         stages = progress.stages(connection) + (_correcting(connection) if Kind.CORRECT in backlog else [])
         noticed = len(_notices(connection))
+        kept_aside = asides.count_doubtful(connection)
     counts = Status(
         library=str(catalog.folder),
         pictures=state.done + state.queued + failed,
@@ -49,6 +51,8 @@ def status(catalog: Catalog, index: SyncedIndex) -> Status:
         progress=tuple(stages),
         incidents=noticed,
         revision=state.revision,
+        damage=damage,
+        kept_aside=kept_aside,
     )
     if version is None:
         return counts

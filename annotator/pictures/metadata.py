@@ -4,23 +4,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import reduce
-from operator import or_
 from pathlib import Path
 from typing import BinaryIO
 
 from annotator.errors import UnreadablePicture
+from annotator.pictures.authorship import Authorship, Source, attribute, source_name
+from annotator.pictures.baseline import PICTURE, Baseline, digest
 from annotator.pictures.blocks import Blocks, iptc_fields, read_blocks
 from annotator.pictures.boilerplate import is_boilerplate
-from annotator.pictures.copies import united, without_copies
+from annotator.pictures.copies import without_copies
 from annotator.pictures.dates import Moment, Trust, best_date, date_in_field, date_in_name
 from annotator.pictures.fields import Position, Statement, in_exif, in_iptc, in_png, in_xmp
 from annotator.pictures.keywords import Branch, Keywords
 from annotator.pictures.limits import PastLimit
-from annotator.pictures.markers import NAMELESS, without_markers
+from annotator.pictures.markers import NAMELESS
 from annotator.pictures.names import is_sidecar_name
 from annotator.pictures.opening import opened
 from annotator.pictures.other_sidecars import DamagedSidecar, in_other_sidecar
+from annotator.pictures.seeding import unseed
 from annotator.pictures.sidecar_paths import is_anothers
 from annotator.pictures.xmp import DamagedXmp, Xmp
 
@@ -47,10 +48,8 @@ class Metadata:
     branches: tuple[Branch, ...] = ()
     problems: tuple[str, ...] = ()
     """Sidecars and blocks that could not be read, so that keywords may be missing."""
-    guesses: frozenset[str] = frozenset()
-    """What the picture's own sidecars mark as the model's."""
-    unmarked: tuple[str, ...] = ()
-    """The model's tags in the picture itself that only a sidecar shows to be the model's."""
+    authorship: Authorship = field(default=Authorship(Keywords(), Baseline()), compare=False, repr=False)
+    """Whose each keyword is, as far as the files alone can tell."""
 
     @property
     def taken(self) -> datetime | None:
@@ -85,25 +84,37 @@ class _Findings:
     name: str = ""
     in_sidecars: list[Statement] = field(default_factory=list)
     in_picture: list[Statement] = field(default_factory=list)
-    guesses: set[str] = field(default_factory=set)
-    leftovers: set[str] = field(default_factory=set)
+    sources: list[Source] = field(default_factory=list)
+    has_xmp: bool = False
     orientation: int | None = None
     turn: int | None = None
     problems: list[str] = field(default_factory=list)
 
     def add_sidecar(self, sidecar: Path) -> None:
+        name = source_name(sidecar, self.name)
+        while any(source.name == name for source in self.sources):
+            name += "+"
         with self._noting(f"{sidecar}: its keywords"):
             if not is_sidecar_name(sidecar.name):
                 self.in_sidecars.append(in_other_sidecar(sidecar, self.name))
+                self.sources.append(Source(name, self.in_sidecars[-1].keywords, has_xmp=False))
                 return
             xmp = Xmp.read(sidecar)
+            if (record := xmp.record()) and record.seeded:
+                unseed(xmp, record.seeded)
             statement, leftovers = in_xmp(xmp, is_sidecar=True), xmp.leftovers()
             self.in_sidecars.append(statement)
-            guesses = _union(statement.keywords.values()).guesses
             turns = [int(text) for text in xmp.values("tiff:Orientation") if text.strip() in set("12345678")]
-            if (guesses or leftovers or turns) and not (self.path and is_anothers(sidecar, self.path)):
-                self.guesses |= guesses
-                self.leftovers.update(leftovers)
+            # Whose it is takes many looks at the folder, and matters only for these.
+            matters = (
+                turns or record or leftovers or any(held.guesses for held in statement.keywords.values())
+            )
+            is_own = not (matters and self.path and is_anothers(sidecar, self.path))
+            fits = bool(record and record.name == digest(self.name))
+            self.sources.append(
+                Source(name, statement.keywords, True, is_own, record, fits, leftovers, xmp.repeated())
+            )
+            if is_own:
                 self.orientation = self.orientation or next(iter(turns), None)
 
     def add_blocks(self, blocks: Blocks) -> None:
@@ -116,6 +127,7 @@ class _Findings:
         for packet in blocks.xmp:
             with self._noting("the picture's own XMP"):
                 self.in_picture.append(in_xmp(Xmp(packet), is_sidecar=False))
+                self.has_xmp = True
         with self._noting("the picture's IPTC"):
             self.in_picture.append(in_iptc(iptc_fields(blocks.iptc)))
         with self._noting("the picture's title"):
@@ -125,7 +137,11 @@ class _Findings:
 
     def metadata(self) -> Metadata:
         said = self.in_sidecars + self.in_picture
-        keywords, unmarked = self._keywords()
+        fields: dict[str, Keywords] = {}
+        for name, held in (pair for each in self.in_picture for pair in each.keywords.items()):
+            fields[name] = fields.get(name, Keywords()) | held
+        authorship = attribute([*self.sources, Source(PICTURE, fields, self.has_xmp)])
+        keywords = authorship.keywords
         camera = next((each.camera for each in said if each.camera), "")
         dates = [date for each in said for date in each.dates]
         titles = _written((text for each in said for text in each.titles), camera)
@@ -144,22 +160,8 @@ class _Findings:
             turn=self.turn or next((each.turn for each in said if each.turn), None),
             branches=keywords.branches,
             problems=tuple(self.problems),
-            guesses=frozenset(self.guesses),
-            unmarked=unmarked,
+            authorship=authorship,
         )
-
-    def _keywords(self) -> tuple[Keywords, tuple[str, ...]]:
-        """Programs copy keywords without their marks, so a sidecar's marks hold for the picture too."""
-        marked = self.guesses | self.leftovers
-        fields = [field for each in self.in_sidecars + self.in_picture for field in each.keywords.values()]
-        if not any(field.flat or field.branches for field in fields):
-            return Keywords(), ()
-        repaired = iter(united(fields, marked))
-        in_sidecars = [_union([next(repaired) for _ in each.keywords]) for each in self.in_sidecars]
-        in_picture = _union(repaired)
-        keywords = _union(each.of_people(self.guesses) for each in in_sidecars) | in_picture.of_people(marked)
-        unmarked = marked.difference(in_picture.guesses, keywords.words)
-        return without_markers(keywords), tuple(word for word in in_picture.flat if word in unmarked)
 
     @contextmanager
     def _noting(self, what: str) -> Iterator[None]:
@@ -167,10 +169,6 @@ class _Findings:
             yield
         except (DamagedXmp, DamagedSidecar, PastLimit, OSError) as error:
             self.problems.append(f"{what} cannot be read ({error})")
-
-
-def _union(fields: Iterable[Keywords]) -> Keywords:
-    return reduce(or_, fields, Keywords())
 
 
 def _written(texts: Iterable[str], camera: str) -> tuple[str, ...]:

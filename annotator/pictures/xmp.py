@@ -1,5 +1,6 @@
 """An XMP packet: reading its properties, and changing its keywords while all else stays."""
 
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import reduce
 from operator import or_
@@ -8,6 +9,7 @@ from pathlib import Path
 from lxml import etree
 
 from annotator.errors import ThemetagError
+from annotator.pictures.baseline import Record
 from annotator.pictures.keyword_trees import (
     MWG_KEYWORDS,
     acdsee_branches,
@@ -45,7 +47,8 @@ NAMESPACES = {
     "themetag": "urn:themetag:xmp/1.0/",
 }
 _FLAT = "dc:subject"
-_LEFTOVERS = "themetag:Leftovers"
+_LEFTOVERS, _RECORD = "themetag:Leftovers", "themetag:Record"
+_LISTS = {"dc:description": "rdf:Alt", "dc:title": "rdf:Alt", "dc:rights": "rdf:Alt", "dc:creator": "rdf:Seq"}
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _SEPARATORS = {
     "lr:hierarchicalSubject": "|",
@@ -144,18 +147,47 @@ class Xmp:
         """Tags of the model from earlier exports, which the picture itself still holds without a mark."""
         return self._words(_LEFTOVERS)
 
+    def repeated(self) -> tuple[str, ...]:
+        """The flat keywords that are there more than once."""
+        return tuple(word for word, count in Counter(map(tidy, self.values(_FLAT))).items() if count > 1)
+
+    def record(self) -> Record | None:
+        return next(map(Record.parse, self.values(_RECORD)), None)
+
+    def is_ours(self) -> bool:
+        """Whether an export made it, and no other program has saved it since."""
+        return self._tree.getroot().get("{adobe:ns:meta/}xmptk") == "themetag"
+
+    def set_record(self, record: Record) -> None:
+        self.set_text(_RECORD, record.to_text())
+
+    def set_text(self, name: str, text: str) -> None:
+        self._remove(name)
+        self._new_element(name).text = text
+
+    def remove(self, tag: str) -> None:
+        """`tag` is a qualified name, as lxml writes it."""
+        for description in self.descriptions():
+            description.attrib.pop(tag, None)
+            for element in list(description.iterchildren(tag)):
+                description.remove(element)
+
+    def append(self, element: etree._Element) -> None:
+        element.tail = "\n   "
+        self._description().append(element)
+
     def set_leftovers(self, words: Sequence[str]) -> None:
-        self._set(_LEFTOVERS, words)
+        self.set_list(_LEFTOVERS, words)
 
     def set_keywords(self, keywords: Keywords) -> None:
         """Every field gets every keyword, because some programs read only the first field that they find."""
         filed = {word for branch in keywords.branches for word in branch}
         branches = [*((word,) for word in keywords.flat if word not in filed), *keywords.branches]
         fields = self.keyword_fields()
-        self._set(_FLAT, keywords.words)
+        self.set_list(_FLAT, keywords.words)
         for name, separator in _SEPARATORS.items():
             if name in _CONTAINERS or name in fields:
-                self._set(name, distinct(separator.join(branch) for branch in branches))
+                self.set_list(name, distinct(separator.join(branch) for branch in branches))
         for name in (_ACDSEE_TREE, _MWG_TREE):
             if name in fields and set(fields[name].branches) != set(branches):
                 self._remove(name)
@@ -176,7 +208,7 @@ class Xmp:
     def _elements(self, name: str) -> Iterator[etree._Element]:
         return (child for node in self.descriptions() for child in node.iterchildren(_tag(name)))
 
-    def _set(self, name: str, texts: Sequence[str]) -> None:
+    def set_list(self, name: str, texts: Sequence[str]) -> None:
         if set(texts) == set(self._words(name)):
             return
         self._remove(name)
@@ -184,24 +216,27 @@ class Xmp:
             self._add(name, texts)
 
     def _remove(self, name: str) -> None:
-        for description in self.descriptions():
-            description.attrib.pop(_tag(name), None)
-        for element in list(self._elements(name)):
-            element.getparent().remove(element)
+        self.remove(_tag(name))
 
-    def _new_element(self, name: str) -> etree._Element:
+    def _description(self) -> etree._Element:
         if not self.descriptions():
             etree.SubElement(self._rdf, _tag("rdf:Description"), {_tag("rdf:about"): ""})
+        return self.descriptions()[0]
+
+    def _new_element(self, name: str) -> etree._Element:
         prefix = name.partition(":")[0]
-        element = etree.SubElement(self.descriptions()[0], _tag(name), nsmap={prefix: NAMESPACES[prefix]})
+        element = etree.SubElement(self._description(), _tag(name), nsmap={prefix: NAMESPACES[prefix]})
         element.tail = "\n   "
         return element
 
     def _add(self, name: str, texts: Sequence[str]) -> None:
         element = self._new_element(name)
-        container = etree.SubElement(element, _tag(_CONTAINERS.get(name, "rdf:Bag")))
+        kind = (_CONTAINERS | _LISTS).get(name, "rdf:Bag")
+        container = etree.SubElement(element, _tag(kind))
         for text in texts:
-            etree.SubElement(container, _tag("rdf:li")).text = text
+            etree.SubElement(
+                container, _tag("rdf:li"), {_LANGUAGE: "x-default"} if kind == "rdf:Alt" else {}
+            ).text = text
         etree.indent(element, space=" ", level=3)
 
 

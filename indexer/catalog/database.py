@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
 from annotator.errors import ThemetagError
-from indexer.catalog import home, schema
+from indexer.catalog import condition, home, schema
+from indexer.catalog.condition import DamagedCatalog
 from indexer.servers import Refusal, checked_url, needing_extra
 
 FILE_NAME = "catalog.sqlite"
@@ -26,7 +28,9 @@ _OLDEST_SQLITE = (3, 35)
 _NO_PRIVILEGE = "42501"
 
 _STATE = sa.select(schema.state)
-_RESTORE = "nothing was changed; restore it from a backup, or name a new folder with --library"
+_START = "check the name after --library, or make one with `themetag add`"
+_CHECKED_AT_ONCE = 100_000_000
+"""Bytes of a catalog that `status` verifies. The UPKEEP job verifies a larger one daily."""
 
 
 class CatalogUnavailable(ThemetagError):
@@ -65,19 +69,26 @@ def _advancing(*names: str) -> sa.Update:
 
 
 class Catalog:
-    def __init__(self, library: Path, url: str | None = None) -> None:
+    def __init__(self, library: Path, url: str | None = None, create: bool = True) -> None:
         """Creates or upgrades the tables. A catalog that is damaged, or newer than this code, is refused."""
-        self.folder = library
-        self._engine = _server_engine(url) if url else _file_engine(library / FILE_NAME)
+        self.folder, self._file = library, None if url else library / FILE_NAME
+        self._is_verified = False
+        self.has_changed = False
+        """Whether this process has made a durable change."""
+        self.scratch: TemporaryDirectory[str] | None = None
+        """For a library that is only read: where search keeps what it must write."""
+        self._engine = _server_engine(url) if url else self._embedded_engine(library / FILE_NAME)
         self.name = self._engine.url.set(query={}).render_as_string() if url else str(library / FILE_NAME)
         self._turn = threading.Lock()
-        if url is None and not _has_bytes(library / FILE_NAME) and (library / "models").exists():
-            raise ThemetagError(f"{self.name} is missing or empty, though the library was used; {_RESTORE}")
         try:
-            self._make_current()
+            self._make_current(create)
         except BaseException:
             self.close()
             raise
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.scratch is not None
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -91,6 +102,9 @@ class Catalog:
 
         A power cut may undo a last commit that is not `durable`: that is for those whose loss repeats work.
         """
+        if durable:
+            self._refuse_changes()
+            self.has_changed = True
         # Threads queue here because SQLite's own wait is a poll, with sleeps of up to 100 ms.
         with self._turn, self._explained(), self._engine.begin() as connection:
             if connection.dialect.name == "sqlite":
@@ -99,6 +113,8 @@ class Catalog:
                 limit = round(1000 * SILENCE_SECONDS)
                 connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {limit}")
             advance(connection, revision=0)
+            if durable:  # `move` may have had the turn before this one.
+                self._refuse_changes()
             yield connection
 
     def state(self) -> State:
@@ -109,31 +125,84 @@ class Catalog:
     def server_name(self) -> str:
         """The library's name on servers that others may share. A copy of the library has another."""
         with self.reading() as connection:
-            if (found := home.actual(connection, self.folder)) == home.recorded(connection):
+            if (found := home.actual(connection, self.folder)) == home.recorded(
+                connection
+            ) or self.is_read_only:
                 return found.name
         with self.writing() as connection:
             return home.record(connection, self.folder).name
 
+    def damage(self) -> str | None:
+        """What any process has found wrong with it."""
+        if self._file and not self._is_verified and self._file.stat().st_size <= _CHECKED_AT_ONCE:
+            return self.verify()
+        return condition.read_note(self.folder, condition.DAMAGED) if self._file else None
+
+    def verify(self) -> str | None:
+        if self._file and (cause := condition.damage_in(self._file)):
+            condition.note_damage(self.folder, cause)
+            return cause
+        self._is_verified = True
+        condition.note_damage(self.folder, None)
+        return None
+
+    def empty_log(self) -> None:
+        """SQLite's log holds earlier versions of pages, with what has since been erased."""
+        if self._file:
+            with self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self._engine.dispose()
+        if self.scratch:
+            self.scratch.cleanup()
 
-    def _make_current(self) -> None:
+    def _embedded_engine(self, path: Path) -> sa.Engine:
+        if not _has_bytes(path) and _was_used(self.folder):
+            raise DamagedCatalog(str(path), "it is missing or empty, though the library was used")
+        is_moved = condition.read_note(self.folder, condition.MOVED)
+        if not _has_bytes(path) or (condition.is_writable(path) and not is_moved):
+            condition.refuse_network(self.folder)
+            return _file_engine(str(path))
+        self.scratch = TemporaryDirectory(prefix="themetag-", ignore_cleanup_errors=True)
+        if condition.has_current_index(path):
+            return _file_engine(condition.read_only_uri(path), uri="true")
+        try:
+            condition.copy(path, Path(self.scratch.name, FILE_NAME))
+        except sqlite3.DatabaseError as error:
+            raise DamagedCatalog(str(path), error) from error
+        return _file_engine(str(Path(self.scratch.name, FILE_NAME)))
+
+    def _refuse_changes(self) -> None:
+        if self._file and (note := condition.read_note(self.folder, condition.MOVED)):
+            raise ThemetagError(f"{self.folder} can only be read now, so nothing was changed. {note}")
+        if self.is_read_only:
+            raise ThemetagError(
+                f"{self.folder} is read-only, so nothing was changed: copy it to a folder of your own"
+            )
+
+    def _make_current(self, create: bool) -> None:
         with self.reading() as connection:
             tables = sa.inspect(connection).get_table_names()
             version = None
             if "alembic_version" in tables:
                 version = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
         if version is None and tables:
-            raise ThemetagError(f"{self.name} holds tables that are not a themetag catalog; {_RESTORE}")
+            raise ThemetagError(
+                f"{self.name} holds tables that are not a themetag catalog; nothing was changed; "
+                "restore it from a backup, or name a new folder with --library"
+            )
+        if version is None and not create:
+            raise ThemetagError(f"{self.name} holds no library yet: {_START}")
         if version != schema.VERSION:
             from indexer.catalog.upgrade import upgrade
 
             with self.reading() as connection:
-                upgrade(connection, self.name, version)
-            with self.writing() as connection:
+                upgrade(connection, self.name, version, None if self.is_read_only else self.folder)
+            with self.writing(durable=not self.is_read_only) as connection:
                 home.record(connection, self.folder)
         elif lost := sorted(set(schema.metadata.tables) - set(tables)):
-            raise ThemetagError(f"{self.name} is damaged: it has no table {lost[0]}; {_RESTORE}")
+            raise DamagedCatalog(self.name, f"it has no table {lost[0]}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -153,21 +222,36 @@ class Catalog:
             # Its subclasses are mistakes in a statement; sqlite3 raises the class itself for a corrupt file.
             if type(error) is not sa.exc.DatabaseError:
                 raise
-            raise ThemetagError(f"{self.name} is damaged: {error.orig}; {_RESTORE}") from error
+            if self._file:
+                condition.note_damage(self.folder, str(error.orig))
+            raise DamagedCatalog(self.name, error.orig) from error
+
+
+def require_library(folder: Path) -> None:
+    """For an embedded one, before anything is made on disk."""
+    if not (_has_bytes(folder / FILE_NAME) or _was_used(folder)):
+        raise ThemetagError(f"there is no library in {folder}: {_START}")
+
+
+def _was_used(folder: Path) -> bool:
+    return (folder / "models").exists()
 
 
 def _has_bytes(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def _file_engine(path: Path) -> sa.Engine:
+def _file_engine(database: str, **query: str) -> sa.Engine:
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise ThemetagError(
             f"this Python has SQLite {sqlite3.sqlite_version}, and a library needs 3.35 or later: "
             "use a Python from uv, conda or python.org"
         )
-    url = sa.URL.create("sqlite", database=str(path))
-    return sa.create_engine(url, max_overflow=-1, connect_args={"timeout": LOCK_WAIT_SECONDS})
+    url = sa.URL.create("sqlite", database=database, query=query)
+    engine = sa.create_engine(url, max_overflow=-1, connect_args={"timeout": LOCK_WAIT_SECONDS})
+    # Otherwise what is erased can still be read in the file's free space.
+    sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA secure_delete = ON"))
+    return engine
 
 
 def _server_engine(url: str) -> sa.Engine:

@@ -51,6 +51,13 @@ class File:
             return isinstance(error, FileNotFoundError | NotADirectoryError)
         return False
 
+    def is_deleted(self) -> bool:
+        """Gone from a folder that is still there with other files: its drive is not just unplugged."""
+        try:
+            return self.is_gone() and any(Path(self.path).parent.iterdir())
+        except OSError:
+            return False
+
 
 def insert(connection: sa.Connection, files: Iterable[File]) -> None:
     rows = [{name: value for name, value in _row(file).items() if name != "number"} for file in files]
@@ -91,11 +98,11 @@ def first_and_last(connection: sa.Connection) -> list[str]:
     return [path for order in orders for path in connection.scalars(present.order_by(order))]
 
 
-def under(catalog: Catalog, root: Path) -> Iterator[list[File]]:
+def under(catalog: Catalog, root: Path, also_missing: bool = False) -> Iterator[list[File]]:
     """Pages of the files that are there, at or beneath a path."""
-    folder = str(root).rstrip(os.sep)
-    after, end = folder + os.sep, folder + chr(ord(os.sep) + 1)
-    present = sa.select(table).where(~table.c.missing).order_by(table.c.path).limit(ROWS_A_QUERY)
+    after, end = _bounds(root)
+    present = sa.select(table).order_by(table.c.path).limit(ROWS_A_QUERY)
+    present = present if also_missing else present.where(~table.c.missing)
     with catalog.reading() as connection:
         if row := connection.execute(present.where(table.c.path == str(root))).first():
             yield [_file(row)]
@@ -106,6 +113,18 @@ def under(catalog: Catalog, root: Path) -> Iterator[list[File]]:
             return
         yield [_file(row) for row in rows]
         after = rows[-1].path
+
+
+def count_under(connection: sa.Connection, folder: Path) -> int:
+    after, end = _bounds(folder)
+    beneath = (table.c.path > after, table.c.path < end, ~table.c.missing)
+    return connection.execute(sa.select(sa.func.count()).where(*beneath)).scalar_one()
+
+
+def _bounds(root: Path) -> tuple[str, str]:
+    """All the paths in a folder sort between these."""
+    folder = str(root).rstrip(os.sep)
+    return folder + os.sep, folder + chr(ord(os.sep) + 1)
 
 
 def _file(row: sa.Row[Any]) -> File:

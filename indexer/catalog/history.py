@@ -57,6 +57,10 @@ def find(connection: sa.Connection, number: int) -> Recorded | None:
     return Recorded(**row._asdict()) if row else None
 
 
+def last_number(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.max(_requests.c.number))) or 0
+
+
 def latest(connection: sa.Connection, limit: int, *, undoable: bool = False) -> list[Recorded]:
     """Newest first, without those that have changed nothing and never will."""
     query = sa.select(_requests).where(_requests.c.changed + _requests.c.remaining > 0)

@@ -44,6 +44,8 @@ class Kind(StrEnum):
     """Train a new model version."""
     VECTORS = "vectors"
     """Rebuild the vector file."""
+    UPKEEP = "upkeep"
+    """Take a snapshot of people's work, and remove the last traces of pictures that were erased."""
 
 
 class Subject(Enum):
@@ -72,6 +74,7 @@ SUBJECTS = {
     Kind.RETAG: Subject.BLOCK,
     Kind.LEARN: Subject.REQUEST,
     Kind.VECTORS: Subject.REQUEST,
+    Kind.UPKEEP: Subject.REQUEST,
 }
 AUTOMATIC = 0
 """The request of a job that the library has queued by itself."""
@@ -95,6 +98,7 @@ class Priority(IntEnum):
     LEARN = 50
     """After the backfill, so that an import ends with one training and one round of retagging."""
     RETAG = 60
+    UPKEEP = 65
     OCR = 70
     ANY = 100
     """A bound: all that a command waits for."""
@@ -121,7 +125,7 @@ def spread_priority(is_awaited: bool) -> Priority:
     return Priority.NEIGHBOURS if is_awaited else Priority.RETAG
 
 
-LONG = (Kind.LEARN, Kind.VECTORS)
+LONG = (Kind.LEARN, Kind.VECTORS, Kind.UPKEEP)
 """Of these only one runs at a time, in all the workers together."""
 
 _WAITING = sa.and_(table.c.lease.is_(None), table.c.error.is_(None))

@@ -261,6 +261,11 @@ def claim_content(connection: sa.Connection, content_hash: str, picture: int) ->
         )
 
 
+def pass_contents(connection: sa.Connection, giver: int, heir: int) -> None:
+    known = schema.identities.c
+    connection.execute(sa.update(schema.identities).where(known.picture == giver).values(picture=heir))
+
+
 def disown_content(connection: sa.Connection, content_hash: str, picture: int) -> None:
     known = schema.identities.c
     connection.execute(

@@ -45,3 +45,10 @@ def update_each(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[
 @cache
 def _update_by_number(table: sa.Table) -> sa.Update:
     return sa.update(table).where(table.c.number == sa.bindparam("row"))
+
+
+def delete_in(
+    connection: sa.Connection, column: sa.Column[Any], values: Iterable[Any], *conditions: Any
+) -> None:
+    for batch in batched(values):
+        connection.execute(sa.delete(column.table).where(column.in_(batch), *conditions))

@@ -205,6 +205,7 @@ replaced_labels = sa.Table(
     sa.Column("request", sa.BigInteger, primary_key=True),
     sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True),
     sa.Column("labels", Json),
+    sa.Column("sources", Json),
 )
 
 progress = sa.Table(
@@ -237,6 +238,54 @@ correction_steps = sa.Table(
     sa.Column("before", Json),
     sa.Column("after", Json),
     sa.Index("ix_correction_steps_correction", "correction", "applied", "picture"),
+)
+
+
+def _of_picture(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    picture = sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True)
+    return sa.Table(name, metadata, picture, *parts)
+
+
+agreements = _of_picture("agreements", sa.Column("agreement", Json, nullable=False))
+
+label_sources = _of_picture("label_sources", sa.Column("sources", Json, nullable=False))
+
+origins = _of_picture(
+    "origins", *(sa.Column(clue, sa.BigInteger, index=True) for clue in ("look", "document", "shot", "name"))
+)
+
+asides = _of_picture(
+    "asides",
+    sa.Column("reason", sa.Text, primary_key=True),
+    sa.Column("words", Json),
+    sa.Column("successor", sa.BigInteger, index=True),
+    sa.Column("since", sa.Double, nullable=False),
+)
+
+forgotten = _of_picture(
+    "forgotten",
+    sa.Column("since", sa.Double, nullable=False),
+    sa.Column("work", Json),
+    sa.Column("folder", RawText),
+    sa.Column("was_gone", sa.Boolean, nullable=False),
+    _partial_index("ix_forgotten_undoable", "since", where="work IS NOT NULL"),
+)
+
+erasures = _of_picture(
+    "erasures",
+    sa.Column("words", Json, nullable=False),
+    sa.Column("is_asked_for", sa.Boolean, nullable=False),
+    sa.Column("log", sa.BigInteger, nullable=False),
+    sa.Column("has_asked", sa.Boolean, nullable=False),
+)
+
+upkeep = sa.Table(
+    "upkeep",
+    metadata,
+    sa.Column("due", sa.Double, nullable=False),
+    sa.Column("checked", sa.Double, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("revision", sa.BigInteger, nullable=False),
 )
 
 theme_choices = sa.Table(

@@ -10,7 +10,7 @@ from indexer.attributes import changed
 from indexer.catalog import pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
-from indexer.corrections.forgetting import forget
+from indexer.corrections.forgetting import Choice, forget
 from indexer.ingest.uploads import Upload, upload
 from indexer.models.versions import Models
 from indexer.store.local import Store
@@ -49,5 +49,5 @@ def replace_pictures(
 
     outcomes = upload(catalog, store, uploads, take_out)
     if files:
-        forget(catalog, store, models, files)
+        forget(catalog, store, models, Choice(files))
     return outcomes

@@ -26,6 +26,7 @@ from indexer.enrich.roots import AT_ONCE, Roots
 from indexer.enrich.source import Document
 from indexer.enrich.task import Task
 from indexer.ingest.identity import hash_content
+from indexer.ingest.succession import keep_aside
 from indexer.ingest.uploads import base_name
 from indexer.store.keys import borrowed_key, is_borrowed
 from indexer.store.local import Store, writing_to
@@ -76,6 +77,7 @@ class Intake:
             ]
             documents.save(connection, records)
             spare = _queue(connection, records, fetched) + release(connection, known.values())
+            _note_successors(connection, known, records)
             if field := self._task.keyword_field:
                 _label(connection, records, {d.id: _keywords(d, field) for d in page.documents})
         for key in spare:
@@ -142,6 +144,17 @@ def release(connection: sa.Connection, former: Collection[Record]) -> list[str]:
     numbers = [entry.number for entry in borrowed]
     pictures.edit(connection, numbers, lambda entry: replace(entry, upload=None, labels=Description()))
     return [str(entry.upload) for entry in borrowed]
+
+
+def _note_successors(
+    connection: sa.Connection, former: Mapping[str, Record], records: Sequence[Record]
+) -> None:
+    """New bytes at a link may be the same photo saved again. The READ job hands its corrections on if so."""
+    for record in records:
+        had = {photo.link: photo.picture for photo in former[record.id].photos} if record.id in former else {}
+        for photo in record.photos:
+            if (earlier := had.get(photo.link)) and photo.picture not in (None, earlier):
+                keep_aside(connection, pictures.load(connection, [earlier]).values(), photo.picture)
 
 
 def _key(id: str, content_hash: str) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from indexer.catalog import documents
+from indexer.catalog import documents, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.documents import Record
+from indexer.corrections import erasing
 from indexer.enrich import twins
 from indexer.enrich.feeds import Feeds
 from indexer.enrich.intake import release
@@ -79,6 +80,9 @@ def let_go(catalog: Catalog, store: Store, gone: Departures) -> None:
         documents.save(connection, [replace(record, feed="") for record in gone.rewritten + gone.outdated])
         documents.remove(connection, gone.deleted)
         twins.promote(connection, gone.heirs)
+        former = pictures.load(connection, (number for record in gone.deleted for number in record.pictures))
         spare = release(connection, gone.deleted)
+        unneeded = erasing.let_go(connection, former.values())
+    unneeded.remove_from(store)
     for key in spare:
         store.remove(key)

@@ -1,48 +1,43 @@
-"""JSON Lines that hold all of a person's work, and putting that work back into a library.
+"""JSON Lines that hold all of a person's work.
 
 Each line is a picture as every command prints it, with a `themetag` object that holds what a restore reads.
+What is not about one picture, such as the word list, rides along in the first lines' objects.
 """
 
+import gzip
 import json
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-import sqlalchemy as sa
-
-from annotator.encoders.parallel import in_parallel
-from annotator.errors import ThemetagError, UnreadablePicture
-from annotator.pictures.decode import read_picture
+from annotator.errors import ThemetagError
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
 from indexer.attributes import Attribute, as_text
-from indexer.catalog import files, fingerprints, pictures, theme_choices
-from indexer.catalog.arrangement import arrangement
+from indexer.catalog.agreements import NO_AGREEMENT, Agreement
 from indexer.catalog.database import Catalog
 from indexer.catalog.fingerprints import Fingerprint
-from indexer.catalog.pictures import Entry, Newcomer
-from indexer.catalog.rows import batched
-from indexer.descriptions import Corrections, Description
-from indexer.ingest.identity import hash_content
+from indexer.catalog.pictures import Entry
+from indexer.catalog.work import FORMAT, Work
+from indexer.descriptions import NO_FACTS, Corrections, Description, Facts
 from indexer.lookup import as_pictures
-from indexer.records import Failure
 
-FORMAT = 1
 MAX_LINE_LENGTH = 10_000_000
 _WORK = re.compile(r'"themetag"\s*:\s*\{')
 _IDENTIFIER = re.compile("[0-9a-f]{1,64}")
-_SIDE = 224
-_FORGOTTEN = "it was forgotten; add the file itself, then learn this backup again"
+_UPLOAD = re.compile("uploads/[0-9a-f]{2}/[0-9a-f]{32}")
+_GZIP = b"\x1f\x8b"
+_CUT_SHORT = (EOFError, gzip.BadGzipFile, zlib.error)
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class Saved:
     """What a backup holds of one picture, besides its ID and path."""
 
     content_hash: str
@@ -51,10 +46,16 @@ class Work:
     keywords: Description
     labels: Description
     corrections: Corrections
-    theme_names: tuple[str, ...]
-    """The names that people gave to its themes, whose IDs mean nothing in another library."""
+    theme_names: tuple[str, ...] = ()
+    """From release 0.1.0: the names that people gave to its themes."""
+    example_of: tuple[str, ...] = ()
+    """The IDs of the backup's themes that are kept by means of this picture."""
     fingerprint: Fingerprint | None = None
     """Tells the photo again after a program has rewritten its file."""
+    facts: Facts = NO_FACTS
+    agreement: Agreement = NO_AGREEMENT
+    label_sources: dict[str, Description] = field(default_factory=dict)
+    upload: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,31 +63,31 @@ class Line:
     id: str
     path: str
     taken: datetime
-    themetag: Work
+    themetag: Saved
+    since: float | None = None
+    """When it was forgotten, if it was."""
+    erased: bool = False
 
 
-def lines(catalog: Catalog, entries: Sequence[Entry]) -> Iterator[str]:
+def lines(catalog: Catalog, pages: Iterable[list[Entry]], is_whole: bool) -> Iterator[tuple[str, bool]]:
+    """Each with whether it holds a picture. Only the backup of a whole library speaks of the library."""
     with catalog.reading() as connection:
-        arranged = arrangement(connection)
-        seen = fingerprints.load(connection, (entry.content_hash for entry in entries))
-    for entry, picture in zip(entries, as_pictures(catalog, entries), strict=True):
-        work = {
-            "format": FORMAT,
-            "content": entry.content_hash,
-            "ref": entry.ref,
-            "attributes": entry.attributes,
-            "keywords": entry.keywords.to_json() or {},
-            "labels": entry.labels.to_json() or {},
-            "corrections": entry.corrections.to_json() or {},
-            "theme_names": [
-                name for id in arranged.with_broader(picture.themes) if (name := arranged.name(id))
-            ],
-            "look": seen[entry.content_hash].to_json() if entry.content_hash in seen else None,
-        }
-        yield (
-            json.dumps(picture.to_json() | {"keywords": entry.people_labels.keywords, "themetag": work})
-            + "\n"
-        )
+        work = Work(connection)
+        extras = work.beyond_pictures() if is_whole else iter(())
+        for page in pages:
+            saved = work.of_pictures([entry.number for entry in page])
+            for entry, picture in zip(page, as_pictures(catalog, page), strict=True):
+                own = saved[entry.number]["themetag"] | next(extras, {})
+                yield (
+                    json.dumps(
+                        picture.to_json() | {"keywords": entry.people_labels.keywords, "themetag": own}
+                    )
+                    + "\n",
+                    True,
+                )
+        for extra in extras:
+            if "forgotten" in extra or extra["library"].keys() - {"name", "model", "folders"}:
+                yield json.dumps({"themetag": extra}) + "\n", False
 
 
 def is_backup(path: Path) -> bool:
@@ -97,72 +98,53 @@ def is_backup(path: Path) -> bool:
     try:
         with _opened(path) as file:
             start = file.read(MAX_LINE_LENGTH)
+    except _CUT_SHORT:
+        return path.name.endswith(".jsonl.gz")
     except OSError:
         return False
-    return bool(_WORK.search(start)) and '"corrections"' in start
+    return bool(_WORK.search(start)) and ('"corrections"' in start or '"library"' in start)
+
+
+def read(path: Path) -> Iterator[Line | Mapping[str, Any]]:
+    """Its pictures, forgotten ones too, and what it says of the library. Raises at a damaged line."""
+    from pydantic import TypeAdapter
+
+    checker, number = TypeAdapter(Line), 0
+    try:
+        with _opened(path) as file:
+            for number, text in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), start=1):
+                if len(text) > MAX_LINE_LENGTH:
+                    raise _refusal(path, number, f"past the limit of {MAX_LINE_LENGTH:,} characters")
+                if "\N{REPLACEMENT CHARACTER}" in text:  # A backup writes even this one as an escape.
+                    raise ValueError("not text")
+                if not text.strip():
+                    continue
+                record = json.loads(text)
+                if (own := record["themetag"])["format"] > FORMAT:
+                    raise ThemetagError(f"{path} is from a newer themetag: upgrade to import it")
+                if "library" in own:
+                    yield dict(own["library"].items())
+                is_picture = "id" in record or not own.keys() & {"library", "forgotten"}
+                for each in [*own.get("forgotten", ()), *([record] if is_picture else [])]:
+                    yield _checked(checker.validate_python(_prepared(each)))
+    except _CUT_SHORT as error:
+        raise ThemetagError(f"{path} is damaged, so nothing was imported: take an earlier backup") from error
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise _refusal(path, number, "damaged") from error
+
+
+def pictures_in(path: Path) -> Iterator[Line]:
+    """Without the forgotten ones."""
+    return (line for line in read(path) if isinstance(line, Line) and line.since is None)
 
 
 def _opened(path: Path) -> TextIO:
-    """PowerShell's `>` writes UTF-16."""
+    """PowerShell's `>` writes UTF-16, and a snapshot is compressed."""
     with path.open("rb") as file:
-        return path.open(encoding=json.detect_encoding(file.read(4)), errors="replace")
-
-
-def restore(catalog: Catalog, path: Path) -> tuple[int, list[Failure]]:
-    """Decisions made in the library stand. Returns the number of pictures restored, and those left out."""
-    count = sum(1 for _ in _read(path))  # A damaged line is found before anything is changed.
-    skipped = []
-    for batch in batched(_read(path)):
-        current = _with_bytes_of_today(catalog, batch)
-        with catalog.writing() as connection:
-            work = {_owner(connection, line): line.themetag for line in current}
-            after = pictures.edit(connection, work, lambda entry: _restored(entry, work[entry.number]))  # noqa: B023
-        skipped += [Failure(entry.path, _FORGOTTEN, entry.id) for entry in after if entry.forgotten]
-    return count - len(skipped), skipped
-
-
-def _with_bytes_of_today(catalog: Catalog, batch: Sequence[Line]) -> list[Line]:
-    """A file may have been rewritten since the backup, and not be in the library yet."""
-    with catalog.reading() as connection:
-        known = pictures.owners(connection, (line.themetag.content_hash for line in batch))
-
-    def current(line: Line) -> Line:
-        work, path = line.themetag, Path(line.path)
-        # An upload's path is only the name that somebody gave it.
-        if work.content_hash not in known and work.fingerprint and path.is_absolute():
-            with suppress(UnreadablePicture):
-                content_hash = hash_content(path)
-                if content_hash != work.content_hash and work.fingerprint.matches(
-                    Fingerprint.of(read_picture(path, _SIDE))
-                ):
-                    return replace(line, themetag=replace(work, content_hash=content_hash))
-        return line
-
-    return list(in_parallel(current, batch))
-
-
-def _read(path: Path) -> Iterator[Line]:
-    from pydantic import TypeAdapter
-
-    checker = TypeAdapter(Line)
-    with _opened(path) as file:
-        for number, text in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), start=1):
-            if len(text) > MAX_LINE_LENGTH:
-                raise _refusal(path, number, f"past the limit of {MAX_LINE_LENGTH:,} characters")
-            if not text.strip():
-                continue
-            try:
-                if "\N{REPLACEMENT CHARACTER}" in text:  # A backup writes even this one as an escape.
-                    raise ValueError("not text")
-                record = json.loads(text)
-                if record["themetag"]["format"] > FORMAT:
-                    raise ThemetagError(f"{path} is from a newer themetag: upgrade to import it")
-                work = record["themetag"]
-                work["content_hash"] = work["content"]
-                work["fingerprint"] = Fingerprint.from_json(work["look"]) if work.get("look") else None
-                yield _checked(checker.validate_python(record))
-            except (ValueError, LookupError, TypeError, RecursionError) as error:
-                raise _refusal(path, number, "damaged") from error
+        start = file.read(4)
+    if start.startswith(_GZIP):
+        return TextIOWrapper(gzip.open(path), "utf-8", "replace")
+    return path.open(encoding=json.detect_encoding(start), errors="replace")
 
 
 def _refusal(path: Path, line: int, state: str) -> ThemetagError:
@@ -171,60 +153,32 @@ def _refusal(path: Path, line: int, state: str) -> ThemetagError:
     )
 
 
+def _prepared(record: dict[str, Any]) -> dict[str, Any]:
+    own = record["themetag"]
+    own["content_hash"] = own["content"]
+    own["fingerprint"] = Fingerprint.from_json(own["look"]) if own.get("look") else None
+    own["agreement"] = Agreement.from_json(own.get("agreement", {}))
+    own["upload"] = own["upload"] if _UPLOAD.fullmatch(own.get("upload", "")) else None
+    return record
+
+
 def _checked(line: Line) -> Line:
     """Raises ValueError for texts that no library holds, and on which a catalog or an index would fail."""
-    work = line.themetag
-    words = [*work.corrections.added, *work.corrections.removed, *work.theme_names]
-    texts = [work.ref or "", *work.attributes, *map(as_text, work.attributes.values())]
-    for said in (work.keywords, work.labels):
+    saved, agreed = line.themetag, line.themetag.agreement
+    words = [*saved.corrections.added, *saved.corrections.removed, *saved.theme_names]
+    words += (*agreed.exported.added, *agreed.exported.removed)
+    texts = [saved.ref or "", *saved.attributes, *map(as_text, saved.attributes.values())]
+    for keywords in (agreed.own, agreed.held, agreed.written):
+        words += (*keywords.flat, *(word for branch in keywords.branches for word in branch or [""]))
+    for said in (saved.keywords, saved.labels, agreed.text, *saved.label_sources.values()):
         words += (*said.keywords, *said.ancestors, *said.caption_words, *said.context)
         texts += (*said.captions, said.ref or "")
+    for facts in (saved.facts, agreed.facts):
+        texts += (*facts.titles, *facts.people, *facts.places)
     if (
-        not (_IDENTIFIER.fullmatch(line.id) and _IDENTIFIER.fullmatch(work.content_hash))
+        not (_IDENTIFIER.fullmatch(line.id) and _IDENTIFIER.fullmatch(saved.content_hash))
         or not all(word.strip() and len(word) <= MAX_KEYWORD_LENGTH for word in words)
         or b"\0" in os.fsencode(line.path) + "".join(words + texts).encode()
     ):
         raise ValueError(line.id)
     return line
-
-
-def _owner(connection: sa.Connection, line: Line) -> int:
-    """By bytes, then by ID, then by a path that still shows the photo. One that is not here yet waits,
-    out of search, to be added."""
-    work = line.themetag
-    if known := pictures.owners(connection, [work.content_hash], work.ref):
-        return known[work.content_hash]
-    if same := pictures.numbers_of(connection, [line.id]):
-        return same[0]
-    for file in files.having(connection, "path", [line.path]):
-        if file.picture and file.content_hash and not file.missing:
-            seen = fingerprints.load(connection, [file.content_hash]).get(file.content_hash)
-            if not (work.fingerprint and seen) or work.fingerprint.matches(seen):
-                return file.picture
-    return pictures.create(
-        connection, [Newcomer(work.content_hash, line.path, line.taken, work.ref, id=line.id)]
-    )[0]
-
-
-def _restored(entry: Entry, work: Work) -> Entry:
-    if entry.forgotten:
-        return entry
-    return replace(
-        entry,
-        attributes=work.attributes | dict(entry.attributes),
-        keywords=entry.keywords if entry.listed else work.keywords | entry.keywords,
-        labels=work.labels | entry.labels,
-        corrections=work.corrections.then(entry.corrections),
-    )
-
-
-def restore_theme_names(catalog: Catalog, path: Path) -> None:
-    """Make a theme of the pictures that had each name. The next training keeps it."""
-    named: dict[str, list[int]] = defaultdict(list)
-    for batch in batched(line for line in _read(path) if line.themetag.theme_names):
-        with catalog.writing() as connection:
-            for line in batch:
-                for name in line.themetag.theme_names:
-                    named[name].append(_owner(connection, line))
-    with catalog.writing() as connection:
-        theme_choices.name_pictures(connection, named)

@@ -1,7 +1,7 @@
-"""Tags out: XMP sidecars, a spreadsheet, or a backup."""
+"""Tags out: a spreadsheet, or a backup."""
 
 import csv
-import os
+import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,20 +9,20 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
-from annotator.annotation import SHOWN
 from annotator.errors import ThemetagError
 from annotator.labels.cells import join_keywords
 from annotator.labels.tables import MODEL_COLUMN
 from annotator.pictures.names import is_picture_name, is_sidecar_name, suffix_of
-from annotator.progress import Progress
-from indexer.catalog import files, pictures
+from indexer.catalog import pictures
+from indexer.catalog.condition import DamagedCatalog
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.descriptions import Corrections
 from indexer.export import backup
+from indexer.export.checking import rescued_lines
 from indexer.lookup import as_pictures
 from indexer.records import Exported, Failure, Picture
-from indexer.store.local import replacing
+from indexer.store.local import Store, replacing
 
 # `keywords` holds people's words alone, so that the model never learns its own from this file.
 _COLUMNS = ("path", "keywords", "caption", "ref", MODEL_COLUMN, "model_scores", "themes", "taken", "id")
@@ -35,21 +35,35 @@ def everything(catalog: Catalog, format: str) -> Pages:
     """A backup also holds the pictures whose files are away, and those that failed."""
     for page in pictures.pages(catalog, ~pictures.table.c.forgotten):
         if format == "jsonl":
-            yield [e for e in page if e.listed or e.people_labels or e.corrections != Corrections()]
+            yield [e for e in page if e.listed or e.description.to_json() or e.corrections != Corrections()]
         else:
             yield [entry for entry in page if entry.searchable]
 
 
-def write(
-    catalog: Catalog, pages: Pages, format: str, out: Path | TextIO | None, progress: Progress
+def write_table(
+    catalog: Catalog, store: Store, pages: Pages, format: str, out: Path | TextIO | None, is_whole: bool
 ) -> Exported:
-    if format in ("csv", "jsonl"):
-        if isinstance(out, Path):
-            _check_target(catalog, out, format)
-        return _write_table(catalog, pages, format, out or sys.stdout)
-    if format == "xmp" and (out is None or isinstance(out, Path)):
-        return _write_sidecars(catalog, pages, out, progress)
-    raise ThemetagError(f"{format!r} cannot be exported there: choose csv or jsonl, or xmp into a folder")
+    if format not in ("csv", "jsonl"):
+        raise ThemetagError(f"{format!r} cannot be exported there: choose csv or jsonl, or xmp into a folder")
+    if isinstance(out, Path):
+        _check_target(catalog, out, format)
+    if format == "csv":
+        return _write_spreadsheet(catalog, pages, out or sys.stdout)
+    try:
+        return _write_backup(backup.lines(catalog, pages, is_whole), out or sys.stdout, is_whole)
+    except (DamagedCatalog, json.JSONDecodeError):
+        if not is_whole:
+            raise
+    # What is rescued may be less than a good backup holds.
+    if isinstance(out, Path) and out.is_file():
+        out = out.with_name(f"{out.stem}-rescued{out.suffix}")
+    rescued = ((line, line.startswith('{"id"')) for line in rescued_lines(catalog.folder, store))
+    written = _write_backup(rescued, out or sys.stdout, is_whole=False).written
+    place = f" into {out}" if isinstance(out, Path) else ""
+    error = (
+        f"it is damaged; {written:,} pictures were rescued{place}; `themetag check` tells how to restore it"
+    )
+    return Exported(written, (Failure(catalog.name, error),))
 
 
 def _check_target(catalog: Catalog, out: Path, format: str) -> None:
@@ -64,18 +78,28 @@ def _check_target(catalog: Catalog, out: Path, format: str) -> None:
         )
 
 
-def _write_table(catalog: Catalog, pages: Pages, format: str, out: Path | TextIO) -> Exported:
+def _write_spreadsheet(catalog: Catalog, pages: Pages, out: Path | TextIO) -> Exported:
     written = 0
-    with _opened(out, format) as file:
+    with _opened(out, "csv") as file:
         writer = csv.writer(file)
-        if format == "csv":
-            writer.writerow(_COLUMNS)
+        writer.writerow(_COLUMNS)
         for page in pages:
-            if format == "csv":
-                writer.writerows(map(_csv_row, page, as_pictures(catalog, page)))
-            else:
-                file.writelines(backup.lines(catalog, page))
+            writer.writerows(map(_csv_row, page, as_pictures(catalog, page)))
             written += len(page)
+    return Exported(written)
+
+
+def _write_backup(lines: Iterable[tuple[str, bool]], out: Path | TextIO, is_whole: bool) -> Exported:
+    written = 0
+    with _opened(out, "jsonl") as file:
+        for line, is_picture in lines:
+            file.write(line)
+            written += is_picture
+        if is_whole and not written and isinstance(out, Path) and backup.is_backup(out):
+            raise ThemetagError(
+                f"this library has no picture, so the backup {out} was left as it is: "
+                "check the name after --library"
+            )
     return Exported(written)
 
 
@@ -114,39 +138,3 @@ def _inert(cell: str) -> str:
     return ";".join(
         f"'{part}" if part.lstrip(" \"'").startswith(_FORMULA_STARTS) else part for part in cell.split(";")
     )
-
-
-def _write_sidecars(catalog: Catalog, pages: Pages, out: Path | None, progress: Progress) -> Exported:
-    from annotator.pictures.sidecar import write_sidecar
-
-    root = _common_folder(catalog)
-    written, failures = 0, []
-    for entry, path in _files(catalog, pages):
-        # A caption's words stay in the caption: as keywords they would outlive it.
-        from_captions = set(entry.people_labels.caption_words)
-        tags = [tag for tag in entry.tags if tag.score >= SHOWN and tag.word not in from_captions]
-        try:
-            if out is None and not path.exists():
-                raise ThemetagError("the picture is not there now, so no sidecar was written")
-            write_sidecar(path, tags, entry.corrections.removed, out, root)
-            written += 1
-        except ThemetagError as error:
-            failures.append(Failure(str(path), str(error), entry.id))
-        progress("Writing sidecars", written, None)
-    return Exported(written, tuple(failures))
-
-
-def _files(catalog: Catalog, pages: Pages) -> Iterator[tuple[Entry, Path]]:
-    for page in pages:
-        with catalog.reading() as connection:
-            present = files.of_pictures(connection, (entry.number for entry in page))
-        yield from ((entry, Path(file.path)) for entry in page for file in present.get(entry.number, []))
-
-
-def _common_folder(catalog: Catalog) -> Path | None:
-    with catalog.reading() as connection:
-        ends = files.first_and_last(connection)
-    try:
-        return Path(os.path.commonpath([Path(path).parent for path in ends]))
-    except ValueError:  # No files, or files on several drives.
-        return None

@@ -1,4 +1,4 @@
-"""Moving an embedded library to the servers. The library's folder is left as it is."""
+"""Moving an embedded library to the servers. Its folder stays, to be read but no longer changed."""
 
 import logging
 from collections.abc import Iterable
@@ -13,14 +13,20 @@ from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
 from indexer.backends import Backends
 from indexer.catalog import pictures, schema, versions
+from indexer.catalog.condition import MOVED
 from indexer.catalog.database import FILE_NAME, Catalog, read_state
 from indexer.catalog.rows import ROWS_A_QUERY
 from indexer.settings import Settings
 from indexer.store import open_store
+from indexer.store.local import replacing
 
 logger = logging.getLogger(__name__)
 
-_STORED = ("uploads", "thumbnails", "regions", "models", "sources")
+_STORED = ("uploads", "thumbnails", "regions", "models", "sources", "snapshots")
+_MOVED = (
+    "This library has moved to {}: set THEMETAG_DATABASE_URL to use it there. "
+    "To go on here instead, without what was done there, delete {}.\n"
+)
 
 
 def move(settings: Settings, progress: Progress = silent) -> int:
@@ -40,13 +46,16 @@ def move(settings: Settings, progress: Progress = silent) -> int:
     with (
         closing(Catalog(folder)) as source,
         closing(Backends(settings)) as target,
-        source.writing() as connection,
+        source.reading() if source.is_read_only else source.writing() as connection,
     ):
         if not settings.database_url:
             _copy_files(folder, settings, progress)
         elif not _has_arrived(connection, target.catalog):
             _copy_files(folder, settings, progress)
             _copy_catalog(connection, target.catalog, progress)
+        if settings.database_url and not source.is_read_only:
+            with replacing(folder / MOVED, durable=True) as note:
+                note.write(_MOVED.format(target.catalog.name, folder / MOVED).encode(errors="replace"))
     with closing(Backends(settings)) as moved:
         return moved.index.reindex(progress)
 

@@ -1,12 +1,13 @@
 """Taking in files and folders, and following what has changed in them."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from annotator.progress import Progress, silent
-from indexer.catalog import files, incidents, jobs, pictures
+from indexer.catalog import asides, files, forgotten, incidents, jobs, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
@@ -63,15 +64,29 @@ def _drop_vanished(catalog: Catalog, root: Path, seen: set[int]) -> int:
     return count
 
 
-def lift_tombstones(catalog: Catalog, paths: Iterable[Path]) -> int:
-    """Naming a forgotten picture's very file brings it back, which its folder does not. Returns how many."""
+def lift_tombstones(catalog: Catalog, paths: Iterable[Path]) -> None:
+    """Naming a forgotten picture's very file brings it back, which its folder does not."""
     with catalog.writing() as connection:
         named = files.having(connection, "path", map(str, paths))
-        entries = pictures.load(connection, (file.picture for file in named if file.picture))
-        forgotten = [number for number, entry in entries.items() if entry.forgotten]
-        pictures.edit(connection, forgotten, lambda entry: replace(entry, forgotten=False, status="queued"))
-        jobs.enqueue(connection, Kind.READ, forgotten, Priority.BACKFILL)
-    return len(forgotten)
+        forgotten.bring_back(connection, (file.picture for file in named if file.picture))
+
+
+class Tally:
+    """Counts what an `add` has done to people's work, which is known only once its jobs have run."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog, self._start = catalog, time.time()
+        with catalog.reading() as connection:
+            self._forgotten = forgotten.numbers(connection)
+
+    def onto(self, added: Added, roots: Iterable[Path]) -> Added:
+        wanted = set(roots)
+        with self._catalog.reading() as connection:
+            now = forgotten.numbers(connection)
+            paths = [Path(file.path) for each in files.of_pictures(connection, now).values() for file in each]
+            kept_aside = asides.count_doubtful(connection, self._start)
+        passed = sum(not wanted.isdisjoint((path, *path.parents)) for path in paths)
+        return replace(added, restored=len(self._forgotten - now), forgotten=passed, kept_aside=kept_aside)
 
 
 def pictures_under(catalog: Catalog, roots: Iterable[Path]) -> Iterator[list[pictures.Entry]]:

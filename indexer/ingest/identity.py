@@ -19,6 +19,7 @@ from indexer.catalog.files import File
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Newcomer
 from indexer.catalog.rows import batched
+from indexer.ingest.succession import keep_aside, lift_tombstones
 
 STILL_SECONDS = 1.0
 """A file written more recently than this may be in the middle of a copy."""
@@ -94,6 +95,9 @@ def _record(catalog: Catalog, before: list[File], after: list[File]) -> list[int
         files.update(connection, [now[file.number] for file in ours])
         touched = [file.picture for file in ours + assigned if file.picture and not file.pending]
         changed = pictures.edit(connection, touched)
+        keep_aside(connection, changed)
+        known = {file.number for file in before if file.picture == now.get(file.number, file).picture}
+        lift_tombstones(connection, [file for file in assigned if file.number not in rewritten], known)
         jobs.enqueue(connection, Kind.COMPARE, rewritten, Priority.COMPARE)
         jobs.enqueue(connection, Kind.READ, (e.number for e in changed if e.listed), Priority.BACKFILL)
     return [number for number, file in now.items() if file.pending]
@@ -131,7 +135,9 @@ def mark_missing(connection: sa.Connection, gone: Iterable[File]) -> list[int]:
     owners = [file.picture for file in gone if file.picture]
     present = files.of_pictures(connection, owners)
     for file in gone:
-        # A path is remembered only so that a picture with no file left can be known when it is back.
-        if file.picture is None or file.picture in present:
+        # A path is remembered while the picture may come back there: as its only one, or with its drive.
+        if file.picture is None or (file.picture in present and (file.is_deleted() or not file.is_gone())):
             files.delete(connection, file)
-    return [entry.number for entry in pictures.edit(connection, owners) if entry.listed]
+    entries = pictures.edit(connection, owners)
+    keep_aside(connection, entries)
+    return [entry.number for entry in entries if entry.listed]

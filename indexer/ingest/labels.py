@@ -19,12 +19,15 @@ from annotator.errors import UnreadablePicture
 from annotator.labels import LabelledPicture, Labels
 from annotator.pictures.names import absolute
 from annotator.words.matching import composed
-from indexer.catalog import files, pictures, schema
+from indexer.catalog import asides, files, pictures, schema
+from indexer.catalog.asides import Aside, Reason
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry, Newcomer
 from indexer.catalog.rows import batched
-from indexer.descriptions import Description
+from indexer.descriptions import Corrections, Description, once_each, without
+from indexer.ingest import label_sources
 from indexer.ingest.identity import hash_content
+from indexer.ingest.label_sources import Sources
 from indexer.records import Failure
 
 _replaced = schema.replaced_labels
@@ -151,22 +154,57 @@ def _names(path: str) -> tuple[str, ...]:
     return tuple(composed(name).casefold() for name in PureWindowsPath(path).parts) or ("",)
 
 
-def apply(connection: sa.Connection, request: int, descriptions: Mapping[int, Description]) -> None:
-    """Replace what earlier label files said of these pictures, in a way that `take_back` can undo."""
+def apply(
+    connection: sa.Connection, request: int, descriptions: Mapping[int, Description], source: str
+) -> None:
+    """Add to what other label files said of these pictures, in the place of this file's earlier versions.
+
+    `take_back` undoes it.
+    """
+    replaced = label_sources.earlier_versions(source, _earlier_and_new(connection, descriptions))
     for batch in batched(descriptions):
         before = [entry for entry in pictures.load(connection, batch).values() if not entry.forgotten]
-        if rows := [{"request": request, "picture": e.number, "labels": e.labels.to_json()} for e in before]:
+        had = label_sources.of(connection, before)
+        if rows := [
+            {"request": request, "picture": e.number, "labels": e.labels.to_json()}
+            | {"sources": label_sources.to_json(had[e.number])}
+            for e in before
+        ]:
             connection.execute(sa.insert(_replaced), rows)
-        pictures.edit(connection, (e.number for e in before), lambda entry: _labelled(entry, descriptions))
+        sources = {
+            number: {name: said for name, said in each.items() if name not in replaced}
+            | {source: descriptions[number]}
+            for number, each in had.items()
+        }
+        after = _set(
+            connection, {number: _united([*each.values()]) for number, each in sources.items()}, sources
+        )
+        for entry in after:
+            doubtful = (said for name, said in had[entry.number].items() if replaced.get(name) is False)
+            if words := without((word for said in doubtful for word in said.keywords), entry.labels.keywords):
+                asides.note(connection, [Aside(entry.number, Reason.LABELS, Corrections(once_each(words)))])
 
 
 def take_back(connection: sa.Connection, request: int) -> None:
-    rows = connection.execute(sa.select(_replaced).where(_replaced.c.request == request))
-    earlier = {row.picture: Description.from_json(row.labels) for row in rows}
-    for batch in batched(earlier):
-        pictures.edit(connection, batch, lambda entry: _labelled(entry, earlier))
+    for rows in batched(connection.execute(sa.select(_replaced).where(_replaced.c.request == request)).all()):
+        earlier = {row.picture: Description.from_json(row.labels) for row in rows}
+        _set(connection, earlier, {row.picture: label_sources.from_json(row.sources) for row in rows})
     connection.execute(sa.delete(_replaced).where(_replaced.c.request == request))
 
 
-def _labelled(entry: Entry, descriptions: Mapping[int, Description]) -> Entry:
-    return entry if entry.forgotten else replace(entry, labels=descriptions[entry.number])
+def _earlier_and_new(
+    connection: sa.Connection, descriptions: Mapping[int, Description]
+) -> Iterator[tuple[Sources, Description]]:
+    for batch in batched(descriptions):
+        had = label_sources.of(connection, pictures.load(connection, batch).values())
+        yield from ((sources, descriptions[number]) for number, sources in had.items())
+
+
+def _set(
+    connection: sa.Connection, labels: Mapping[int, Description], sources: Mapping[int, Sources]
+) -> list[Entry]:
+    label_sources.save(connection, sources)
+    asides.settle(connection, Reason.LABELS, {number: said.keywords for number, said in labels.items()})
+    return pictures.edit(
+        connection, labels, lambda e: e if e.forgotten else replace(e, labels=labels[e.number])
+    )

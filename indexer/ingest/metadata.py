@@ -9,12 +9,7 @@ from operator import or_
 from annotator.pictures.dates import best_date
 from annotator.pictures.metadata import Metadata
 from annotator.places import place_at
-from indexer.descriptions import NO_FACTS, Description, Facts
-
-
-def description_in(copies: Iterable[Metadata]) -> Description:
-    each = (Description(copy.keywords, copy.ancestors, copy.captions) for copy in copies)
-    return reduce(or_, each, Description()).with_caption_words()
+from indexer.descriptions import NO_FACTS, Facts
 
 
 def facts_in(copies: Iterable[Metadata]) -> Facts:

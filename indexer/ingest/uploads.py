@@ -13,7 +13,7 @@ from annotator.pictures.decode import check_picture
 from annotator.pictures.keywords import distinct
 from annotator.pictures.limits import check_keywords
 from indexer.attributes import Attributes, as_text, changed, checked_text
-from indexer.catalog import jobs, pictures
+from indexer.catalog import forgotten, jobs, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry, Newcomer
@@ -128,12 +128,14 @@ def _numbers(connection: sa.Connection, uploads: Sequence[_Checked]) -> list[int
     known = pictures.owners_by_ref(connection, (content_hash for content_hash, _ in newcomers))
     unknown = [identity for identity in reversed(newcomers) if identity not in known]
     known |= zip(unknown, pictures.create(connection, [newcomers[each] for each in unknown]), strict=True)
-    return [known[each.new.content_hash, each.new.ref] for each in uploads]
+    numbers = [known[each.new.content_hash, each.new.ref] for each in uploads]
+    forgotten.bring_back(connection, numbers)
+    return numbers
 
 
 def _with_bytes(entry: Entry, key: str) -> Entry:
-    if entry.forgotten or entry.error:
-        return replace(entry, upload=key, forgotten=False, status="queued", error=None)
+    if entry.error:
+        return replace(entry, upload=key, status="queued", error=None)
     return replace(entry, upload=entry.upload or key)
 
 

@@ -1,6 +1,6 @@
-"""The work that a library queues by itself as it grows: a training, and a new vector file."""
+"""The work that a library queues by itself as it grows: a training, a new vector file, a snapshot."""
 
-from indexer.catalog import jobs, versions
+from indexer.catalog import jobs, upkeep, versions
 from indexer.catalog.database import Catalog, State, read_state
 from indexer.catalog.jobs import LONG, Job, Kind, Priority
 from indexer.catalog.versions import ModelVersion
@@ -12,6 +12,7 @@ def queue_due(catalog: Catalog, models: Models) -> None:
     with catalog.reading() as connection:
         version, state = versions.current(connection), read_state(connection)
         queued = {kind: jobs.of_kind(connection, kind) for kind in LONG}
+        upkeep_due = upkeep.priority_due(connection, state)
     due: dict[Kind, Priority | None]
     if version is None:
         due = {
@@ -20,6 +21,7 @@ def queue_due(catalog: Catalog, models: Models) -> None:
     else:
         due = {Kind.LEARN: _training_due(version, state)}
         due[Kind.VECTORS] = Priority.OVERDUE if models.vectors(version).is_due() else None
+        due[Kind.UPKEEP] = upkeep_due
     for kind, priority in due.items():
         if priority and (version is None or all(_leaves_room(job, priority) for job in queued[kind])):
             with catalog.writing() as connection:

@@ -124,9 +124,12 @@ class SyncedIndex:
         indexed, (position, state) = self.backend.revision(), self._positions()
         if indexed > state.revision or (indexed == 0 and state.done > 0 and position > 0):
             # If the rebuilding is killed halfway, the next sync still copies everything.
-            with self._catalog.writing() as connection:
+            with self._catalog.writing(durable=not self._catalog.is_read_only) as connection:
                 synced.move(connection, self.name, 0)
-            self.reindex()
+            if self._catalog.is_read_only:
+                self._rebuild()
+            else:
+                self.reindex()
 
     def _rebuild(self, progress: Progress = silent) -> int:
         state = self._catalog.state()

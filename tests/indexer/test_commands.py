@@ -62,6 +62,8 @@ def test_the_commands_print_pictures_in_one_shape(run, album):
 
 
 def test_the_commands_speak_to_people(run, album):
+    assert "there is no library" in run("search", "dog", status=1)
+    Library(album.parent / "library").close()
     assert "library" in run("search", "dog") and "no themes yet" in run("themes")
     assert "34 new or changed" in run("add", album) and "nothing has changed" in run("add", album)
     assert "dog (yours)" in run("search", "dog") and "No picture matches" in run("search", "zebra")
@@ -108,7 +110,7 @@ def test_adding_a_forgotten_file_says_that_it_is_back(run, photos):
     path, _ = fill(photos, ["dog"], 2)
     run("add", photos)
     run("forget", path)
-    assert "nothing has changed" in run("add", photos)
+    assert "Passed over 1 forgotten picture" in run("add", photos)
     assert "1 brought back" in run("add", path)
 
 
@@ -145,7 +147,7 @@ def test_forgetting_a_link_to_nothing_names_a_way_out_that_works(run, photos):
         (["export", "--format", "doc"], 2, "xmp"),
     ],
 )
-def test_a_mistake_gets_a_message_and_its_exit_status(run, arguments, status, message):
+def test_a_mistake_gets_a_message_and_its_exit_status(run, library, arguments, status, message):
     assert message in run(*arguments, status=status)
 
 

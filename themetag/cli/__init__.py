@@ -12,6 +12,7 @@ from annotator.errors import ThemetagError
 from themetag import __version__
 from themetag.cli import (
     add,
+    check,
     corrections,
     enriching,
     export,
@@ -45,6 +46,7 @@ for command in (
     *themes.COMMANDS,
     *export.COMMANDS,
     *status.COMMANDS,
+    *check.COMMANDS,
     *forget.COMMANDS,
     *servers.COMMANDS,
     *enriching.COMMANDS,

@@ -37,7 +37,7 @@ def add(
     # An encoding thread needs the interpreter for a moment many times a picture, and by default would
     # wait 5 ms for it each time while this one tags.
     sys.setswitchinterval(0.0002)
-    with open_library(library) as opened:
+    with open_library(library, create=True) as opened:
         with progress_bars() as progress:
             added = opened.add(paths, model, wait=not no_wait, progress=progress)
         if as_json:
@@ -52,6 +52,10 @@ def add(
             f"{folder} is empty, like an unplugged drive, so its pictures stay. `forget` it if they are gone."
         )
     say(_summary(added))
+    if added.forgotten:
+        say(f"Passed over {counted(added.forgotten, 'forgotten picture')}: see `themetag forget --undo`.")
+    if added.kept_aside:
+        say(f"The tags of {counted(added.kept_aside, 'picture')} were kept aside: see `themetag recover`.")
     if added.failures:
         raise typer.Exit(1)
 

@@ -66,7 +66,7 @@ def enrich(
     fields = (index, image_field, root, in_place, companion, copied, keyword_field)
     task = Task(*fields, query=query, limit=limit, rate=rate, recheck=recheck, dry_run=dry_run, follow=follow)
     sys.setswitchinterval(0.0002)  # As in `add`.
-    with open_library(library) as opened, progress_bars() as progress:
+    with open_library(library, create=True) as opened, progress_bars() as progress:
         enriched = opened.enrich(**asdict(task), each=partial(_show, dry_run, as_json), progress=progress)
     say(_summary(task, enriched))
     if enriched.failures:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from themetag.cli.library import LibraryOption, counted, emit_failures, open_library
-from themetag.cli.output import JsonOption, emit, progress_bars
+from themetag.cli.output import JsonOption, emit, progress_bars, say
 
 
 class Format(StrEnum):
@@ -38,6 +38,8 @@ def export(
     if not to_output:
         noun = "sidecar" if format == Format.XMP else "picture"
         emit({"written": exported.written, "out": out}, f"Wrote {counted(exported.written, noun)}.", as_json)
+    for note in exported.notes:
+        say(note)
     if exported.failures:
         raise typer.Exit(1)
 

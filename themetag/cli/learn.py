@@ -45,7 +45,10 @@ def learn(
     """
     if (undo and any((labels, method, encoder, words, open_words))) or (words and open_words):
         raise typer.BadParameter("--undo goes alone, and --words does not go with --open-words")
-    with open_library(library) as opened, progress_bars() as progress:
+    with (
+        open_library(library, create=any((labels, method, encoder, words))) as opened,
+        progress_bars() as progress,
+    ):
         learned = opened.learn(labels, method, encoder, words, undo, open_words, progress)
     for note in (*learned.notes, *learned.report.advice):
         say(note)

@@ -20,10 +20,11 @@ LibraryOption = Annotated[
 PicturesArgument = Annotated[list[str], typer.Argument(metavar="PICTURE", help="Paths or IDs.")]
 
 
-def open_library(folder: Path | None) -> "Library":
+def open_library(folder: Path | None, create: bool = False) -> "Library":
+    """Only a command that brings something in may make one, so that a mistyped name does no harm."""
     from indexer.library import Library
 
-    return Library(folder)
+    return Library(folder, create)
 
 
 def emit_pictures(pictures: Iterable["Picture"], as_json: bool) -> int:

@@ -32,7 +32,7 @@ def serve(
     logging.basicConfig(format="themetag: %(message)s")
     # So that a service manager's stop is as gentle as Ctrl-C, and costs no job an attempt.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with open_library(library) as opened, suppress(KeyboardInterrupt):
+    with open_library(library, create=True) as opened, suppress(KeyboardInterrupt):
         server = Server(opened, folders or (), host, port)
         # A token that the user has set is a secret of theirs, which must not reach a log.
         token = server.tokens.full if server.tokens and not opened.settings.token else None

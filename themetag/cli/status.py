@@ -28,6 +28,8 @@ def status(
             opened.dismiss_incidents()
     lists = {"failures": list(map(asdict, failures)), "notices": list(map(asdict, incidents))}
     emit(asdict(now) | lists, _status_text(now, failures, incidents), as_json)
+    if now.damage:
+        raise typer.Exit(1)
 
 
 def _status_text(now: "Status", failures: list["Failure"], incidents: list["Notice"]) -> str:
@@ -44,6 +46,12 @@ def _status_text(now: "Status", failures: list["Failure"], incidents: list["Noti
     lines += [
         f"At work:  {s.name}" + (f", {s.done:,} of {s.total:,}" if s.total else "") for s in now.progress
     ]
+    if now.damage:
+        lines.append(f"Damaged:  {now.damage} (`themetag check` tells how to restore the catalog)")
+    if now.kept_aside:
+        lines.append(
+            f"Aside:    the tags of {counted(now.kept_aside, 'picture')} (`themetag recover` lists them)"
+        )
     if now.held_up:
         lines.append(f"Held up:  {now.held_up}")
     if now.rate or now.jobs:

@@ -5,23 +5,26 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
 from socket import gethostname
 
+import sqlalchemy as sa
+
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
-from annotator.pictures.metadata import read_metadata
-from indexer.catalog import files, incidents, jobs, pictures
+from indexer.catalog import agreements, files, incidents, jobs, origins, pictures
+from indexer.catalog.agreements import NO_AGREEMENT, Agreement
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import File
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.origins import Origin
 from indexer.catalog.pictures import NEWLY_ENCODED, Entry
-from indexer.descriptions import NO_FACTS, Description, Facts
+from indexer.ingest import merging, succession
+from indexer.ingest.copies import Copies, read_copies
 from indexer.ingest.folders import scan
 from indexer.ingest.identity import file_time, mark_missing
-from indexer.ingest.metadata import date_in, description_in, facts_in, turn_in
+from indexer.ingest.metadata import date_in, facts_in, turn_in
 from indexer.ingest.pixels import Encodings, open_upload
 from indexer.models.versions import Models
 from indexer.store import regions
@@ -37,9 +40,8 @@ class Reading:
     present: list[File]
     gone: list[File]
     content_hash: str = ""
-    keywords: Description = field(default_factory=Description)
-    facts: Facts = NO_FACTS
-    taken: datetime | None = None
+    copies: Copies = field(default_factory=lambda: Copies({}))
+    origin: Origin = field(default_factory=Origin)
     error: str | None = None
     problems: str = ""
     outdated: bool = False
@@ -53,6 +55,7 @@ def read(
     with catalog.reading() as connection:
         entries = [entry for entry in pictures.load(connection, numbers).values() if entry.listed]
         present = files.of_pictures(connection, numbers)
+        agreed = agreements.load(connection, numbers)
         doubtful = jobs.queued_among(
             connection, Kind.COMPARE, (f.number for fs in present.values() for f in fs)
         )
@@ -62,18 +65,30 @@ def read(
         entries = _within_reach(catalog, entries, present)
     readings = [_plan(entry, present.get(entry.number, [])) for entry in entries]
     readable = [reading for reading in readings if reading.present or reading.entry.upload]
-    encodings = Encodings(
-        catalog, store, models.encoder_in_use(), (reading.content_hash for reading in readable)
-    )
+    encoder = models.encoder_in_use()
+    content_hashes = {each for r in readable for each in (r.content_hash, r.entry.content_hash)}
+    encodings = Encodings(catalog, store, encoder, content_hashes)
     list(in_parallel(lambda reading: _read_one(store, encodings, reading), readable))
     done = {reading.entry.number: reading for reading in readable if not reading.outdated}
+    earlier = succession.predecessors(catalog, store, encoder.name, _newcomers(done, encodings))
 
     with catalog.writing() as connection:
         mark_missing(connection, [file for reading in readings for file in reading.gone])
-        after = pictures.edit(connection, done, lambda entry: _applied(entry, done[entry.number], encodings))
+        # An export may have rewritten the sidecars since they were read.
+        known = agreements.load(connection, done)
+        overtaken = {number for number in done if known.get(number) != agreed.get(number)}
+        jobs.enqueue(connection, Kind.READ, overtaken, priority)
+        current = {number: reading for number, reading in done.items() if number not in overtaken}
+        after = _record(connection, current, known, encodings)
+        taken_over = succession.succeed(
+            connection, {n: old for n, old in earlier.items() if n in current}, priority
+        )
+        encodings.save(connection, (done[number].content_hash for number in taken_over))
+        after = list(pictures.load(connection, current).values()) if earlier else after
         incidents.settle(connection, Incident.METADATA, {r.entry.id: r.problems for r in done.values()})
         # `forget` may have removed a thumbnail before this job drew it.
         erased = pictures.unshared(connection, {done[e.number].content_hash for e in after if e.forgotten})
+        erased -= {done[number].content_hash for number in taken_over}
         after = [entry for entry in after if not entry.forgotten and not entry.error]
         encodings.save(connection, (entry.content_hash for entry in after))
         taught = [e.number for e in after if _says_more(done[e.number].entry, e)]
@@ -127,13 +142,11 @@ def _has_newer_name(file: File, others: list[File]) -> bool:
 def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
     entry = reading.entry
     holder = next((file for file in reading.present if file.content_hash == reading.content_hash), None)
-    found = [read_metadata(Path(file.path), tuple(map(Path, file.sidecars))) for file in reading.present]
     with open_upload(store, entry) or nullcontext() as upload:
-        # Keywords that a stranger put into a listing's photo must not teach the model.
-        if upload and not is_borrowed(entry.upload):
-            found.append(read_metadata(upload, name=Path(entry.path).name))
+        reading.copies = read_copies(entry, reading.present, upload)
         source = Path(holder.path) if holder else upload
-        encodings.follow_turn(entry, reading.content_hash, turn := turn_in(found, entry.facts))
+        turn = turn_in(list(reading.copies.by_path.values()), entry.facts)
+        encodings.follow_turn(entry, reading.content_hash, turn)
         try:
             if not encodings.knows(reading.content_hash):
                 if source is None:
@@ -141,18 +154,56 @@ def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
                 encodings.encode(reading.content_hash, source, turn)
         except UnreadablePicture as error:
             reading.error = str(error)
-    reading.keywords, reading.facts, reading.taken = description_in(found), facts_in(found), date_in(found)
-    reachable = [file for file in reading.present if os.access(file.path, os.R_OK) and not file.error]
-    problems = [problem for metadata in found for problem in metadata.problems]
+    old, new = map(encodings.fingerprints.get, (entry.content_hash, reading.content_hash))
+    if reading.content_hash != entry.content_hash:
+        reading.copies = replace(reading.copies, is_retagged=old == new, is_retouched=old != new)
+    if new and holder:
+        reading.origin = Origin.of(holder.path, new.sketch, facts_in([reading.copies.by_path[holder.path]]))
+    problems = [problem for each in reading.copies.by_path.values() for problem in each.problems]
     reading.problems = "; ".join(problems)
     for problem in problems:
         logger.warning("%s: %s", entry.path, problem)
-    if problems or reachable != reading.present:
-        reading.keywords |= entry.keywords  # What cannot be read now has not been deleted.
-        reading.facts |= entry.facts
+    reachable = [file for file in reading.present if os.access(file.path, os.R_OK) and not file.error]
     reading.outdated = any(
         f.pending or f.is_gone() or (f in reachable and not f.is_unchanged()) for f in reading.present
     )
+
+
+def _newcomers(done: Mapping[int, Reading], encodings: Encodings) -> dict[int, succession.Version]:
+    return {
+        number: succession.Version(
+            r.content_hash,
+            encodings.fingerprints[r.content_hash],
+            encodings.features[r.content_hash],
+            r.origin,
+        )
+        for number, r in done.items()
+        if r.entry.width is None and not r.error
+    }
+
+
+def _record(
+    connection: sa.Connection,
+    done: Mapping[int, Reading],
+    known: Mapping[int, Agreement],
+    encodings: Encodings,
+) -> list[Entry]:
+    merged = []
+
+    def applied(entry: Entry) -> Entry:
+        reading = done[entry.number]
+        if not (entry.forgotten or reading.error):
+            merged.append(
+                merging.merge(connection, entry, known.get(entry.number, NO_AGREEMENT), reading.copies)
+            )
+            entry = merged[-1].entry
+        return _applied(entry, reading, encodings)
+
+    after = pictures.edit(connection, done, applied)
+    merging.save(connection, merged, known)
+    with_files = (each.entry.number for each in merged if done[each.entry.number].present)
+    origins.save(connection, {number: done[number].origin for number in with_files})
+    return after
 
 
 def _applied(entry: Entry, reading: Reading, encodings: Encodings) -> Entry:
@@ -166,15 +217,14 @@ def _applied(entry: Entry, reading: Reading, encodings: Encodings) -> Entry:
         or reading.content_hash != entry.content_hash
         or entry.status != "done"
     )
+    taken = date_in(reading.copies.by_path.values())
     earliest = min([entry.taken, *map(file_time, reading.present)])
     return replace(
         entry,
         content_hash=reading.content_hash,
         width=fingerprint.width,
         height=fingerprint.height,
-        taken=reading.taken.replace(tzinfo=None) if reading.taken else earliest,
-        keywords=reading.keywords,
-        facts=reading.facts,
+        taken=taken.replace(tzinfo=None) if taken else earliest,
         status="queued" if entry.status == "failed" else entry.status,
         error=None,
         encoded=NEWLY_ENCODED if is_new else entry.encoded,

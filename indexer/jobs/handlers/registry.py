@@ -12,6 +12,7 @@ from indexer.jobs.handlers.compare import compare
 from indexer.jobs.handlers.read import read
 from indexer.jobs.handlers.regions import catch_up
 from indexer.jobs.handlers.reread import reread
+from indexer.jobs.handlers.upkeep import keep_up
 
 Handler = Callable[[Backends, list[Job], Progress], None]
 
@@ -92,6 +93,10 @@ def _vectors(backends: Backends, batch: list[Job], progress: Progress) -> None:
         backends.models.vectors(version).rebuild(progress)
 
 
+def _upkeep(backends: Backends, batch: list[Job], progress: Progress) -> None:
+    keep_up(backends, progress)
+
+
 def _subjects(batch: list[Job]) -> list[int]:
     return [job.subject for job in batch]
 
@@ -110,4 +115,5 @@ HANDLERS: dict[Kind, Handler] = {
     Kind.RETAG: _retag,
     Kind.LEARN: _learn,
     Kind.VECTORS: _vectors,
+    Kind.UPKEEP: _upkeep,
 }

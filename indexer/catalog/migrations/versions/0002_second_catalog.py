@@ -1,7 +1,11 @@
 """The catalog of version 0.2.0."""
 
+import os
+import time
 from collections import Counter
 from collections.abc import Callable
+from hashlib import blake2s
+from pathlib import PurePath
 
 import sqlalchemy as sa
 from alembic import op
@@ -75,6 +79,69 @@ def _progress() -> None:
         sa.Column("total", sa.BigInteger),
         sa.Column("updated", sa.Double, nullable=False),
     )
+
+
+@_topic
+def _keeping_work() -> None:
+    def of_picture(name: str, *columns: sa.Column) -> sa.Table:
+        picture = sa.Column("picture", sa.BigInteger, sa.ForeignKey("pictures.number"), primary_key=True)
+        return op.create_table(name, picture, *columns)
+
+    op.add_column("replaced_labels", sa.Column("sources", sa.JSON))
+    of_picture("agreements", sa.Column("agreement", sa.JSON, nullable=False))
+    of_picture("label_sources", sa.Column("sources", sa.JSON, nullable=False))
+    of_picture(
+        "asides",
+        sa.Column("reason", sa.Text, primary_key=True),
+        sa.Column("words", sa.JSON),
+        sa.Column("successor", sa.BigInteger, index=True),
+        sa.Column("since", sa.Double, nullable=False),
+    )
+    of_picture(
+        "forgotten",
+        sa.Column("since", sa.Double, nullable=False),
+        sa.Column("work", sa.JSON),
+        sa.Column("folder", sa.LargeBinary),
+        sa.Column("was_gone", sa.Boolean, nullable=False),
+    )
+    kept = sa.text("work IS NOT NULL")
+    op.execute(
+        "INSERT INTO forgotten (picture, since, was_gone) SELECT number, 0, false FROM pictures "
+        "WHERE forgotten AND number IN (SELECT picture FROM files)"
+    )
+    op.create_index("ix_forgotten_undoable", "forgotten", ["since"], sqlite_where=kept, postgresql_where=kept)
+    of_picture(
+        "erasures",
+        sa.Column("words", sa.JSON, nullable=False),
+        sa.Column("is_asked_for", sa.Boolean, nullable=False),
+        sa.Column("log", sa.BigInteger, nullable=False),
+        sa.Column("has_asked", sa.Boolean, nullable=False),
+    )
+    upkeep = op.create_table(
+        "upkeep",
+        sa.Column("due", sa.Double, nullable=False),
+        sa.Column("checked", sa.Double, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("revision", sa.BigInteger, nullable=False),
+    )
+    op.bulk_insert(upkeep, [{"due": time.time() + 600, "checked": 0, "digest": "", "revision": 0}])
+    clues = (sa.Column(clue, sa.BigInteger, index=True) for clue in ("look", "document", "shot", "name"))
+    _fill_origins(of_picture("origins", *clues))
+
+
+def _fill_origins(origins: sa.Table) -> None:
+    """A folder may have moved before the upgrade, and its files are then never read where they were."""
+
+    def number_of(clue: bytes) -> int:
+        return int.from_bytes(blake2s(clue, digest_size=8).digest(), signed=True)
+
+    def name_of(path: bytes) -> bytes:
+        return os.fsencode(PurePath(os.fsdecode(bytes(path))).stem.lower())
+
+    known = "SELECT number, sketch, path FROM pictures JOIN looks USING (content) WHERE upload IS NULL"
+    for rows in op.get_bind().execute(sa.text(known)).partitions(1000):
+        clues = ((number, number_of(sketch), number_of(name_of(path))) for number, sketch, path in rows)
+        op.bulk_insert(origins, [dict(zip(("picture", "look", "name"), each, strict=True)) for each in clues])
 
 
 @_topic

@@ -1,0 +1,284 @@
+"""Putting a backup's work into a library, whose own decisions stand."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from annotator.encoders.parallel import in_parallel
+from annotator.errors import ThemetagError, UnreadablePicture
+from annotator.pictures.baseline import digest, digests
+from annotator.pictures.decode import read_picture
+from annotator.pictures.keywords import Keywords
+from annotator.words.vocabulary import Vocabulary
+from indexer.catalog import (
+    agreements,
+    files,
+    fingerprints,
+    forgotten,
+    history,
+    jobs,
+    origins,
+    pictures,
+    theme_choices,
+    versions,
+    word_lists,
+)
+from indexer.catalog.agreements import NO_AGREEMENT, Agreement
+from indexer.catalog.database import Catalog
+from indexer.catalog.fingerprints import Fingerprint
+from indexer.catalog.forgotten import Stash
+from indexer.catalog.jobs import Kind, Priority
+from indexer.catalog.origins import Origin
+from indexer.catalog.pictures import Entry, Newcomer
+from indexer.catalog.rows import batched
+from indexer.catalog.theme_choices import Choice
+from indexer.corrections.erasing import Unneeded, put_away
+from indexer.descriptions import NO_CORRECTIONS, Corrections, without
+from indexer.export import backup
+from indexer.export.backup import Line, Saved
+from indexer.ingest import label_sources, merging
+from indexer.ingest.identity import hash_content
+from indexer.ingest.merging import Merged
+from indexer.ingest.succession import keep_aside
+from indexer.records import Failure
+from indexer.store.local import Store
+
+_SIDE = 224
+_FORGOTTEN = "it was forgotten; add the file itself, then learn this backup again"
+
+
+@dataclass
+class Restored:
+    pictures: int = 0
+    waiting: int = 0
+    """Those of them that have no file in the library yet."""
+    skipped: list[Failure] = field(default_factory=list)
+    vocabulary: str | None = None
+    """The backup's closed vocabulary, for a library whose owner has made no choice of their own yet."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        note = f"{self.waiting:,} of the pictures are not here yet, and get their tags when they are added."
+        return (note,) if self.waiting else ()
+
+
+def restore(catalog: Catalog, store: Store, path: Path) -> Restored:
+    # A damaged line is found before anything is changed.
+    parts = [each for each in backup.read(path) if not isinstance(each, Line)]
+    restored, choices = Restored(), []
+    named: dict[str, list[int]] = defaultdict(list)
+    examples: dict[str, list[int]] = defaultdict(list)
+    try:
+        with catalog.writing() as connection:
+            for part in parts:
+                choices += _choices(part)
+                _restore_library(connection, part)
+                if (text := part.get("model", {}).get("vocabulary")) and not versions.last_requested(
+                    connection
+                ):
+                    restored.vocabulary = Vocabulary.parse(text, f"the vocabulary in {path}").to_text()
+    except (ValueError, TypeError, AttributeError) as error:
+        raise ThemetagError(f"{path} is damaged, so nothing was imported: {error}") from error
+    for batch in batched(line for line in backup.read(path) if isinstance(line, Line)):
+        current = _with_bytes_of_today(catalog, store, batch)
+        with catalog.writing() as connection:
+            known = set(pictures.numbers_of(connection, (line.id for line in current)))
+            lines = {_owner(connection, line): line for line in current}
+            # Whether a picture that this very library knows is forgotten is its own decision.
+            lines = {n: line for n, line in lines.items() if line.since is None or n not in known}
+            after = _restore_pictures(connection, lines)
+            unneeded = _forget(connection, [e for e in after if lines[e.number].since is not None], lines)
+        unneeded.remove_from(store)
+        for number, line in lines.items():
+            for place in (
+                *map(named.__getitem__, line.themetag.theme_names),
+                *map(examples.__getitem__, line.themetag.example_of),
+            ):
+                place.append(number)
+        kept = [entry for entry in after if lines[entry.number].since is None]
+        restored.skipped += [Failure(entry.path, _FORGOTTEN, entry.id) for entry in kept if entry.forgotten]
+        restored.pictures += sum(not entry.forgotten for entry in kept)
+        restored.waiting += sum(not (entry.forgotten or entry.listed) for entry in kept)
+    with catalog.writing() as connection:
+        _restore_themes(connection, choices, examples)
+        theme_choices.name_pictures(connection, named)
+    return restored
+
+
+def _restore_library(connection: sa.Connection, parts: Mapping[str, Any]) -> None:
+    """The counterpart of `indexer.catalog.work.PARTS`. The model's part is for the training that follows."""
+    if text := parts.get("word_list"):
+        word_lists.restore(connection, text)
+
+
+def _with_bytes_of_today(catalog: Catalog, store: Store, batch: Sequence[Line]) -> list[Line]:
+    """A file may have been rewritten since the backup, and not be in the library yet."""
+    with catalog.reading() as connection:
+        known = pictures.owners(connection, (line.themetag.content_hash for line in batch))
+
+    def current(line: Line) -> Line:
+        saved, path = line.themetag, Path(line.path)
+        if saved.upload and not store.exists(saved.upload):
+            saved = replace(saved, upload=None)
+        # An upload's path is only the name that somebody gave it.
+        if saved.content_hash not in known and saved.fingerprint and path.is_absolute():
+            with suppress(UnreadablePicture):
+                content_hash = hash_content(path)
+                if content_hash != saved.content_hash and saved.fingerprint.matches(
+                    Fingerprint.of(read_picture(path, _SIDE))
+                ):
+                    saved = replace(saved, content_hash=content_hash, fingerprint=None)
+        return replace(line, themetag=saved)
+
+    return list(in_parallel(current, batch))
+
+
+def _owner(connection: sa.Connection, line: Line) -> int:
+    """By bytes, then by ID, then by its pixels at its path or anywhere. One that is not here yet waits,
+    out of search, to be added."""
+    saved = line.themetag
+    if known := pictures.owners(connection, [saved.content_hash], saved.ref):
+        return known[saved.content_hash]
+    if same := pictures.numbers_of(connection, [line.id]):
+        return same[0]
+    origin = Origin.of(line.path, saved.fingerprint.sketch, saved.facts) if saved.fingerprint else None
+    at_path = [f for f in files.having(connection, "path", [line.path]) if f.picture and not f.missing]
+    for file in at_path:
+        seen = fingerprints.load(connection, [file.content_hash or ""]).get(file.content_hash or "")
+        same_shot = (
+            origin
+            and origin.shot
+            and origin.shot
+            == origins.load(connection, [file.picture or 0]).get(file.picture or 0, Origin()).shot
+        )
+        if not (saved.fingerprint and seen) or same_shot or saved.fingerprint.matches(seen):
+            return file.picture or 0
+    if (
+        origin
+        and not (saved.ref or saved.upload)
+        and len(twins := origins.sharing(connection, [Origin(origin.look)])) == 1
+    ):
+        return min(twins)
+    (number,) = pictures.create(
+        connection, [Newcomer(saved.content_hash, line.path, line.taken, saved.ref, id=line.id)]
+    )
+    # With these, a scan knows the photo though its file has been rewritten and moved meanwhile.
+    if saved.fingerprint and origin and not (saved.ref or saved.upload):
+        fingerprints.save(connection, {saved.content_hash: saved.fingerprint})
+        origins.save(connection, {number: origin})
+    return number
+
+
+def _restore_pictures(connection: sa.Connection, lines: Mapping[int, Line]) -> list[Entry]:
+    known, last_correction = agreements.load(connection, lines), history.last_number(connection)
+    merged: list[Merged] = []
+
+    def restored(entry: Entry) -> Entry:
+        if entry.forgotten:
+            return entry
+        line, agreement = lines[entry.number], known.get(entry.number, NO_AGREEMENT)
+        # A library that has not followed these files since the backup goes on from where the backup ends.
+        if (agreement == NO_AGREEMENT or entry.id != line.id) and agreement.exported == NO_CORRECTIONS:
+            agreement = _continued(agreement, line.themetag.agreement, entry, last_correction)
+        merged.append(_with_work(entry, agreement, line.themetag))
+        return merged[-1].entry
+
+    after = pictures.edit(connection, lines, restored)
+    merging.save(connection, merged, known)
+    kept = [entry for entry in after if not entry.forgotten]
+    label_sources.add(connection, {e.number: lines[e.number].themetag.label_sources for e in kept})
+    reread = (
+        e.number
+        for e in kept
+        if e.listed and (e.status == "queued" or lines[e.number].themetag.agreement.files)
+    )
+    jobs.enqueue(connection, Kind.READ, reread, Priority.BACKFILL)
+    # A file at its path that is not known to be the same photo may well be a crop of it.
+    for entry in kept:
+        for file in files.having(connection, "path", [entry.path]) if not entry.listed else ():
+            if file.picture and not file.missing:
+                keep_aside(connection, [entry], successor=file.picture)
+    return after
+
+
+def _continued(own: Agreement, saved: Agreement, entry: Entry, last_correction: int) -> Agreement:
+    if not saved.files:
+        return own
+    decided = entry.corrections.added + entry.corrections.removed
+    exported = saved.exported.then(NO_CORRECTIONS, decided)
+    return replace(saved, own=own.held, held=own.held, exported=exported, correction=last_correction)
+
+
+def _with_work(entry: Entry, agreement: Agreement, saved: Saved) -> Merged:
+    """But for what other programs have reversed since the backup."""
+    own = saved.agreement.own if saved.agreement.own.words else Keywords(saved.keywords.keywords)
+    decisions = saved.corrections
+    if agreement.exported != saved.agreement.exported:
+        said = digests(agreement.own.words) - digests(agreement.held.words)
+        decisions = Corrections(
+            tuple(word for word in decisions.added if digest(word) not in agreement.deleted),
+            tuple(
+                w
+                for w in decisions.removed
+                if not (w in saved.agreement.exported.removed and digest(w) in said)
+            ),
+        )
+    corrections = decisions.then(entry.corrections)
+    # A keyword that a correction has taken off is kept, for the correction to be withdrawn.
+    waiting = digests(without(own.words, without(own.words, corrections.removed))) | digests(
+        saved.agreement.held.words
+    )
+    lenient = replace(agreement, deleted=agreement.deleted - (waiting & saved.agreement.deleted))
+    merged = merging.hold(entry, lenient, own, saved.keywords, saved.facts)
+    labels = replace(
+        saved.labels,
+        keywords=tuple(
+            w for w in saved.labels.keywords if digest(w) not in lenient.deleted or w in corrections.removed
+        ),
+    )
+    changed = replace(
+        merged.entry,
+        attributes=saved.attributes | dict(entry.attributes),
+        labels=labels | entry.labels,
+        corrections=corrections,
+        upload=entry.upload or saved.upload,
+    )
+    return Merged(changed, replace(merged.agreement, deleted=agreement.deleted))
+
+
+def _forget(connection: sa.Connection, entries: Sequence[Entry], lines: Mapping[int, Line]) -> Unneeded:
+    """Those that were forgotten in the backup's library. Here too that can be undone for a while."""
+    now = time.time()
+    stashes = [
+        Stash(e.number, now, forgotten.work_of(e) if e.listed or not lines[e.number].erased else None)
+        for e in entries
+        if not (e.forgotten or e.upload)
+    ]
+    forgotten.keep(connection, stashes)
+    return put_away(connection, [stash.picture for stash in stashes])
+
+
+def _choices(parts: Mapping[str, Any]) -> list[Choice]:
+    """Raises ValueError if they are damaged."""
+    from pydantic import TypeAdapter
+
+    choices = TypeAdapter(list[Choice]).validate_python(parts.get("themes", []))
+    if not all(choice.lineage and f"{choice.name}{choice.id}".isprintable() for choice in choices):
+        raise ValueError("a theme cannot be read")
+    return choices
+
+
+def _restore_themes(
+    connection: sa.Connection, choices: Sequence[Choice], examples: Mapping[str, list[int]]
+) -> None:
+    """The training that follows keeps them."""
+    own = theme_choices.load(connection)
+    for choice in choices:
+        if all(choice.id != each.id and not (choice.name and choice.name == each.name) for each in own):
+            theme_choices.save(connection, choice, examples.get(choice.id, ()))
