@@ -9,12 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import open_clip
+import pi_heif
 import torch
 from PIL import Image
 from torch.utils.data import DataLoader, Dataset
 
 NETWORK = "hf-hub:timm/vit_base_patch32_clip_224.openai"
 BATCH = 32
+
+pi_heif.register_heif_opener()
 
 
 class Pictures(Dataset):

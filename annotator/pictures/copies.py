@@ -73,8 +73,11 @@ class _Lists:
     """Tells "Moor,Cairn,Bothy" from "Andersen, H.C." and "Paris, France"."""
 
     def __init__(self, fields: Sequence[Keywords], known: set[str], marked: Collection[str]) -> None:
-        self._filed = {*marked, *(word for field in fields for branch in field.branches for word in branch)}
-        self._listed = {word for field in fields if len(field.flat) > 1 for word in field.flat}
+        branches = [branch for field in fields for branch in field.branches]
+        self._filed = {*marked, *(word for branch in branches for word in branch)}
+        # An export files every flat keyword at the top, so only a deeper place is a person's choice.
+        self._placed = {*marked, *(word for branch in branches if len(branch) > 1 for word in branch)}
+        self._listed = self._filed | {word for field in fields if len(field.flat) > 1 for word in field.flat}
         self._known = {word.casefold() for word in known}
 
     def parts(self, word: str, alone: bool) -> list[str]:
@@ -83,7 +86,7 @@ class _Lists:
         known = [part.casefold() in self._known for part in parts]
         if parts == [word] or all(known):
             return parts
-        if word in self._filed:
+        if word in self._placed:
             return [word]
         reads_as_list = len(parts) != 2 or any(known) or word.islower() or ";" in word
         is_list = _SURE_SEPARATOR.search(word) or (alone and reads_as_list and word not in self._listed)
@@ -114,4 +117,7 @@ def _spoilt(text: str, cut: int) -> frozenset[str]:
         written = {text.encode(encoding, "replace") for encoding in ("utf-8", "ascii", *_LEGACY)}
         for data in written | {each[:cut] for each in written}:
             forms |= {legacy_text(data), *(data.decode(read, "replace") for read in ("utf-8", *_WESTERN))}
+        # Bytes that happen to be UTF-8 show that this text is the garbled one.
+        repaired = {data.decode(errors="replace") for data in written}
+        forms -= {form for form in repaired if not form.isascii() and "\ufffd" not in form}
     return frozenset(map(tidy, forms)) - {text}
