@@ -32,9 +32,15 @@ def saved(image: Image.Image, format: str, **options: object) -> bytes:
     return file.getvalue()
 
 
-def iphone(with_thumbnail: bool) -> bytes:
-    content = (data_folder() / "formats/heif/arrow.heic").read_bytes()
-    return content if with_thumbnail else content.replace(b"thmb", b"none")
+def heic(photo: Image.Image, thumbnails: list[int]) -> bytes:
+    """In tiles, as phones write it. The encoder is GPL, so no extra has it: `pip install pillow-heif`."""
+    import pillow_heif
+
+    options = {"quality": 50, "tile_size": 512, "enc_params": {"preset": "ultrafast"}}
+    heif = pillow_heif.from_pillow(photo)
+    heif.info["thumbnails"] = thumbnails
+    heif.save(file := BytesIO(), **options)
+    return file.getvalue()
 
 
 def screenshot(photo: Image.Image) -> bytes:
@@ -65,8 +71,8 @@ def dng(photo: Image.Image) -> bytes:
 
 
 SAMPLES: dict[str, Callable[[Image.Image], bytes]] = {
-    "heic": lambda _: iphone(with_thumbnail=True),
-    "heif": lambda _: iphone(with_thumbnail=False),
+    "heic": lambda photo: heic(photo, thumbnails=[320]),
+    "heif": lambda photo: heic(photo, thumbnails=[]),
     "jpg": lambda photo: saved(photo, "JPEG", quality=90),
     "progressive.jpg": lambda photo: saved(photo, "JPEG", quality=90, progressive=True),
     "48mp.jpg": four_times,
