@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from annotator.words.matching import composed
 
 # Lightroom's export "with tag options" has four flags before the tabs.
-_OPTIONS = re.compile(r"^(?:[YN],){4}|^Include On Export,.*", re.MULTILINE)
+_OPTIONS = re.compile(r"^(?:[YN]?,){4}|^Include On Export,.*", re.MULTILINE)
 _INDENTED = re.compile(r'^"?\t+[^\s#]', re.MULTILINE)
 
 
