@@ -3,11 +3,20 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from annotator.errors import ThemetagError
+
 SHOWN = 0.5
 """Tags from this score up are more likely right than wrong, and are shown."""
 
 SEARCHABLE = 0.15
 """Tags from this score up to SHOWN are kept only to help search."""
+
+
+def checked_threshold(score: float) -> float:
+    """The owner's choice in place of SHOWN."""
+    if not SEARCHABLE <= score <= 0.99:
+        raise ThemetagError(f"{score} cannot be the threshold for shown tags: give {SEARCHABLE} to 0.99")
+    return score
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotator.annotation import SHOWN, Tag, ThemeWeight
+from annotator.annotation import SHOWN, Tag, ThemeWeight, checked_threshold
 from annotator.arrays import Floats, Ints
 from annotator.encoders import DEFAULT_ENCODER, load_encoder
 from annotator.encoders.pipeline import encode_files
@@ -40,8 +40,9 @@ class Tagged:
 class Annotator:
     """Tags pictures with a trained model or, given none, by the meaning of words alone.
 
-    `words` is a file of the only words to use. A model's own modules are imported only where there is a
-    model, because they take longer to load than a picture takes to tag.
+    `words` is a file of the only words to use, and `threshold` the score from which tags are given.
+    A model's own modules are imported only where there is a model, because they take longer to load than
+    a picture takes to tag.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Annotator:
         *,
         words: Path | str | None = None,
         encoder: str | None = None,
+        threshold: float | None = None,
         progress: Progress = silent,
     ) -> None:
         if isinstance(model, Path | str):
@@ -57,6 +59,8 @@ class Annotator:
 
             model = Model.load(model)
         self.model = model
+        usual = model.report.threshold if model else SHOWN
+        self.threshold = usual if threshold is None else checked_threshold(threshold)
         self.encoder = load_encoder(encoder or (model.encoder if model else DEFAULT_ENCODER), progress)
         if model and self.encoder.name != model.encoder:
             raise ThemetagError(
@@ -155,13 +159,15 @@ class Annotator:
         model = self._tagger or self._trained_anew([], "fused")
         known = model.vocabulary or Vocabulary.of(model.words)
         labelled = read_examples(Path(labels), self.encoder, known, self._progress, to_judge=True)
-        return replace(evaluate(model, labelled.examples), skipped=labelled.skipped, notes=labelled.notes)
+        return replace(
+            evaluate(model, labelled.examples, self.threshold), skipped=labelled.skipped, notes=labelled.notes
+        )
 
     def choose(self, scores: Scores, top: int | None, diverse: bool) -> tuple[Tag, ...]:
         """The tags that `tag` gives for these scores."""
         if diverse:
-            return self._diversity.choose(scores, top)
-        return scores.at_least(SHOWN) if top is None else scores.best(top)
+            return self._diversity.choose(scores, top, self.threshold)
+        return scores.at_least(self.threshold) if top is None else scores.best(top)
 
     def _score(
         self, features: Floats, regions: Ints | None, given: Collection[str], given_theme: str | None

@@ -1,6 +1,8 @@
 """What a model learns from: pictures, and what people said of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from annotator.arrays import Floats, Ints
 
@@ -21,8 +23,25 @@ class Example:
     False for a picture that only has corrections, which say nothing about other words."""
     context: tuple[str, ...] = ()
     """Words of the text around the picture. They describe it, but never become tags."""
+    taught: tuple[str, ...] = ()
+    """Those of a keyworded picture's words that a person added on purpose, by a correction."""
+    steps: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """Orders the words that were corrected since the training."""
+    taken: datetime | None = None
+    """By the camera's clock."""
+    folder: str = ""
     regions: Ints | None = field(default=None, repr=False, compare=False)
     """The encoder's features of its parts. Training needs those of a sample only: see `keeps_regions`."""
+
+    @property
+    def taught_words(self) -> tuple[str, ...]:
+        return self.taught if self.keyworded else self.words
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        """Its other words."""
+        taught = self.taught_words
+        return tuple(word for word in self.words if word not in taught) if taught else self.words
 
 
 def keeps_regions(number: int, total: int) -> bool:

@@ -47,12 +47,12 @@ def calibration_error(scores: Floats, right: Flags) -> float:
 
 
 def judge(
-    words: Sequence[str], scores: Floats, truth: Flags, five: Flags, own_cut: Flags
+    words: Sequence[str], scores: Floats, truth: Flags, five: Flags, own_cut: Flags, threshold: float = SHOWN
 ) -> tuple[Quality, tuple[WordQuality, ...]]:
     """`five` and `own_cut` are the words given to each picture under those two rules."""
     precision, recall = precision_recall(five, truth)
     average = average_precisions(scores, truth)
-    shown = scores >= SHOWN
+    shown = scores >= threshold
     quality = Quality(
         pictures=len(truth),
         words=len(recall),

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from annotator.annotation import SHOWN
+
 
 @dataclass(frozen=True, slots=True)
 class WordQuality:
@@ -48,6 +50,8 @@ class Report:
     unseen_words: tuple[str, ...] = ()
     """Words that cannot be seen in pixels. The model gives them to no picture."""
     advice: tuple[str, ...] = ()
+    threshold: float = SHOWN
+    """Tags are shown from this score up."""
 
 
 @dataclass(frozen=True, slots=True)

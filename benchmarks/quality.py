@@ -56,7 +56,7 @@ def table(dataset: str, name: str, with_baselines: bool) -> None:
     heading(f"{dataset}, `{name}`", *(f"CV {column}" for column in COLUMNS), *COLUMNS)
 
     if with_baselines:
-        label_index = LabelIndex(sorted({word for picture in training for word in picture.words}), None)
+        label_index = LabelIndex(sorted({word for picture in training for word in picture.words}))
         text = unit(sum(encoder.encode_text([p.format(word) for word in label_index.words]) for p in PROMPTS))
         tasks = [
             Task(_features(known), truth_of(known, label_index).astype(np.float32), _features(asked), text)

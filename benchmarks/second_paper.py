@@ -48,7 +48,7 @@ def splits(dataset: str, encoder: str) -> tuple[list[Example], list[Example]]:
 
 
 def truth(model: Model, pictures: list[Example]) -> Flags:
-    return truth_of(pictures, LabelIndex(model.words, None))
+    return truth_of(pictures, LabelIndex(model.words))
 
 
 def five_of_the_rest(scores: Floats, true: Flags, given: Iterable[int]) -> Floats:
@@ -109,7 +109,7 @@ def methods() -> None:
 
     def commonest(training: list[Example], test: list[Example]) -> float:
         words = [word for word, _ in Counter(word for p in training for word in p.words).most_common()]
-        true = truth_of(test, LabelIndex(words, None))
+        true = truth_of(test, LabelIndex(words))
         return f1(np.broadcast_to(np.arange(len(words)) < 5, true.shape), true)
 
     row("The five commonest words", *(commonest(*splits(*each)) for each in sets))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from annotator.annotation import checked_threshold
 from annotator.encoders import Encoder
 from annotator.errors import ThemetagError
 from annotator.labels import read_labels
@@ -46,6 +47,8 @@ def learn(
 ) -> Retrained:
     if request.method:
         find_method(request.method)
+    if request.threshold is not None:
+        checked_threshold(request.threshold)
     encoder = chosen_encoder(models, request, progress)
     matched, restored = labels.Matched({}, []), restoring.Restored()
     if label_file and backup.is_backup(label_file):

@@ -529,23 +529,27 @@ class Library:
         open_words: bool = False,
         progress: Progress = silent,
         known_only: bool = False,
+        *,
+        own_words: bool | None = None,
+        threshold: float | None = None,
     ) -> Retrained:
         """Train on people's tags, with those of a label file or a backup, and retag from stored features.
 
         The method, the encoder and a closed vocabulary stay as they are unless given; `open_words` opens it.
+        So do `own_words`, which keeps the model to people's words, and the `threshold` for shown tags.
         With `known_only`, a label file can name no picture outside the library.
         """
         from indexer import learn
         from indexer.models.retraining import Request
 
-        if undo and any((labels, method, encoder, words, open_words)):
+        if undo and any((labels, method, encoder, words, open_words, threshold, own_words is not None)):
             raise ThemetagError("undo goes back to the earlier model as it was: give nothing else with it")
         if undo:
             learned = learn.undo(self._catalog, self._models)
             self._settle(True, progress=progress)
             return learned
         vocabulary = read_vocabulary(absolute(words)).to_text() if words else "" if open_words else None
-        request = Request(method, encoder, vocabulary)
+        request = Request(method, encoder, vocabulary, threshold=threshold, own_words=own_words)
         return learn.learn(
             self._catalog,
             self._store,
@@ -557,6 +561,10 @@ class Library:
             progress,
             known_only,
         )
+
+    def threshold(self) -> float:
+        """The score from which the model's tags are shown."""
+        return self._models.rules().threshold
 
     def report(self) -> Report | None:
         """What the model's training found, with its quality by word."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from annotator.annotation import SHOWN
 from annotator.arrays import Flags, Floats
 from annotator.errors import ThemetagError
 from annotator.examples import Example
@@ -22,16 +23,21 @@ def truth_of(examples: Sequence[Example], label_index: LabelIndex) -> Flags:
 
 
 def quality_of(
-    words: Sequence[str], scores: Floats, truth: Flags, ranking: Ranking
+    words: Sequence[str], scores: Floats, truth: Flags, ranking: Ranking, threshold: float = SHOWN
 ) -> tuple[Quality, tuple[WordQuality, ...]]:
     return judge(
-        words, scores, truth, best_words(ranking.ranks(scores), PAPER_WORDS), ranking.own_cut(scores)
+        words,
+        scores,
+        truth,
+        best_words(ranking.ranks(scores), PAPER_WORDS),
+        ranking.own_cut(scores),
+        threshold,
     )
 
 
-def evaluate(model: Model, examples: Sequence[Example]) -> Evaluation:
+def evaluate(model: Model, examples: Sequence[Example], threshold: float | None = None) -> Evaluation:
     """On pictures that the model has not seen, scored just as `tag` scores them."""
-    label_index = LabelIndex(model.words, model.vocabulary)
+    label_index = LabelIndex(model.words, model.snapshot.identity, model.snapshot.namesakes)
     truth = truth_of(examples, label_index)
     if not truth.any():
         raise ThemetagError("None of the labels' words is known to the model: is it the right label file?")
@@ -39,4 +45,7 @@ def evaluate(model: Model, examples: Sequence[Example]) -> Evaluation:
     unknown = sorted(
         word for word in {w for e in examples for w in e.words} if label_index.number(word) is None
     )
-    return Evaluation(*quality_of(model.words, scores, truth, model.snapshot.ranking), tuple(unknown))
+    measured = quality_of(
+        model.words, scores, truth, model.snapshot.ranking, threshold or model.report.threshold
+    )
+    return Evaluation(*measured, tuple(unknown))

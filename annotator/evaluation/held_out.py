@@ -1,50 +1,92 @@
-"""A model's quality on pictures that it may have been trained on, each judged as if it had not been."""
+"""The quality of the tags that a model shows, on pictures that it may have been trained on.
 
-from collections.abc import Sequence
+Each is judged as if neither it, nor its near-duplicates, nor the pictures of its occasion had been there.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from annotator.evaluation import quality_of, truth_of
-from annotator.examples import Example
+from annotator.arrays import Floats, Ints
+from annotator.evaluation import quality_of
+from annotator.feedback.groups import members
 from annotator.methods.protocol import FOLDS
-from annotator.model.model import Model
-from annotator.model.pipeline import encode
-from annotator.report import Quality
+from annotator.model import pipeline
+from annotator.model.overlay import Overlay
+from annotator.model.snapshot import Snapshot
+from annotator.progress import Progress, silent
+from annotator.report import Quality, WordQuality
 from annotator.words.label_index import LabelIndex
 
 COMPARED = 2000
 """The most pictures that are judged."""
 
 
-def held_out_quality(model: Model, examples: Sequence[Example]) -> Quality | None:
-    """The snapshot's quality on the keyworded examples. A word unknown to it scores 0."""
-    snapshot = model.snapshot
-    examples = sorted((e for e in examples if e.keyworded and e.words), key=lambda example: example.key)
-    examples = examples[:: len(examples) // COMPARED + 1]
-    label_index = LabelIndex(snapshot.words, snapshot.vocabulary)
-    for word in sorted({word for example in examples for word in example.words}):
-        label_index.learn(word)
-    truth = truth_of(examples, label_index)
-    if len(examples) < 2 or not truth.any():
+def held_out_quality(
+    snapshot: Snapshot,
+    judged: Snapshot | None = None,
+    regions: Mapping[str, Ints] | None = None,
+    progress: Progress = silent,
+) -> tuple[Quality, tuple[WordQuality, ...]] | None:
+    """On the keyworded pictures and the keywords of `judged`: the same snapshot, or its successor.
+
+    A word counts only if enough of those pictures lack it to tell right from wrong. A built-in word that
+    people never use is not wrong for that. None if no word is left.
+    """
+    judged = judged or snapshot
+    if (learned := judged.learned) is None or learned.groups is None:
+        return None
+    rows = judged.pictures.sample(COMPARED, preferred=regions or ())
+    truth = learned.labels[rows].toarray() > 0
+    truth &= (learned.propagated < 1) & (judged.log_odds[: truth.shape[1]] >= 0)
+    if len(rows) < 2 or not truth.any():
         return None
 
-    features, present = (
-        np.array([e.features for e in examples], np.float32),
-        np.ones(len(snapshot.keys), bool),
+    words, scores = _scores(snapshot, judged, learned.groups, rows, regions or {}, progress)
+    index, found = (
+        LabelIndex(judged.words, judged.identity, judged.namesakes),
+        np.zeros(truth.shape, np.float32),
     )
-    held_out, regions = [True] * len(examples), [example.regions for example in examples]
-    queries = list(encode(snapshot.dictionary, snapshot.labels, features, held_out, present, regions))
-    snapshots = [snapshot] * FOLDS
+    for column, word in enumerate(words):
+        for number in index.implied(word) if snapshot is not judged else [column]:
+            if number < truth.shape[1]:
+                found[:, number] = np.maximum(found[:, number], scores[:, column])
+    return quality_of(
+        judged.words, found * truth.any(axis=0), truth, judged.ranking, snapshot.report.threshold
+    )
+
+
+def _scores(
+    snapshot: Snapshot,
+    judged: Snapshot,
+    groups: Ints,
+    rows: Ints,
+    regions: Mapping[str, Ints],
+    progress: Progress,
+) -> tuple[Sequence[str], Floats]:
+    overlay, together = Overlay(snapshot, snapshot.identity), members(groups)
+    keys = {group: [judged.keys[row] for row in together[group]] for group in groups[rows].tolist()}
+    apart = {g: np.array([overlay.rows[k] for k in keys[g] if k in overlay.rows], np.int64) for g in keys}
+    folds = [list(keys)[fold::FOLDS] for fold in range(min(FOLDS, len(keys)))]
+    snapshots = [snapshot] * len(folds)
     if learned := snapshot.learned:
-        twins = [
-            np.concatenate([[], *(query.twins for query in queries[fold::FOLDS])]) for fold in range(FOLDS)
-        ]
-        folds = [np.unique(rows[rows < learned.labels.shape[0]]).astype(np.int64) for rows in twins]
-        scorers = learned.scorer.without(folds, snapshot.dictionary, learned.labels)
+        left_out = (np.concatenate([apart[group] for group in fold]) for fold in folds)
+        keyworded = [each[each < learned.labels.shape[0]] for each in left_out]
+        scorers = learned.scorer.without(keyworded, snapshot.dictionary, learned.labels)
         snapshots = [replace(snapshot, learned=replace(learned, scorer=scorer)) for scorer in scorers]
-    scores = np.zeros(truth.shape, np.float32)
-    for i, query in enumerate(queries):
-        scores[i, : len(snapshot.words)] = snapshots[i % FOLDS].fuse(query, snapshot.labels)
-    # A built-in word that people never use is not wrong for that.
-    return quality_of(label_index.words, scores * truth.any(axis=0), truth, snapshot.ranking)[0]
+
+    scores = np.zeros((len(rows), len(overlay.words)), np.float32)
+    for done, (fold, without) in enumerate(zip(folds, snapshots, strict=True), start=1):
+        places = np.flatnonzero(np.isin(groups[rows], fold))
+        queries = pipeline.encode_held_out(
+            snapshot.dictionary,
+            snapshot.labels,
+            judged.pictures.features[rows[places]],
+            [apart[group] for group in groups[rows[places]].tolist()],
+            [regions.get(judged.keys[row]) for row in rows[places]],
+        )
+        with overlay.without(key for group in fold for key in keys[group]):
+            scores[places] = [pipeline.probabilities(without, overlay, query, None) for query in queries]
+        progress("Measuring the quality", done, len(folds))
+    return overlay.words, scores

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from annotator.arrays import Floats
-from annotator.words.learnability import is_non_visual
+from annotator.arrays import Floats, Ints
 
 SHARPNESS = 1.5
 PENALTY = 0.5
@@ -22,15 +21,22 @@ class KernelRidge:
     coefficients: Floats
     scales: Floats
     """What its scores are measured against: see `signals`."""
-    non_visual: bool
-    """Whether the wanted pictures, each held out, look no more like the others than ordinary ones do."""
 
     @classmethod
-    def fit(cls, pictures: Floats, wanted: Floats, ordinary: Floats) -> "KernelRidge":
+    def fit(
+        cls, pictures: Floats, wanted: Floats, ordinary: Floats, bursts: Ints | None = None
+    ) -> "KernelRidge":
+        """`bursts` numbers the groups of near-duplicates, each of which counts as one picture."""
         own = similarity(pictures @ pictures.T)
         inverse = np.linalg.inv(own + PENALTY * np.eye(len(own)))
         coefficients = inverse @ wanted
-        held_out = (wanted - coefficients / np.diag(inverse))[wanted > 0]
+        bursts = np.arange(len(own)) if bursts is None else bursts
+        misses = coefficients / np.diag(inverse)
+        for burst in np.flatnonzero(np.bincount(bursts) > 1):
+            rows = np.flatnonzero(bursts == burst)
+            misses[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], coefficients[rows])
+        held_out = (wanted - misses)[wanted > 0]
+        examples, others = (len(np.unique(bursts[kind])) for kind in (wanted > 0, wanted == 0))
         scores, size = (
             similarity(ordinary @ pictures.T) @ coefficients,
             np.sqrt(coefficients @ own @ coefficients),
@@ -44,11 +50,10 @@ class KernelRidge:
         usual = min(usual, 1.1 * unrelated, 0.9)
         spread = max(usual - low, 0.012 * size * (1 + 4 / (len(scores) + 1)))
         # One picture cannot be held out: to begin with, assume a typical distance from the ordinary.
-        apart = ((len(held_out) - 1) * (held_out.mean() - usual) + 0.15 * size) / len(held_out)
+        apart = ((examples - 1) * (held_out.mean() - usual) + 0.15 * size) / examples
         apart = max(apart, 0.08 * size)
         crowd = (np.sum(scores > usual + apart / 2) + 0.5) / (len(scores) + 10)
-        scales = np.array([usual, spread, apart, crowd, len(held_out), len(own) - len(held_out)])
-        return cls(coefficients, scales, is_non_visual(held_out, scores))
+        return cls(coefficients, np.array([usual, spread, apart, crowd, examples, others]))
 
 
 def similarity(cosines: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Corrections, spread to similar pictures at once.
+"""Words spread from a few pictures to similar ones, with no training.
 
 A correction speaks of one word on one picture and of nothing else, so each word has a kernel ridge of its own
 over just the pictures where a person added or removed it. Its score is measured against ordinary pictures
@@ -6,26 +6,60 @@ of the collection. Similarity to the added pictures raises the word, and to the 
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
+from annotator.annotation import SEARCHABLE
 from annotator.arrays import Flags, Floats, Ints
+from annotator.feedback.groups import near_duplicates
 from annotator.feedback.kernel_ridge import KernelRidge, pull_of, similarity
+from annotator.feedback.visibility import JUDGED, TAUGHT, Background, WordPictures, evenly, visibility
 
 LATEST = 256
 """A word's corrections beyond this many of each kind wait unused."""
-ORDINARY = 512
+STEPS = 32
+"""So many of a word's corrections since the training keep the hits that it had before each of them."""
 SUREST = 0.99
 """No probability counts as higher against a removal."""
+SUREST_PRIOR = 3.0
+"""However plain a word's keywords were, pictures that are added later have a say."""
+
+
+class Source(Enum):
+    TRAINED = auto()
+    """A keyword that the training has judged."""
+    KEYWORD = auto()
+    TAUGHT = auto()
+    REMOVED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    source: Source
+    step: int = 0
+    """Orders the corrections since the training. Those made together share it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prior:
+    """What is known of a word apart from the pictures that are given here."""
+
+    name: str
+    log_odds: float
+    """That it is visible, by its keywords at the training."""
+    share: float
+    """The part of its score that those keywords give by propagation, and not through the scorer."""
+    spreads: bool | None
+    """The owner's choice."""
 
 
 @dataclass(frozen=True)
 class _Fitted:
-    word: int
-    added: bool
     keys: list[str]
     wanted: Flags
     """Which of the keys are of its own kind."""
@@ -33,33 +67,46 @@ class _Fitted:
 
 
 @dataclass(frozen=True)
-class _Table:
-    """Every kernel ridge, laid out to be scored together."""
+class _State:
+    """A word as it is, or as it was before one of its corrections."""
 
-    pictures: Floats
+    word: int
+    added: _Fitted | None
+    removed: _Fitted | None
+    log_odds: float
+    share: float
+
+
+@dataclass(frozen=True)
+class _Ridges:
+    """Kernel ridges, laid out to be scored together."""
+
+    states: Ints
     coefficients: csr_array
     wanted: Flags
     """One for each coefficient."""
-    words: Ints
-    added: Flags
-    silent: Flags
-    """Added words that cannot be seen. A removal always holds for its like, whatever the others look like."""
     scales: Floats
     """Each kernel ridge's scales, as a column."""
 
     @classmethod
-    def of(cls, fits: list[_Fitted], pictures: dict[str, Floats]) -> "_Table":
-        keys, columns = np.unique([key for fit in fits for key in fit.keys], return_inverse=True)
-        coefficients = np.concatenate([fit.ridge.coefficients for fit in fits])
-        return cls(
-            np.array([pictures[key] for key in keys]),
-            csr_array((coefficients, columns, np.cumsum([0, *(len(fit.keys) for fit in fits)]))),
-            np.concatenate([fit.wanted for fit in fits]),
-            np.array([fit.word for fit in fits]),
-            np.array([fit.added for fit in fits]),
-            np.array([fit.added and fit.ridge.non_visual for fit in fits]),
-            np.array([fit.ridge.scales for fit in fits]).T,
+    def of(cls, fits: Sequence[_Fitted | None], columns: Mapping[str, int]) -> "_Ridges | None":
+        present = [fit for fit in fits if fit]
+        if not present:
+            return None
+        parts = (
+            np.concatenate([fit.ridge.coefficients for fit in present]),
+            np.array([columns[key] for fit in present for key in fit.keys]),
+            np.cumsum([0, *(len(fit.keys) for fit in present)]),
         )
+        return cls(
+            np.flatnonzero([fit is not None for fit in fits]),
+            csr_array(parts, shape=(len(present), len(columns))),
+            np.concatenate([fit.wanted for fit in present]),
+            np.array([fit.ridge.scales for fit in present]).T,
+        )
+
+    def pull(self, cosines: Floats) -> Floats:
+        return pull_of(self.coefficients @ similarity(cosines), self.scales)
 
     def nearest(self, cosines: Floats) -> Floats:
         """For each kernel ridge, the highest cosine among its wanted pictures."""
@@ -67,84 +114,165 @@ class _Table:
         return np.maximum.reduceat(own, self.coefficients.indptr[:-1])
 
 
+@dataclass(frozen=True)
+class _Table:
+    """Every state of every word. The first `current` are the words as they are."""
+
+    pictures: Floats
+    words: Ints
+    current: int
+    visible: Floats
+    shares: Floats
+    added: _Ridges | None
+    removed: _Ridges | None
+
+    @classmethod
+    def of(cls, histories: Sequence[Sequence[_State]], pictures: Mapping[str, Floats]) -> "_Table":
+        states = [each[0] for each in histories] + [state for each in histories for state in each[1:]]
+        keys = {key for state in states for fit in (state.added, state.removed) if fit for key in fit.keys}
+        columns = {key: column for column, key in enumerate(sorted(keys))}
+        return cls(
+            np.array([pictures[key] for key in columns]),
+            np.array([state.word for state in states]),
+            len(histories),
+            expit([state.log_odds for state in states]),
+            np.array([state.share for state in states]),
+            _Ridges.of([state.added for state in states], columns),
+            _Ridges.of([state.removed for state in states], columns),
+        )
+
+
 class Propagation:
-    def __init__(self, atoms: Floats, keys: Collection[str]) -> None:
-        """`atoms` and `keys` are the dictionary's pictures. Some of them stand for the ordinary."""
-        step = len(atoms) // ORDINARY + 1
-        self._ordinary, self._ordinary_keys = atoms[::step], list(keys)[::step]
+    def __init__(
+        self, background: Background, rows: Mapping[str, int], prior: Callable[[int], Prior]
+    ) -> None:
+        """`rows` gives the background's row for a key."""
+        self._background, self._rows, self._prior = background, rows, prior
         self._pictures: dict[str, Floats] = {}
+        self._origins: dict[str, np.void] = {}
         self._words: dict[str, list[int]] = {}
-        self._verdicts: dict[int, dict[str, bool]] = defaultdict(dict)
-        self._fitted: dict[int, list[_Fitted]] = {}
+        self._verdicts: dict[int, dict[str, Verdict]] = defaultdict(dict)
+        self._histories: dict[int, list[_State]] = {}
+        self._states: dict[int, dict[tuple[tuple[str, Source], ...], _State]] = {}
         self._table: _Table | None = None
 
-    def set(self, key: str, picture: Floats, added: Collection[int], removed: Collection[int]) -> None:
+    def set(self, key: str, picture: Floats, origin: np.void, verdicts: Mapping[int, Verdict]) -> None:
         """Replace what a picture teaches."""
+        if key in self._pictures and not np.array_equal(self._pictures[key], picture):
+            self._states.clear()
         self.drop(key)
-        verdicts = dict.fromkeys(added, True) | dict.fromkeys(removed, False)
         if verdicts:
-            self._pictures[key], self._words[key], self._table = picture, list(verdicts), None
+            self._pictures[key], self._origins[key], self._words[key] = picture, origin, list(verdicts)
         for word, verdict in verdicts.items():
             self._verdicts[word][key] = verdict
-            self._fitted.pop(word, None)
+            self._changed(word)
 
     def drop(self, key: str) -> None:
         self._pictures.pop(key, None)
+        self._origins.pop(key, None)
         for word in self._words.pop(key, ()):
             del self._verdicts[word][key]
-            self._fitted.pop(word, None)
-            self._table = None
+            self._changed(word)
 
     def adjust(self, probabilities: Floats, picture: Floats, key: str | None = None) -> Floats:
         """The probabilities after the corrections. A picture named by `key` does not learn from itself."""
         if not self._pictures:
             return probabilities
         table = self._tabulate()
-        cosines = table.pictures @ picture
-        pull = pull_of(table.coefficients @ similarity(cosines), table.scales)
-        pull[table.silent | np.isin(table.words, self._words.get(key or "", ()))] = 0
+        cosines, scores = table.pictures @ picture, probabilities[table.words]
+        others = ~np.isin(table.words, self._words.get(key or "", ()))
+        if added := table.added:
+            at = added.states
+            pull = table.visible[at] * (1 - (1 - added.pull(cosines)) ** table.shares[at])
+            scores[at] += (1 - scores[at]) * pull * others[at]
+        # A removal always holds for its like, whatever the other removed pictures look like.
+        if removed := table.removed:
+            at = removed.states
+            scores[at] *= _kept(scores[at], removed.pull(cosines) * others[at], removed.nearest(cosines))
+
         adjusted = probabilities.copy()
-        raised, lowered = table.words[table.added], table.words[~table.added]
-        adjusted[raised] += (1 - adjusted[raised]) * pull[table.added]
-        adjusted[lowered] *= _kept(
-            adjusted[lowered], pull[~table.added], table.nearest(cosines)[~table.added]
-        )
+        adjusted[table.words[: table.current]] = scores[: table.current]
+        # One more example sharpens a word, and may lower some scores. A yes must not lose a hit for that.
+        found = table.words[table.current :][scores[table.current :] >= SEARCHABLE]
+        adjusted[found] = np.maximum(adjusted[found], SEARCHABLE)
         return adjusted
 
-    def non_visual(self) -> list[int]:
-        """The words that were added to pictures with nothing in common, and so do not spread."""
-        return self._tabulate().words[self._tabulate().silent].tolist() if self._pictures else []
+    def log_odds(self) -> dict[int, float]:
+        """For each word that was added to a picture, the log-odds that it spreads."""
+        if self._pictures:
+            self._tabulate()
+        return {word: states[0].log_odds for word, states in self._histories.items() if states[0].added}
 
     def examples_of(self, word: int, picture: Floats) -> dict[str, float]:
         """The pictures where the word was added, with their similarity to this one."""
-        added = (key for key, verdict in self._verdicts.get(word, {}).items() if verdict)
-        return {key: float(similarity(self._pictures[key] @ picture)) ** 4 for key in added}
+        added = self._latest(self._verdicts.get(word, {}), removed=False)
+        return {key: float(likeness(self._pictures[key] @ picture)) for key in added}
+
+    def _changed(self, word: int) -> None:
+        self._histories.pop(word, None)
+        self._table = None
 
     def _tabulate(self) -> _Table:
         if self._table is None:
-            for word in self._verdicts.keys() - self._fitted.keys():
-                self._fitted[word] = self._fit(word)
-            self._table = _Table.of([each for fits in self._fitted.values() for each in fits], self._pictures)
+            for word, verdicts in self._verdicts.items():
+                if verdicts and word not in self._histories:
+                    self._histories[word] = self._history(word)
+            self._table = _Table.of(list(self._histories.values()), self._pictures)
         return self._table
 
-    def _fit(self, word: int) -> list[_Fitted]:
-        verdicts = self._verdicts[word]
-        latest = {
-            kind: [key for key in verdicts if verdicts[key] == kind][-LATEST:] for kind in (True, False)
-        }
-        keys = latest[True] + latest[False]
-        pictures, added = (
+    def _history(self, word: int) -> list[_State]:
+        """The word as it is, and then as it was before each of its latest additions."""
+        verdicts, earlier, states = self._verdicts[word], self._states.get(word, {}), {}
+        steps = sorted({v.step for v in verdicts.values() if v.source is Source.TAUGHT and v.step})
+        ordered = sorted(verdicts.items(), key=lambda each: (each[1].step, each[0]))
+        for step in (np.inf, *steps[: -STEPS - 1 : -1]):
+            then = {key: v for key, v in ordered if v.step < step or v.source is Source.REMOVED}
+            name = tuple((key, verdict.source) for key, verdict in then.items())
+            states[name] = earlier.get(name) or self._state(word, then)
+        self._states[word] = states
+        return list(states.values())
+
+    def _state(self, word: int, verdicts: Mapping[str, Verdict]) -> _State:
+        prior = self._prior(word)
+        added, removed = self._latest(verdicts, removed=False), self._latest(verdicts, removed=True)
+        known = np.array([self._rows[key] for key in verdicts if key in self._rows], np.int64)
+        log_odds, share = prior.log_odds, prior.share
+        if new := [key for key in verdicts if verdicts[key].source in (Source.KEYWORD, Source.TAUGHT)]:
+            on_purpose = any(verdicts[key].source is Source.TAUGHT for key in new)
+            log_odds = min(log_odds, SUREST_PRIOR) + TAUGHT * on_purpose + self._judge(prior.name, new, known)
+            share = 1
+        if prior.spreads is not None:
+            log_odds = np.inf if prior.spreads else -np.inf
+        if not (keys := added + removed):
+            return _State(word, None, None, log_odds, share)
+
+        pictures, is_added = (
             np.array([self._pictures[key] for key in keys]),
-            np.array([*map(verdicts.get, keys)]),
+            np.arange(len(keys)) < len(added),
         )
-        ordinary = self._ordinary[[key not in verdicts for key in self._ordinary_keys]]
-        kinds = (kind for kind in latest if latest[kind])
-        return [
-            _Fitted(
-                word, kind, keys, added == kind, KernelRidge.fit(pictures, (added == kind) * 1.0, ordinary)
-            )
-            for kind in kinds
-        ]
+        ordinary, bursts = self._background.ordinary(known), near_duplicates(pictures, self._background.space)
+
+        def fitted(wanted: Flags) -> _Fitted | None:
+            if not wanted.any():
+                return None
+            return _Fitted(keys, wanted, KernelRidge.fit(pictures, wanted * 1.0, ordinary, bursts))
+
+        return _State(word, fitted(is_added), fitted(~is_added), log_odds, share)
+
+    def _judge(self, name: str, keys: list[str], known: Ints) -> float:
+        some = [keys[i] for i in evenly(len(keys), JUDGED)]
+        pictures = np.array([self._pictures[key] for key in some])
+        origins = np.array([self._origins[key] for key in some])
+        return visibility(WordPictures(name, pictures, origins, len(keys), known), self._background)
+
+    @staticmethod
+    def _latest(verdicts: Mapping[str, Verdict], removed: bool) -> list[str]:
+        return [key for key, each in verdicts.items() if (each.source is Source.REMOVED) == removed][-LATEST:]
+
+
+def likeness(cosines: Floats) -> Floats:
+    """A picture's weight in the evidence for another."""
+    return similarity(cosines) ** 4
 
 
 def _kept(probabilities: Floats, pull: Floats, nearest: Floats) -> Floats:

@@ -61,12 +61,26 @@ class FitContext:
     rows: Ints
     """The keyworded pictures to hold out, one at a time."""
     queries: Sequence[Query]
+    groups: Ints
+    """For each keyworded picture, the number of the group with which it is held out."""
     progress: Progress
 
     @cached_property
     def truth(self) -> Flags:
         """(rows, words)"""
         return self.labels[self.rows].toarray() > 0
+
+    @cached_property
+    def fold_of(self) -> Ints:
+        """For each of `rows`. A group is in one fold."""
+        _, first, group = np.unique(self.groups[self.rows], return_index=True, return_inverse=True)
+        return first.argsort().argsort()[group] % FOLDS
+
+    @cached_property
+    def folds(self) -> list[Ints]:
+        """Each fold's keyworded pictures: its `rows`, and the others of their groups."""
+        held_out = (self.groups[self.rows[self.fold_of == fold]] for fold in range(self.fold_of.max() + 1))
+        return [np.flatnonzero(np.isin(self.groups, groups)) for groups in held_out]
 
 
 @dataclass(frozen=True)

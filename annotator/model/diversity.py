@@ -25,7 +25,7 @@ class Diversity:
     rarity: Floats
     """Of the first words, where it is known."""
 
-    def choose(self, scores: Scores, top: int | None) -> tuple[Tag, ...]:
+    def choose(self, scores: Scores, top: int | None, threshold: float = SHOWN) -> tuple[Tag, ...]:
         """The `top` best words, each counting less the nearer it is to one before it; or, with no `top`,
         the likely words that stay likely when so discounted."""
         words = scores.in_order()[: max(CONSIDERED, 2 * (top or 0))]
@@ -39,7 +39,7 @@ class Diversity:
 
         fresh, left = np.ones(len(words)), np.ones(len(words), bool)
         for _ in range(min(top or len(words), len(words))):
-            plausible = left & (fresh * scores.probabilities[words] >= (PLAUSIBLE if top else SHOWN))
+            plausible = left & (fresh * scores.probabilities[words] >= (PLAUSIBLE if top else threshold))
             if not (top or plausible.any()):
                 break
             # Of two plausible words that say the same, the rarer or narrower one goes first, and so stays.

@@ -17,6 +17,7 @@ from annotator.methods.hierarchy.tree import Tree
 from annotator.methods.multisc import MultiSC
 from annotator.methods.ranking import Ranking
 from annotator.model.snapshot import Learned, Snapshot
+from annotator.model.spread import Spread
 from annotator.model.training_set import TrainingSet
 from annotator.report import Quality, Report, WordQuality
 from annotator.sparse.coding import Coding
@@ -50,10 +51,10 @@ PARTS = (
         "Base",
         Snapshot,
         "method encoder words vocabulary pictures keys dictionary themes themes_issued learned "
-        "ranking report membership",
+        "ranking report membership word_list namesakes origins spread",
         floor="fallback",
     ),
-    _part("TrainingSet", TrainingSet, "keys features keyworded typed words rejected context"),
+    _part("TrainingSet", TrainingSet, "keys features keyworded typed words rejected context taught_words"),
     _part("Dictionary", Dictionary, "space atoms theme_of keyworded others coding"),
     _part("Space", Space, "centre axes scales"),
     _part("Prefetch", Prefetch, "index first_row"),
@@ -64,7 +65,8 @@ PARTS = (
         Membership,
         "words kinds trust slots votes columns parents centres directions weights subjects members",
     ),
-    _part("Learned", Learned, "scorer labels one_sided", unseen="non_visual"),
+    _part("Learned", Learned, "scorer labels groups", unseen="non_visual", one_sided="propagated"),
+    _part("Spread", Spread, "log_odds by_meaning"),
     _part("Floor", ZeroShotFallback, "vocabulary zero_shot columns"),
     _part("Ranking", Ranking, "rarity top_exponent cut_exponent cut"),
     _part("Calibration", Calibration, "signals weights rate"),
@@ -83,7 +85,7 @@ PARTS = (
     _part("Hierarchy", Hierarchy, "mapping calibration"),
     _part("Mapping", Mapping, "visual profiles textual counts frequency generality idf_power"),
     _part("Tree", Tree, "parents order starts ends"),
-    _part("Report", Report, "pictures words themes quality by_word unseen_words advice"),
+    _part("Report", Report, "pictures words themes quality by_word unseen_words advice threshold"),
     _part(
         "Quality",
         Quality,

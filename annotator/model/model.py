@@ -8,7 +8,7 @@ from threading import RLock
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from annotator.annotation import SEARCHABLE, Annotation, Evidence, Witness
+from annotator.annotation import SEARCHABLE, SHOWN, Annotation, Evidence, Witness
 from annotator.arrays import Floats, Ints
 from annotator.examples import Example
 from annotator.methods.protocol import Given
@@ -17,8 +17,11 @@ from annotator.model import pipeline, serialization
 from annotator.model.overlay import Overlay
 from annotator.model.scores import Scores
 from annotator.model.snapshot import Snapshot
+from annotator.model.spread import NON_VISUAL
 from annotator.model.theme_weights import picture_themes, themes_among
 from annotator.sparse.dictionary import Query
+from annotator.words.identity import WordIdentity
+from annotator.words.word_list import WordList
 
 WITNESSES = 5
 TAUGHT_LIFT = 1.5
@@ -31,18 +34,24 @@ one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 class Model:
     """Thread-safe."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, word_list: WordList | None = None) -> None:
+        """`word_list` is the owner's, if it has changed since the training."""
         self.snapshot = snapshot
         self.method, self.encoder, self.vocabulary = snapshot.method, snapshot.encoder, snapshot.vocabulary
         self.themes, self.report = snapshot.themes, snapshot.report
         self.words_a_picture = find_method(snapshot.method).words_a_picture
-        self._overlay = Overlay(snapshot)
+        identity = snapshot.identity if word_list is None else WordIdentity(snapshot.vocabulary, word_list)
+        self._overlay = Overlay(snapshot, identity)
         self._label_index, self._rows = self._overlay.label_index, self._overlay.rows
         self._lock = RLock()
 
     @classmethod
-    def load(cls, folder: Path | str) -> "Model":
-        return cls(serialization.read(Path(folder)))
+    def load(cls, folder: Path | str, word_list: WordList | None = None) -> "Model":
+        return cls(serialization.read(Path(folder)), word_list)
+
+    def under(self, word_list: WordList) -> "Model":
+        """The same snapshot with another word list, and without what was taught since."""
+        return Model(self.snapshot, word_list)
 
     def save(self, folder: Path | str) -> None:
         """Write the snapshot. What was taught since is not part of it."""
@@ -50,7 +59,16 @@ class Model:
 
     @property
     def words(self) -> Sequence[str]:
-        return self._label_index.words
+        with self._lock:
+            return self._overlay.words
+
+    @property
+    def words_on_offer(self) -> list[str]:
+        """Without the built-in words of a model that keeps to people's own."""
+        with self._lock:
+            weights = self._overlay.weights
+            withheld = np.flatnonzero(weights.zero_shot + weights.trained == 0)
+            return np.delete(np.array(self._overlay.words, object), withheld).tolist()
 
     def examples(self) -> Iterator[Example]:
         """People's pictures as they were at training, but for those forgotten since."""
@@ -81,6 +99,7 @@ class Model:
     ) -> Scores:
         """The picture named by `key` is left out of the dictionary, and does not learn from itself."""
         with self._lock:
+            names = self._overlay.words
             query, words = self._encode(features, key, regions), self._label_index.numbers(given)
             known = (
                 Given(words, self.snapshot.members(given_theme, query.present))
@@ -91,16 +110,16 @@ class Model:
             refused = self._label_index.numbers(rejected)
             offered = np.delete(np.arange(len(probabilities)), words + refused)
         themes = picture_themes(self.snapshot, query, probabilities, known, refused, given_theme)
-        return Scores(self.words, probabilities, self.snapshot.ranking.ranks(probabilities), offered, themes)
+        return Scores(names, probabilities, self.snapshot.ranking.ranks(probabilities), offered, themes)
 
     @one_thread
     def explain(
         self, features: Floats, words: Sequence[str], key: str | None = None, regions: Ints | None = None
     ) -> list[Evidence]:
-        """For each word, the pictures behind whichever part of the model did most for its score."""
+        """For each word, the pictures behind its score, or else the nearest of people's pictures of it."""
         with self._lock:
             query = self._encode(features, key, regions)
-            before = self.snapshot.fuse(query, self._overlay.labels)
+            before = self.snapshot.fuse(query, self._overlay.labels, self._overlay.weights)
             after = self._overlay.correct(before, query, key)
             witnesses = self.snapshot.witnesses(query, self._overlay.labels)
             evidence = []
@@ -108,11 +127,8 @@ class Model:
                 number, weights = self._label_index.number(word), {}
                 if number is not None:
                     taught = number >= len(before) or after[number] > TAUGHT_LIFT * before[number]
-                    weights = (
-                        self._overlay.propagation.examples_of(number, query.picture)
-                        if taught
-                        else witnesses[number]
-                    )
+                    if taught or not (weights := {k: w for k, w in witnesses[number].items() if k != key}):
+                        weights = self._overlay.pictures_of(number, query.picture)
                 evidence.append(self._evidence(word, Counter({k: w for k, w in weights.items() if k != key})))
             return evidence
 
@@ -131,13 +147,19 @@ class Model:
         with self._lock:
             self._overlay.forget(key)
 
-    def non_visual_corrections(self) -> tuple[str, ...]:
-        """Words of corrections that cannot be seen in pixels, and that the model has no other way to give."""
+    def unspread(self, non_visual: Ints) -> tuple[str, ...]:
+        """The words that people have used and that it gives to no picture: those of the keywords in
+        `non_visual` that nobody has taught since, and those of corrections that cannot be seen."""
         with self._lock:
-            zero_shot = self.snapshot.fallback.columns if self.snapshot.fallback else ()
-            trained = np.flatnonzero(~self.snapshot.learned.one_sided) if self.snapshot.learned else ()
-            words = self._overlay.propagation.non_visual()
-            return tuple(self.words[w] for w in words if w not in zero_shot and w not in trained)
+            words, fallback = self._overlay.words, self.snapshot.fallback
+            log_odds = dict.fromkeys(non_visual.tolist(), -np.inf) | self._overlay.propagation.log_odds()
+            given = {*np.flatnonzero(self._overlay.weights.trained >= SHOWN).tolist()} - {
+                *non_visual.tolist()
+            }
+            given.update(fallback.columns.tolist() if fallback else ())
+            return tuple(
+                words[w] for w, odds in sorted(log_odds.items()) if odds < NON_VISUAL and w not in given
+            )
 
     def _encode(self, features: Floats, key: str | None, regions: Ints | None) -> Query:
         overlay, rows = self._overlay, np.asarray(features, np.float32)[None]

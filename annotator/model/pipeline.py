@@ -1,6 +1,7 @@
 """The way from a picture's features to its words' probabilities. docs/methods.md describes each step."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -10,7 +11,7 @@ from annotator.arrays import Flags, Floats, Ints
 from annotator.methods.protocol import NOTHING_GIVEN, Given
 from annotator.model.overlay import Overlay
 from annotator.model.snapshot import Snapshot
-from annotator.sparse.dictionary import Dictionary, Query
+from annotator.sparse.dictionary import Dictionary, Prefetched, Query
 
 
 def encode(
@@ -23,14 +24,41 @@ def encode(
 ) -> Iterator[Query]:
     """Each row of features, coded over the dictionary. An untrained model has no `labels`, and no layer 2."""
     for near, parts in zip_longest(dictionary.prefetch(features, held_out, present), regions):  # prefetch
-        code = dictionary.code_themes(near)  # layer 1
-        scores = np.empty(0) if labels is None else dictionary.score_words(near, code, labels)  # layer 2
-        yield Query(**vars(near), code=code, word_scores=scores, regions=parts)
+        yield _coded(dictionary, labels, near, parts)
+
+
+def encode_held_out(
+    dictionary: Dictionary,
+    labels: csr_array | None,
+    features: Floats,
+    apart: Sequence[Ints],
+    regions: Sequence[Ints | None],
+) -> Iterator[Query]:
+    """As `encode`, where each picture must do without the dictionary rows in `apart`."""
+    present = np.ones(len(dictionary.atoms), bool)
+    prefetched = dictionary.prefetch(features.astype(np.float32), [True] * len(features), present)
+    for near, rows, parts in zip(prefetched, apart, regions, strict=True):
+        if len(twins := np.union1d(near.twins, rows)) > len(near.twins):
+            nearest, others = near.nearest[~np.isin(near.nearest, rows)], ~np.isin(near.neighbours, rows)
+            near = replace(
+                near,
+                nearest=nearest,
+                twins=twins,
+                neighbours=near.neighbours[others],
+                cosines=near.cosines[others],
+            )
+        yield _coded(dictionary, labels, near, parts)
+
+
+def _coded(dictionary: Dictionary, labels: csr_array | None, near: Prefetched, regions: Ints | None) -> Query:
+    code = dictionary.code_themes(near)  # layer 1
+    scores = np.empty(0) if labels is None else dictionary.score_words(near, code, labels)  # layer 2
+    return Query(**vars(near), code=code, word_scores=scores, regions=regions)
 
 
 def probabilities(
     snapshot: Snapshot, overlay: Overlay, query: Query, key: str | None, given: Given = NOTHING_GIVEN
 ) -> Floats:
     """One for each of the model's words. The picture named by `key` does not learn from itself."""
-    fused = snapshot.fuse(query, overlay.labels, given)  # fusion
+    fused = snapshot.fuse(query, overlay.labels, overlay.weights, given)  # fusion
     return overlay.correct(fused, query, key)  # corrections

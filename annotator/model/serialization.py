@@ -21,6 +21,7 @@ from annotator.errors import ThemetagError
 from annotator.model.format import FORMAT, PARTS, TEXT_EMBEDDINGS, ZERO_SHOT_1, upgraded
 from annotator.model.snapshot import Snapshot
 from annotator.words.vocabulary import Vocabulary
+from annotator.words.word_list import WordList
 from annotator.words.zero_shot import ZeroShot
 
 DOCUMENT = "model.json"
@@ -142,6 +143,8 @@ def _write(value: Any, place: Path) -> Any:
             return {"type": "zero-shot"}
         case Vocabulary():
             return {"type": "vocabulary", "text": value.to_text()}
+        case WordList():
+            return {"type": "word list", "text": value.to_text()}
     part = _BY_CLASS[type(value)]
     written = {
         name: _write(getattr(value, own), _beside(place, name)) for name, own in part.attributes.items()
@@ -181,6 +184,8 @@ def _read(value: Any, place: Path) -> Any:
             return _read_zero_shot(place)
         case {"type": "vocabulary"}:
             return Vocabulary.parse(value["text"], str(place))
+        case {"type": "word list"}:
+            return WordList.parse(value["text"], str(place))
         case {"type": _}:
             return _read_part(value, place)
     return value

@@ -6,13 +6,17 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from annotator.annotation import Theme
 from annotator.arrays import Flags, Floats, Ints, unit
 from annotator.errors import ThemetagError
+from annotator.feedback.groups import unknown_origins
+from annotator.feedback.visibility import Background
 from annotator.methods.protocol import NOTHING_GIVEN, Given, Scorer
 from annotator.methods.ranking import Ranking
 from annotator.model.scores import with_broader
+from annotator.model.spread import SCORER_CREDIT, Spread, Weights
 from annotator.model.training_set import TrainingSet
 from annotator.report import Report
 from annotator.sparse.dictionary import Dictionary, Query
@@ -20,9 +24,11 @@ from annotator.sparse.tables import row_words
 from annotator.themes.membership import Membership
 from annotator.themes.naming import cluster_members
 from annotator.words.fallback import ZeroShotFallback
+from annotator.words.identity import WordIdentity
 from annotator.words.label_index import LabelIndex
 from annotator.words.learnability import mute
 from annotator.words.vocabulary import Vocabulary
+from annotator.words.word_list import EMPTY_WORD_LIST, WordList
 
 
 @dataclass(frozen=True)
@@ -33,10 +39,12 @@ class Learned:
     labels: csr_array
     """(keyworded pictures, words)"""
     non_visual: Ints
-    """The words that cannot be seen in pixels."""
-    one_sided: Flags
-    """Words that too few keyworded pictures lack. The scorer would give them to every picture, so they spread
-    as corrections do."""
+    """Outside a library, the words that cannot be seen in pixels."""
+    propagated: Floats
+    """For each word, the share of its score that comes by propagation. The scorer would give a word that few
+    keyworded pictures lack to every picture."""
+    groups: Ints | None = None
+    """For each keyworded picture, the number of the group with which it is held out."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,13 @@ class Snapshot:
     report: Report
     membership: Membership | None = None
     """None where the themes are the groups of layer 1, as in the papers."""
+    word_list: WordList = EMPTY_WORD_LIST
+    namesakes: tuple[str, ...] = ()
+    """People's words that are spelt like a listed one, and mean something else."""
+    origins: np.ndarray | None = None
+    """When and in which folder each dictionary picture was taken."""
+    spread: Spread | None = None
+    """Set in a library."""
 
     @cached_property
     def theme_members(self) -> csr_array:
@@ -71,20 +86,51 @@ class Snapshot:
     def labels(self) -> csr_array | None:
         return self.learned.labels if self.learned else None
 
-    def fuse(self, query: Query, labels: csr_array | None, given: Given = NOTHING_GIVEN) -> Floats:
+    @cached_property
+    def identity(self) -> WordIdentity:
+        return WordIdentity(self.vocabulary, self.word_list)
+
+    @cached_property
+    def background(self) -> Background:
+        origins = unknown_origins(len(self.keys)) if self.origins is None else self.origins
+        return Background(self.dictionary.space, self.dictionary.atoms, origins, placed=True)
+
+    @cached_property
+    def log_odds(self) -> Floats:
+        """For each word, that it is visible. Where nothing was judged, the scorer's words are taken to be."""
+        if self.spread:
+            return self.spread.log_odds
+        return np.where(np.arange(len(self.words)) < self._scored, np.inf, 0)
+
+    @cached_property
+    def propagated(self) -> Floats:
+        shares = np.ones(len(self.words), np.float32)
+        if self.learned:
+            shares[: self._scored] = self.learned.propagated
+        return shares
+
+    @property
+    def by_meaning(self) -> Floats:
+        return self.spread.by_meaning if self.spread else np.ones(len(self.words), np.float32)
+
+    def trained_weights(self, log_odds: Floats) -> Floats:
+        return (expit(log_odds + SCORER_CREDIT) * (1 - self.propagated)).astype(np.float32)
+
+    def fuse(
+        self, query: Query, labels: csr_array | None, weights: Weights, given: Given = NOTHING_GIVEN
+    ) -> Floats:
         """For each of `words`, the higher of the method's probability and the zero-shot one."""
-        return np.maximum(self._trained(query, labels, given), self._zero_shot(query, given))
+        trained, zero_shot = self._trained(query, labels, given), self._zero_shot(query, given)
+        return np.maximum(trained * weights.trained, zero_shot * weights.zero_shot)
 
     def witnesses(self, query: Query, labels: csr_array | None) -> dict[int, dict[str, float]]:
-        """For each word, the training pictures behind its score, unless its zero-shot score is higher."""
+        """For each word, the training pictures behind the method's score."""
         found: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         if self.learned and labels is not None:
-            trained = self._trained(query, labels) >= self._zero_shot(query)
             rows, weights = self.learned.scorer.witnesses(query, self.dictionary, labels)
             for row, weight in zip(rows, weights, strict=True):
                 for word in row_words(labels, row) if row < labels.shape[0] and weight > 0 else ():
-                    if trained[word]:
-                        found[word][self.keys[row]] += float(weight)
+                    found[word][self.keys[row]] += float(weight)
         return found
 
     def presence(self, word: int, features: Floats, regions: Ints) -> Floats | None:
@@ -104,22 +150,29 @@ class Snapshot:
 
     def word_centroids(self) -> Floats:
         """For each word, the mean direction of people's pictures of it."""
-        labels = self.pictures.labels(LabelIndex(self.words, self.vocabulary), len(self.words))
+        labels = self.pictures.labels(LabelIndex(self.words, self.identity, self.namesakes), len(self.words))
         return unit(labels.T @ self.dictionary.atoms[: labels.shape[0]])
 
-    def rows_to_propagate(self) -> list[int]:
-        """People's pictures that say something which the scorer does not cover."""
-        says_more = np.diff(self.pictures.rejected.indptr) > 0
-        says_more[self.pictures.keyworded :] = True
-        if self.learned and self.learned.one_sided.any():
-            says_more[: self.pictures.keyworded] |= self.learned.labels @ self.learned.one_sided > 0
+    def rows_to_propagate(self, label_index: LabelIndex, words: Flags) -> list[int]:
+        """People's pictures with a correction, or with one of these words."""
+        pictures = self.pictures
+        says_more = np.diff(pictures.rejected.indptr) > 0
+        says_more[pictures.keyworded :] = True
+        if pictures.taught_words is not None:
+            says_more |= np.diff(pictures.taught_words.indptr) > 0
+        if words[: self._scored].any():
+            says_more |= pictures.labels(label_index, len(words)) @ words > 0
         return np.flatnonzero(says_more).tolist()
+
+    @property
+    def _scored(self) -> int:
+        return self.learned.labels.shape[1] if self.learned else 0
 
     def _trained(self, query: Query, labels: csr_array | None, given: Given = NOTHING_GIVEN) -> Floats:
         probabilities = np.zeros(len(self.words), np.float32)
         if (learned := self.learned) and labels is not None:
             scores = learned.scorer.probabilities(query, self.dictionary, labels, given)
-            probabilities[: len(scores)] = mute(scores, learned.non_visual) * ~learned.one_sided
+            probabilities[: len(scores)] = mute(scores, learned.non_visual)
         return probabilities
 
     def _zero_shot(self, query: Query, given: Given = NOTHING_GIVEN) -> Floats:
@@ -128,5 +181,8 @@ class Snapshot:
         if self.fallback:
             scores = self.fallback.zero_shot.probabilities(query.features[None], [query.regions])[0]
             said = [self.words[word] for word in given.words if word < len(self.words)]
-            probabilities[self.fallback.columns] = with_broader(scores, self.fallback.vocabulary, said)
+            # Listed words that the owner has merged share a column.
+            np.maximum.at(
+                probabilities, self.fallback.columns, with_broader(scores, self.fallback.vocabulary, said)
+            )
         return probabilities[:-1]

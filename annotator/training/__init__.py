@@ -6,35 +6,34 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from annotator.annotation import SHOWN, checked_threshold
 from annotator.arrays import Floats, Ints
 from annotator.encoders import Encoder
 from annotator.evaluation import quality_of
+from annotator.evaluation.held_out import held_out_quality
 from annotator.examples import Example
-from annotator.methods.protocol import HELD_OUT, FitContext
+from annotator.feedback.groups import origins_of
+from annotator.methods.protocol import FitContext
 from annotator.methods.ranking import Ranking
 from annotator.methods.registry import Method, find_method
 from annotator.model.model import Model
-from annotator.model.pipeline import encode
 from annotator.model.snapshot import Learned, Snapshot
+from annotator.model.spread import NON_VISUAL
 from annotator.model.training_set import TrainingSet
 from annotator.progress import Progress, silent
 from annotator.report import Report
 from annotator.sparse.coding import Coding
-from annotator.sparse.dictionary import Dictionary, Query
+from annotator.sparse.dictionary import Dictionary
 from annotator.themes.succession import History, Kept
 from annotator.themes.training import ThemeTraining
 from annotator.training.advice import advise
-from annotator.training.label_space import LabelSpace
+from annotator.training.held_out import HeldOut
+from annotator.training.judging import Judgement, scorer_shares
+from annotator.training.label_space import LabelSpace, kept_apart
+from annotator.words.identity import WordIdentity
 from annotator.words.learnability import mute, non_visual_words
 from annotator.words.vocabulary import Vocabulary
-
-ENOUGH_KEYWORDED, COUNTER_EXAMPLES = 20, 8
-"""In a library, the scorer gives a word only with so many keyworded pictures, and so many that lack it."""
-OWN_EXAMPLES = 5
-"""In a library with a closed vocabulary, a word with fewer keeps its zero-shot score as a fallback."""
-SLOW_HELD_OUT = 300
-"""The pictures held out for the paper's exact and single-layer forms, which are far slower."""
-CHUNK = 256
+from annotator.words.word_list import EMPTY_WORD_LIST, WordList
 
 
 def train(
@@ -43,7 +42,10 @@ def train(
     *,
     method: str = "fused",
     vocabulary: Vocabulary | None = None,
+    word_list: WordList = EMPTY_WORD_LIST,
     for_library: bool = False,
+    own_words: bool = False,
+    threshold: float = SHOWN,
     untagged: Sequence[Example] = (),
     previous: Model | None = None,
     themes_issued: int = 0,
@@ -52,17 +54,29 @@ def train(
     progress: Progress = silent,
 ) -> Model:
     """`vocabulary` closes the word list. `for_library` says that the examples are only the pictures that
-    people happened to tag; an open word list then has the built-in words too.
-    `untagged` is a sample of a library's other pictures, which serves themes only. Themes keep the IDs that
+    people happened to tag; an open word list then has the built-in words too, which `own_words` keeps from
+    becoming tags. `untagged` is a sample of a library's other pictures. Themes keep the IDs that
     they had in `previous`; the papers' new clusters are numbered above its own and above `themes_issued`.
     `kept_themes` are themes whatever the pictures are."""
     chosen, coding, in_library = find_method(method), coding or Coding(), for_library or bool(untagged)
-    pictures = TrainingSet.of(examples, encoder.dimensions)
-    words = LabelSpace.of(pictures, vocabulary, for_library, encoder)
+    identity = WordIdentity(vocabulary, word_list if in_library or vocabulary else kept_apart(examples))
+    is_untrained = not any(identity.allows(word) for example in examples for word in example.keywords)
+    by_meaning = for_library or (bool(vocabulary) and (in_library or is_untrained))
+    words = LabelSpace.of(examples, identity, by_meaning, encoder, progress)
+    judgement = None
+    if in_library:
+        judgement = Judgement.of(examples, untagged, words.label_index, chosen.whitening, encoder, progress)
+    describing = [e for e in examples if (judgement.describes(e) if judgement else e.keywords)]
+    words = words.scoring(word for example in describing for word in example.keywords)
+
+    pictures = TrainingSet.of(examples, describing, encoder.dimensions)
     keys, features = _with_sample(pictures, untagged)
+    by_key = {example.key: example for example in (*examples, *untagged)}
+    origins = origins_of(by_key[key] for key in keys)
+    regions = {example.key: example.regions for example in examples if example.regions is not None}
     said = pictures.labels(words.label_index, len(words.all))
     labels = csr_array(said[: pictures.keyworded, : len(words.own.words)])
-    fallback = words.fallback(encoder, progress) if in_library or not labels.nnz else None
+    fallback = words.fallback
 
     progress("Finding themes", 0, 1)
     grouped = ThemeTraining.start(
@@ -74,24 +88,22 @@ def train(
 
     advice = tuple(advise(encoder, words.own.words, words.outside))
     report = Report(len(examples), len(words.all), int(theme_of.max(initial=-1)) + 1, advice=advice)
+    report = replace(report, threshold=checked_threshold(threshold))
     learned, ranking = None, Ranking.plain()
     if labels.nnz:
-        regions = {example.key: example.regions for example in examples if example.regions is not None}
-        rows, queries = _hold_out(pictures, regions, dictionary, labels, progress)
-        surrounding = pictures.context[: pictures.keyworded]
-        context = FitContext(
-            dictionary, labels, surrounding, words.own, bool(vocabulary), encoder, rows, queries, progress
-        )
-        learned, ranking, report = _learn(chosen, context, in_library, report)
-        if vocabulary and fallback:
-            practised = (labels.sum(axis=0) >= OWN_EXAMPLES) & ~learned.one_sided
-            fallback = replace(fallback, columns=np.where(practised, -1, fallback.columns))
+        held = HeldOut.of(pictures, regions, origins, dictionary, labels, progress)
+        fitted = dictionary, labels, pictures.context[: pictures.keyworded], words.own, bool(vocabulary)
+        context = FitContext(*fitted, encoder, held.rows, held.queries, held.groups, progress)
+        learned, ranking, report = _learn(chosen, context, held.bursts if in_library else None, report)
 
-    non_visual = np.setdiff1d(
-        learned.non_visual if learned else [], fallback.columns if fallback else []
-    ).astype(int)
+    spread = judgement.spread(words.all, said, learned, own_words) if judgement else None
+    hidden = learned.non_visual if learned else np.empty(0, np.int64)
+    hidden = np.flatnonzero(spread.log_odds < NON_VISUAL) if spread else hidden
+    non_visual = np.setdiff1d(hidden, fallback.columns if fallback else []).astype(int)
+    banned = np.flatnonzero([identity.is_banned(word) for word in words.all])
+    no_themes = np.union1d(non_visual, banned)
     history = _theme_history(previous, themes_issued, kept_themes)
-    found = grouped.finish(dictionary, non_visual, history, bool(chosen.words_a_picture) and not in_library)
+    found = grouped.finish(dictionary, no_themes, history, bool(chosen.words_a_picture) and not in_library)
     themes, issued = found.themes, found.issued
     report = replace(report, themes=len(themes)) if found.membership else report
 
@@ -108,11 +120,12 @@ def train(
         ranking,
         report,
         found.membership,
+        word_list=identity.word_list,
+        namesakes=tuple(sorted(words.label_index.namesakes)),
+        origins=origins,
+        spread=spread,
     )
-    model = Model(snapshot)
-    if unspread := (*(words.all[word] for word in non_visual), *model.non_visual_corrections()):
-        return Model(replace(snapshot, report=replace(report, unseen_words=unspread)))
-    return model
+    return Model(replace(snapshot, report=_completed(snapshot, non_visual, regions, progress)))
 
 
 def _with_sample(pictures: TrainingSet, untagged: Sequence[Example]) -> tuple[tuple[str, ...], Floats]:
@@ -122,43 +135,44 @@ def _with_sample(pictures: TrainingSet, untagged: Sequence[Example]) -> tuple[tu
     return (*pictures.keys, *(each.key for each in untagged)), np.concatenate([pictures.features, sample])
 
 
-def _hold_out(
-    pictures: TrainingSet,
-    regions: Mapping[str, Ints],
-    dictionary: Dictionary,
-    labels: csr_array,
-    progress: Progress,
-) -> tuple[Ints, list[Query]]:
-    most = SLOW_HELD_OUT if dictionary.coding.exact or dictionary.coding.single_layer else HELD_OUT
-    rows = np.random.default_rng(0).permutation(pictures.keyworded)
-    rows = rows[np.argsort([pictures.keys[row] not in regions for row in rows], kind="stable")][:most]
-    queries: list[Query] = []
-    present = np.ones(len(dictionary.atoms), bool)
-    for start in range(0, len(rows), CHUNK):
-        features = pictures.features[rows[start : start + CHUNK]].astype(np.float32)
-        parts = [regions.get(pictures.keys[row]) for row in rows[start : start + CHUNK]]
-        queries += encode(dictionary, labels, features, [True] * len(features), present, parts)
-        progress("Holding pictures out", len(queries), len(rows))
-    return rows, queries
-
-
 def _learn(
-    method: Method, context: FitContext, in_library: bool, report: Report
+    method: Method, context: FitContext, bursts: Ints | None, report: Report
 ) -> tuple[Learned, Ranking, Report]:
-    trained, words = method.train(context), context.vocabulary.words
-    # Outside a library, the papers' methods score every word as their papers do.
-    as_published = method.words_a_picture and not in_library
-    non_visual = np.empty(0, np.int64) if as_published else non_visual_words(trained.held_out, context.truth)
-    keyworded = context.labels.shape[0]
-    lacking = keyworded - context.labels.sum(axis=0)
-    one_sided = ((keyworded < ENOUGH_KEYWORDED) | (lacking < COUNTER_EXAMPLES)) & in_library
-    learned = Learned(trained.scorer, context.labels, non_visual, one_sided)
-    if len(context.rows) > 1 and context.truth.any():
-        quality, by_word = quality_of(
-            words, mute(trained.held_out, non_visual), context.truth, trained.ranking
+    """`bursts` are given in a library, whose words and quality are judged against all its pictures."""
+    trained, words, none = method.train(context), context.vocabulary.words, np.empty(0, np.int64)
+    if bursts is not None:
+        propagated = 1 - scorer_shares(context.dictionary, context.labels, bursts)
+        return (
+            Learned(trained.scorer, context.labels, none, propagated, context.groups),
+            trained.ranking,
+            report,
         )
+
+    # The papers' methods score every word as their papers do.
+    distinct = np.unique(context.groups[context.rows], return_index=True)[1]
+    non_visual = (
+        none
+        if method.words_a_picture
+        else non_visual_words(trained.held_out[distinct], context.truth[distinct])
+    )
+    if len(distinct) > 1 and context.truth.any():
+        scores = mute(trained.held_out, non_visual)
+        quality, by_word = quality_of(words, scores, context.truth, trained.ranking, report.threshold)
         report = replace(report, quality=quality, by_word=by_word)
+    learned = Learned(
+        trained.scorer, context.labels, non_visual, np.zeros(len(words), np.float32), context.groups
+    )
     return learned, trained.ranking, report
+
+
+def _completed(
+    snapshot: Snapshot, non_visual: Ints, regions: Mapping[str, Ints], progress: Progress
+) -> Report:
+    """The report, with what only the finished model can tell."""
+    report = replace(snapshot.report, unseen_words=Model(snapshot).unspread(non_visual))
+    if snapshot.spread and (measured := held_out_quality(snapshot, regions=regions, progress=progress)):
+        return replace(report, quality=measured[0], by_word=measured[1])
+    return report
 
 
 def _theme_history(previous: Model | None, issued: int, kept: Sequence[Kept]) -> History:

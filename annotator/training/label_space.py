@@ -1,46 +1,92 @@
-"""A new model's words: first its own vocabulary's, then the built-in ones, then those of corrections."""
+"""A new model's words: first its own vocabulary's, then the built-in ones, then people's others."""
 
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
+from annotator.arrays import Floats
 from annotator.encoders import Encoder
-from annotator.model.training_set import TrainingSet
+from annotator.examples import Example
 from annotator.progress import Progress
 from annotator.words.fallback import ZeroShotFallback
+from annotator.words.identity import OPEN, WordIdentity
 from annotator.words.label_index import LabelIndex
-from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
+from annotator.words.namesakes import Namesakes
+from annotator.words.vocabulary import Vocabulary
+from annotator.words.word_list import WordList
 from annotator.words.zero_shot import ZeroShot
 
 
 @dataclass(frozen=True)
 class LabelSpace:
+    label_index: LabelIndex
     own: Vocabulary
-    """The closed vocabulary, or else the words of keyworded pictures."""
+    """The scorer's words: the closed vocabulary, or else keywords."""
     listed: Vocabulary | None
     """The list that can be scored by meaning alone, if the encoder reads text."""
-    label_index: LabelIndex
+    zero_shot: ZeroShot | None
     outside: list[str]
     """People's words that a closed vocabulary leaves out."""
 
     @classmethod
     def of(
-        cls, pictures: TrainingSet, closed: Vocabulary | None, built_in: bool, encoder: Encoder
+        cls,
+        examples: Sequence[Example],
+        identity: WordIdentity,
+        by_meaning: bool,
+        encoder: Encoder,
+        progress: Progress,
     ) -> "LabelSpace":
-        own = closed or Vocabulary.of(pictures.commonest_spellings())
-        listed = (closed or (built_in_vocabulary() if built_in else None)) if encoder.reads_text else None
-        said = [pictures.typed[word] for word in np.unique(pictures.words.indices)]
-        label_index = LabelIndex(own.words, closed)
-        for word in (*(listed.words if listed else ()), *said):
-            label_index.learn(word)
-        return cls(own, listed, label_index, [word for word in said if label_index.number(word) is None])
+        """Each word is in people's commonest spelling. With `by_meaning`, listed words are words too."""
+        listed = identity.listed if by_meaning and encoder.reads_text else None
+        zero_shot = ZeroShot.build(listed, encoder, progress) if listed else None
+        counts = Counter(word for example in examples for word in example.words)
+        said = sorted(counts, key=lambda word: (-counts[word], word))
+        closed = identity.closed
+        namesakes = _namesakes(examples, said, zero_shot, identity) if zero_shot and not closed else set()
+        index = LabelIndex(closed.words if closed else (), identity, namesakes)
+        for word in (*said, *map(identity.name, listed.words if listed else ())):
+            index.learn(word)
+        outside = [word for word in sorted(said) if index.number(word) is None]
+        return cls(index, closed or Vocabulary.of(()), listed, zero_shot, outside)
+
+    def scoring(self, keywords: Iterable[str]) -> "LabelSpace":
+        """The same words, with these first, as the scorer's."""
+        index = self.label_index
+        if index.identity.closed:
+            return self
+        own = sorted({index.words[number] for typed in set(keywords) for number in index.numbers([typed])})
+        ordered = LabelIndex(dict.fromkeys((*own, *index.words)), index.identity, index.namesakes)
+        return replace(self, label_index=ordered, own=Vocabulary.of(own))
 
     @property
     def all(self) -> tuple[str, ...]:
         return tuple(self.label_index.words)
 
-    def fallback(self, encoder: Encoder, progress: Progress) -> ZeroShotFallback | None:
-        if self.listed is None:
+    @property
+    def fallback(self) -> ZeroShotFallback | None:
+        if self.listed is None or self.zero_shot is None:
             return None
-        zero_shot = ZeroShot.build(self.listed, encoder, progress)
-        return ZeroShotFallback(self.listed, zero_shot, np.array(self.label_index.numbers(zero_shot.words)))
+        return ZeroShotFallback(self.listed, self.zero_shot, self.label_index.columns(self.zero_shot.words))
+
+
+def kept_apart(examples: Sequence[Example]) -> WordList:
+    """A label file that gives one picture both "person" and "people" means two words by them."""
+    apart: set[str] = set()
+    for words in {example.words for example in examples}:
+        spellings = {word.casefold(): word for word in words}.values()
+        keys = Counter(map(OPEN.key, spellings))
+        apart.update(word for word in spellings if keys[OPEN.key(word)] > 1)
+    return WordList(Vocabulary.of({word.casefold(): word for word in sorted(apart)}.values()))
+
+
+def _namesakes(
+    examples: Sequence[Example], said: Sequence[str], zero_shot: ZeroShot, identity: WordIdentity
+) -> set[str]:
+    judge = Namesakes(zero_shot, identity)
+    candidates = set(filter(judge.may_be, said))
+    features: dict[str, list[Floats]] = defaultdict(list)
+    for example in sorted(examples, key=lambda each: each.key) if candidates else ():
+        for word in candidates.intersection(example.words):
+            features[word].append(example.features)
+    return {word for word in candidates if judge.is_one(word, features[word])}

@@ -20,7 +20,7 @@ PROPERTIES: dict[str, dict[str, Any]] = {
 TagObject = dict[str, Any]
 
 
-def tag_object(photos: Sequence[Annotation]) -> TagObject:
+def tag_object(photos: Sequence[Annotation], threshold: float = SHOWN) -> TagObject:
     """A word has its best score in any of a document's photos, and a theme its mean weight in all."""
     words: dict[str, float] = defaultdict(float)
     themes: dict[str, float] = defaultdict(float)
@@ -31,7 +31,7 @@ def tag_object(photos: Sequence[Annotation]) -> TagObject:
             themes[theme.id] += theme.weight / len(photos)
     words = {word: score for word, score in words.items() if score >= SEARCHABLE}
     return {
-        "words": [word for word in _best_first(words) if words[word] >= SHOWN],
+        "words": [word for word in _best_first(words) if words[word] >= threshold],
         "word_scores": _rank_features(words),
         "theme_ids": _best_first(themes),
         "theme_weights": _rank_features(themes),

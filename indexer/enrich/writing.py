@@ -109,7 +109,10 @@ class Writer:
 def _object(record: Record, entries: Mapping[int, Entry], arranged: Arrangement) -> TagObject | None:
     photos = [entries[number] for number in dict.fromkeys(record.pictures) if entries[number].searchable]
     return (
-        tag_object([Annotation(e.tags, arranged.shown(e.annotation.themes)) for e in photos])
+        tag_object(
+            [Annotation(e.tags, arranged.shown(e.annotation.themes)) for e in photos],
+            photos[0].rules.threshold,
+        )
         if photos
         else None
     )

@@ -3,14 +3,17 @@
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from annotator.annotation import Annotation
 from annotator.arrays import Floats, Ints
 from annotator.errors import ThemetagError
 from annotator.examples import Example
-from indexer.catalog import features, pictures
+from annotator.words.word_list import WordList
+from indexer.catalog import features, pictures, word_lists
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
@@ -27,6 +30,7 @@ class Replayed:
     version: ModelVersion
     model: "Model"
     log: int
+    word_list: WordList
 
     def annotate(self, entry: Entry, vector: Floats, regions: Ints | None) -> Annotation:
         people_labels = entry.people_labels
@@ -36,7 +40,7 @@ class Replayed:
 
 
 class LiveModel:
-    """Loaded once and kept warm. It follows a new version by itself."""
+    """Loaded once and kept warm. It follows a new version and a new word list by itself."""
 
     def __init__(self, catalog: Catalog, store: Store) -> None:
         self._catalog, self._store = catalog, store
@@ -47,8 +51,14 @@ class LiveModel:
     def current(self, version: ModelVersion) -> Iterator[Replayed]:
         """Replaying changes the model in place, so one thread has it at a time."""
         with self._lock:
+            with self._catalog.reading() as connection:
+                words = word_lists.rules(connection).identity.word_list
             if self._replayed is None or self._replayed.version.number < version.number:
-                self._replayed = Replayed(version, load_model(self._store, version), version.log)
+                self._replayed = Replayed(
+                    version, load_model(self._store, version, words), version.log, words
+                )
+            elif (last := self._replayed).word_list is not words and last.word_list != words:
+                self._replayed = Replayed(last.version, last.model.under(words), last.version.log, words)
             self._replay(self._replayed)
             yield self._replayed
 
@@ -64,19 +74,22 @@ class LiveModel:
                     connection, replayed.version.encoder, (entry.content_hash for entry in entries)
                 )
                 for entry in entries:
-                    if entry.people_labels and entry.content_hash in stored:
-                        replayed.model.teach(example_of(entry, stored[entry.content_hash], known))
-                    else:
+                    if entry.forgotten or entry.content_hash not in stored:
                         replayed.model.forget(entry.key)
+                    else:
+                        example = example_of(entry, stored[entry.content_hash], known)
+                        replayed.model.teach(
+                            replace(example, steps=_steps_since(entry, replayed.version.log))
+                        )
         replayed.log = position
 
 
-def load_model(store: Store, version: ModelVersion) -> "Model":
+def load_model(store: Store, version: ModelVersion, word_list: WordList | None = None) -> "Model":
     from annotator.model.model import Model
 
     folder = store.local_copy(model_key(version.name))
     try:
-        return Model.load(folder)
+        return Model.load(folder, word_list)
     except ThemetagError as error:
         raise ThemetagError(f"{error} (`themetag learn` trains the library a new model)") from error
 
@@ -85,6 +98,20 @@ def example_of(entry: Entry, vector: Floats, common: Collection[str]) -> Example
     """Of a caption's words only the `common` ones teach: most of the rest describe nothing to be seen."""
     people_labels = entry.people_labels
     words = people_labels.keywords + tuple(word for word in people_labels.caption_words if word in common)
+    identity = entry.rules.identity
     return Example(
-        entry.key, vector, words, people_labels.removed, people_labels.keyworded, people_labels.context
+        entry.key,
+        vector,
+        words,
+        people_labels.removed,
+        people_labels.keyworded,
+        people_labels.context,
+        taught=identity.other_than(words, identity.other_than(words, entry.corrections.added)),
+        taken=datetime.fromisoformat(entry.facts.shot) if entry.facts.shot else None,
+        folder="" if entry.upload else PurePath(entry.path).parent.as_posix(),
     )
+
+
+def _steps_since(entry: Entry, position: int) -> dict[str, int]:
+    steps = (entry.steps or {}).items()
+    return {entry.rules.identity.respelled(word): step for word, step in steps if step > position}

@@ -10,6 +10,7 @@ from uuid import uuid4
 import sqlalchemy as sa
 
 from annotator import training
+from annotator.annotation import SHOWN
 from annotator.encoders import Encoder
 from annotator.errors import ThemetagError
 from annotator.evaluation.held_out import held_out_quality
@@ -46,6 +47,15 @@ class Request:
     """The text of a closed vocabulary, or "" to open it."""
     source: str | None = None
     """The hash of a model from `add --model`, which is in the store under that name."""
+    threshold: float | None = None
+    own_words: bool | None = None
+
+    def completed(self, version: ModelVersion | None) -> "Request":
+        """With the library's choices for shown tags, where it leaves them open."""
+        if version is None:
+            return self
+        own_words = version.own_words if self.own_words is None else self.own_words
+        return replace(self, threshold=self.threshold or version.threshold, own_words=own_words)
 
 
 def learn(
@@ -56,7 +66,7 @@ def learn(
             return
         version = versions.current(connection)
         log, read = read_state(connection).log, pictures.count(connection, pictures.IS_READ)
-    encoder = chosen_encoder(models, request, progress)
+    encoder, request = chosen_encoder(models, request, progress), request.completed(version)
     if version or number:
         data = gather(catalog, store, encoder, progress)
     else:
@@ -66,9 +76,10 @@ def learn(
     source = request.source or (version.source if version else None)
     name = _stored(catalog, store, model)
     new = ModelVersion(name, model.method, encoder.name, source, number, log, log, read, len(data.examples))
+    new = replace(new, threshold=request.threshold, own_words=request.own_words)
     if number and not request.source:
         before = _quality_before(store, models, version, model, data.examples) if version else None
-        after = held_out_quality(model, data.examples)
+        after = model.report.quality
         new = replace(new, before=asdict(before) if before else None, after=asdict(after) if after else None)
     with catalog.writing() as connection:
         # An undo has come in between, and this training holds what it took back.
@@ -105,7 +116,10 @@ def _train(
         chosen_encoder(models, request, progress),
         method=request.method or (version.method if version else "fused"),
         vocabulary=vocabulary,
+        word_list=models.identity().word_list,
         for_library=True,
+        own_words=bool(request.own_words),
+        threshold=request.threshold or SHOWN,
         untagged=data.untagged,
         previous=last if last and (last.themes or not given) else given,
         # Those of a model that was undone, or is damaged, are not used again either.
@@ -140,8 +154,11 @@ def _quality_before(
 ) -> Quality | None:
     if version.encoder != model.encoder:
         return models.report(version).quality
-    earlier = _loaded(store, version) if examples else None
-    return held_out_quality(earlier, examples) if earlier else None
+    if model.report.quality is None or (earlier := _loaded(store, version)) is None:
+        return None
+    regions = {example.key: example.regions for example in examples if example.regions is not None}
+    measured = held_out_quality(earlier.snapshot, model.snapshot, regions)
+    return measured[0] if measured else None
 
 
 def _stored(catalog: Catalog, store: Store, model: Model) -> str:
@@ -155,7 +172,7 @@ def _stored(catalog: Catalog, store: Store, model: Model) -> str:
 
 def _summary(name: str, model: Model) -> Summary:
     text = model.vocabulary.to_text() if model.vocabulary else None
-    return Summary(name, text, list(model.words), list(model.themes), asdict(model.report))
+    return Summary(name, text, model.words_on_offer, list(model.themes), asdict(model.report))
 
 
 def _prune(connection: sa.Connection) -> None:

@@ -25,7 +25,9 @@ class Lexicon:
     def is_listed(self, typed: str) -> bool:
         """Whether the vocabulary has it, by any name. That does not depend on what pictures have."""
         names = self._identity.synonyms(typed)
-        return any(map(self._identity.listed.find, names)) or self._identity.is_banned(typed)
+        # A model that keeps to people's words leaves the built-in ones to be found by their meaning.
+        is_given = any(map(self._identity.listed.find, names)) and bool(self._in_model.find(typed))
+        return is_given or self._identity.is_banned(typed)
 
     def completions(self, prefix: str, words: Iterable[str]) -> dict[str, int]:
         """Those of the words that the prefix may be the start of, with how far each is from it.

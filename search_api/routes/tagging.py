@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, UploadFile
 
-from annotator.annotation import SEARCHABLE, SHOWN
+from annotator.annotation import SEARCHABLE
 from annotator.errors import UnreadablePicture
 from annotator.model.scores import MOST_TAGS
 from indexer.enrich.tag_object import tag_object
@@ -26,7 +26,7 @@ def tag(
     threshold: Annotated[float | None, Query(ge=0, le=1, description="The lowest score of a tag.")] = None,
 ) -> TaggedFile | TaggedFiles:
     """Tag pictures with the library's model, and store nothing. A bad file is reported in its place."""
-    least = threshold if threshold is not None else 0 if top else SHOWN
+    least = threshold if threshold is not None else 0 if top else library.threshold()
     images = [_tagged(library, each, top, least) for each in file]
     first = images[0]
     if isinstance(first, Refused) and all(isinstance(image, Refused) for image in images):
@@ -42,4 +42,4 @@ def _tagged(library: Library, file: UploadFile, top: int | None, least: float) -
     except UnreadablePicture as error:
         return Refused(file.filename or "", str(error))
     tags = tuple(tag for tag in annotation.tags if tag.score >= least)[:top]
-    return Tagged(file.filename or "", tags, annotation.themes, tag_object([annotation]))
+    return Tagged(file.filename or "", tags, annotation.themes, tag_object([annotation], library.threshold()))

@@ -2,13 +2,14 @@ import shutil
 
 import pytest
 
+from annotator.annotation import Annotation, Tag
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.pictures.decode import read_picture
 from annotator.training import train
-from indexer.jobs.handlers import tagging
 from indexer.library import Library
 from indexer.models import retraining
+from indexer.models.live import Replayed
 from tests.indexer.tiny import fill, guessed, names, save, yours
 
 SUBJECTS = ["dog", "sea", "car", "tree"]
@@ -46,7 +47,7 @@ def test_keywords_train_the_model_with_no_further_step(library, photos):
 
 
 def test_a_first_import_trains_once_after_the_empty_model_and_retags_once(library, photos, monkeypatch):
-    trainings, tags = counting(monkeypatch, retraining, "learn"), counting(monkeypatch, tagging, "_annotate")
+    trainings, tags = counting(monkeypatch, retraining, "learn"), counting(monkeypatch, Replayed, "annotate")
     keyworded(photos)
     fill(photos, SUBJECTS, 30)
     library.add(photos)
@@ -85,7 +86,7 @@ def test_a_correction_retags_a_bounded_number_of_pictures(library, photos, monke
     fill(photos, SUBJECTS, 5)
     library.add(photos)
     monkeypatch.setattr("indexer.models.neighbours.NEIGHBOURS", 4)
-    tags = counting(monkeypatch, tagging, "_annotate")
+    tags = counting(monkeypatch, Replayed, "annotate")
     library.correct(photos / "dog0.jpg", add=["Rex"])
     assert 4 <= len(tags) <= 5
 
@@ -252,17 +253,17 @@ def test_a_result_from_a_replaced_base_is_refused(library, photos, monkeypatch):
     keyworded(photos)
     library.add(photos)
     library.learn(method="multisc")
-    annotate = tagging._annotate
+    annotate = Replayed.annotate
 
     def overtaken(*arguments):
-        monkeypatch.setattr(tagging, "_annotate", annotate)
+        monkeypatch.setattr(Replayed, "annotate", annotate)
         with Library(library.folder) as other:
             from indexer.learn import undo
 
             undo(other._catalog, other._models)
-        return tagging.Annotation((tagging.Tag("stale", 0.9),), ())
+        return Annotation((Tag("stale", 0.9),), ())
 
-    monkeypatch.setattr(tagging, "_annotate", overtaken)
+    monkeypatch.setattr(Replayed, "annotate", overtaken)
     picture = library.upload(save(photos.parent / "up.jpg", "dog").read_bytes(), "up.jpg", wait=True)
     assert guessed(picture) == {"dog"}
 

@@ -36,7 +36,7 @@ def test_changes_reach_keywords_tags_and_search_and_are_undone_one_by_one(librar
     assert library.change_word("flyer", rename="aircraft").people == 4
     library.change_word("dog", rename="Hund", broader=["Tier"])
     assert {"Hund", "Tier"} <= guessed(library.show(photos / "dog0.jpg"))
-    for query in ("Hund", "Tier"):
+    for query in ("Hund", "dogs", "Tier"):
         assert names(library.search(query)[:2]) == ["dog0.jpg", "dog1.jpg"]
     assert "dog" not in [count.value for count in library.words("dog")]
 
@@ -99,3 +99,10 @@ def test_senseless_changes_are_refused_and_change_nothing(library):
         with pytest.raises(ThemetagError):
             library.change_word("jet", **change)
     assert not library.can_undo_words()
+
+
+def test_a_closed_list_finds_keywords_by_their_synonyms_and_broader_words(library, tmp_path):
+    (tmp_path / "words.txt").write_text("aircraft = plane\njet < aircraft\ndog")
+    library.learn(words=tmp_path / "words.txt")
+    for query in ("aircraft", "plane"):
+        assert names(library.search(query)[:3]) == ["Planes.jpg", "jet.jpg", "plane.jpg"]

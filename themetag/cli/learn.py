@@ -12,6 +12,7 @@ from themetag.cli.library import (
     counted,
     open_library,
 )
+from themetag.cli.models import ThresholdOption
 from themetag.cli.output import JsonOption, emit, progress_bars, say
 from themetag.cli.quality import quality_text, report_text
 
@@ -35,21 +36,34 @@ def learn(
         Path | None, typer.Option(metavar="FILE", help="Close the vocabulary to this list.")
     ] = None,
     open_words: Annotated[bool, typer.Option("--open-words", help="Open a closed vocabulary again.")] = False,
+    own_words: Annotated[
+        bool | None,
+        typer.Option("--own-words/--built-in-words", help="Tag only in words that people have used, or not."),
+    ] = None,
+    threshold: ThresholdOption = None,
     undo: Annotated[bool, typer.Option("--undo", help="Go back to before the last `learn`.")] = False,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Retrain on people's tags and on LABELS, report the quality before and after, and retag.
 
-    The library keeps its method, encoder and vocabulary unless you name others.
+    The library keeps its method, encoder, vocabulary and threshold unless you name others.
     """
-    if (undo and any((labels, method, encoder, words, open_words))) or (words and open_words):
+    is_choice = any((labels, method, encoder, words, threshold, own_words is not None))
+    if (undo and (is_choice or open_words)) or (words and open_words):
         raise typer.BadParameter("--undo goes alone, and --words does not go with --open-words")
-    with (
-        open_library(library, create=any((labels, method, encoder, words))) as opened,
-        progress_bars() as progress,
-    ):
-        learned = opened.learn(labels, method, encoder, words, undo, open_words, progress)
+    with open_library(library, create=is_choice) as opened, progress_bars() as progress:
+        learned = opened.learn(
+            labels,
+            method,
+            encoder,
+            words,
+            undo,
+            open_words,
+            progress,
+            own_words=own_words,
+            threshold=threshold,
+        )
     for note in (*learned.notes, *learned.report.advice):
         say(note)
     for row in learned.skipped:
@@ -60,7 +74,7 @@ def learn(
 
 
 def _learned_text(learned: "Retrained") -> str:
-    # The report's own figures would stand beside `after`, which is measured in the same way as `before`.
+    # The report's figures are those of `after`.
     lines = [f"{learned.method} on {learned.encoder}: {report_text(replace(learned.report, quality=None))}"]
     if learned.labelled:
         lines.insert(0, f"Took in the tags of {counted(learned.labelled, 'picture')}.")
@@ -68,7 +82,7 @@ def _learned_text(learned: "Retrained") -> str:
         if quality:
             lines.append(f"{when}, held out: {quality_text(quality)}")
     if not learned.after or learned.after.pictures < _ENOUGH_TO_MEASURE:
-        lines.append("Too few pictures have keywords to measure its quality well.")
+        lines.append("Too few different pictures have keywords to measure its quality well.")
     return "\n".join(lines)
 
 

@@ -24,6 +24,10 @@ ModelOption = Annotated[
     Path | None, typer.Option("--model", metavar="MODEL", help="A folder that `train` wrote.")
 ]
 WordsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The only words to use, one a line.")]
+ThresholdOption = Annotated[
+    float | None,
+    typer.Option(metavar="SCORE", help="Show tags from this score up: 0.15 to 0.99. At first 0.5."),
+]
 ENCODER_HELP = "clip, siglip2, fc7, alexnet, classic, a Hugging Face name or a folder."
 
 
@@ -87,6 +91,7 @@ def tag(
     ] = None,
     given_theme: Annotated[str | None, typer.Option(metavar="ID", help="A theme known to be true.")] = None,
     diverse: Annotated[bool, typer.Option("--diverse", help="Different aspects, not near-synonyms.")] = False,
+    threshold: ThresholdOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print tags, and store nothing. Without a model, the built-in vocabulary is used.
@@ -98,7 +103,7 @@ def tag(
 
     errors = []
     with progress_bars() as progress:
-        annotator = Annotator(model, words=words, encoder=encoder, progress=progress)
+        annotator = Annotator(model, words=words, encoder=encoder, threshold=threshold, progress=progress)
         for tagged in annotator.tag(
             paths, top=top, given=given or (), given_theme=given_theme, diverse=diverse
         ):
@@ -119,6 +124,7 @@ def eval(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw precision against frequency: PNG, SVG or PDF.")
     ] = None,
+    threshold: ThresholdOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Judge a model on labelled pictures: precision, recall, F1, N+ and mAP, overall and by word.
@@ -132,7 +138,7 @@ def eval(
     if plot:
         require("plots", "--plot")
     with progress_bars() as progress:
-        evaluation = Annotator(model, words=words, progress=progress).eval(labels)
+        evaluation = Annotator(model, words=words, threshold=threshold, progress=progress).eval(labels)
     record = asdict(evaluation)
     lines = [by_word_text(evaluation.by_word)] if by_word else []
     emit(record.pop("quality") | record, "\n\n".join([*lines, quality_text(evaluation.quality)]), as_json)

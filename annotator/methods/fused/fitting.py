@@ -14,7 +14,7 @@ from annotator.methods.fused.label_statistics import LabelStatistics, Sums, Text
 from annotator.methods.fused.neighbours import Neighbourhood
 from annotator.methods.fused.scorer import Fused
 from annotator.methods.fused.signals import PRIOR, signals
-from annotator.methods.protocol import FOLDS, FitContext, Trained
+from annotator.methods.protocol import FitContext, Trained
 from annotator.methods.ranking import Ranking
 from annotator.words.zero_shot import ZeroShot
 
@@ -45,9 +45,7 @@ class CrossValidation:
 
         self.sums = Sums.of(dictionary.atoms[: context.labels.shape[0]], context.labels)
         self.kernel_penalty, self.linear_penalty = self._best_penalties()
-        self._folds = [
-            self._without(fold, self.linear_penalty) for fold in range(min(FOLDS, len(context.rows)))
-        ]
+        self._folds = [self._without(fold, self.linear_penalty) for fold in range(len(context.folds))]
         self._near = [
             Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty) for query in context.queries
         ]
@@ -55,7 +53,7 @@ class CrossValidation:
     def trials(self, stage: str) -> Iterator[Trial]:
         context = self.context
         for i, (query, near) in enumerate(zip(context.queries, self._near, strict=True)):
-            statistics = self._folds[i % FOLDS]
+            statistics = self._folds[context.fold_of[i]]
             zero_shot = None if self._zero_shot is None else self._zero_shot[i]
             table = signals(query, near, context.labels, statistics, self.text, zero_shot)
             # A gathered word that no other fold has is known only because this fold has it: it would cheat.
@@ -64,14 +62,15 @@ class CrossValidation:
             context.progress(stage, i + 1, len(context.rows))
 
     def _without(self, fold: int, penalty: float) -> LabelStatistics:
-        rows = self.context.rows[fold::FOLDS]
+        rows = self.context.folds[fold]
         rest = self.sums.without(self.context.dictionary.atoms[rows], self.context.labels[rows])
         return LabelStatistics.of(rest, self.text, penalty)
 
     def _best_penalties(self) -> tuple[float, float]:
         """Those with the least squared error on the first fold, rare words counting more."""
         context = self.context
-        queries, truth = context.queries[::FOLDS][:TUNING_PICTURES], context.truth[::FOLDS][:TUNING_PICTURES]
+        first = np.flatnonzero(context.fold_of == 0)[:TUNING_PICTURES]
+        queries, truth = [context.queries[i] for i in first], context.truth[first]
         if len(queries) < TUNING_PICTURES / 10:
             return KERNEL_PENALTIES[0], LINEAR_PENALTIES[0]
         atoms = context.dictionary.atoms

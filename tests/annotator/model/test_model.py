@@ -6,7 +6,6 @@ import pytest
 
 from annotator.errors import ThemetagError
 from annotator.evaluation import evaluate
-from annotator.evaluation.held_out import held_out_quality
 from annotator.examples import Example
 from annotator.methods import MethodName
 from annotator.methods.registry import METHODS
@@ -228,8 +227,9 @@ def test_themes_keep_their_ids_and_a_new_subject_never_gets_an_old_one(model):
 def test_held_out_quality_does_not_reward_remembering():
     random = np.random.default_rng(0)
     senseless = [replace(p, words=(f"w{random.integers(60)}",)) for p in PICTURES]
-    assert held_out_quality(train(senseless, Mute), senseless).mean_ap < 0.08
-    assert held_out_quality(train(PICTURES, Mute), PICTURES).mean_ap > 0.95
+    assert train(senseless, Mute).report.quality.mean_ap < 0.08
+    assert train(senseless, Mute, for_library=True).report.quality is None
+    assert train(PICTURES, Mute, for_library=True).report.quality.mean_ap > 0.95
 
 
 def test_ten_thousand_words_are_no_obstacle():

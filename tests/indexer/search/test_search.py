@@ -225,7 +225,7 @@ from indexer.search.search import Search
 
 index = EmbeddedIndex(pathlib.Path(sys.argv[1]))
 index.write([Document("a", 1, datetime.datetime.now(), (Tag("dog", 0.9),))])
-assert Search(index, None, ["cat"], WordIdentity(), None).find("dogs -cat", facets=True).total == 1
+assert Search(index, None, ["cat", "dog"], WordIdentity(), None).find("dogs -cat", facets=True).total == 1
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()

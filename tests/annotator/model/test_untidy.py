@@ -1,0 +1,106 @@
+"""Albums, trips, bursts and taught words, in a library that is mostly untagged."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+
+from annotator.examples import Example
+from annotator.model.model import Model
+from annotator.training import train
+from tests.annotator.synthetic import Mute, collection, scores, shot, shown, untagged
+
+SUBJECTS = [f"subject {number}" for number in range(40)]
+OTHERS = list(collection(300, subjects=SUBJECTS))
+JULY = datetime(2019, 7, 1)
+
+
+def library(keyworded):
+    keys = {picture.key for picture in keyworded}
+    return train(keyworded, Mute, untagged=untagged(p for p in OTHERS if p.key not in keys))
+
+
+def shots(subject, count, *words, **origin):
+    return [Example(f"{subject}{i}", shot(subject, seed=i, noise=0.9), words, **origin) for i in range(count)]
+
+
+def dated(pictures, apart):
+    return [replace(picture, taken=JULY + i * apart) for i, picture in enumerate(pictures)]
+
+
+@pytest.mark.parametrize("count", [3, 7, 8, 20, 60])
+def test_an_album_stays_put_at_any_size_while_a_visible_keyword_spreads(count):
+    model = library([replace(p, words=("Holiday",)) for p in OTHERS[:count]] + shots("dog", 20, "Rex"))
+    assert sum("Holiday" in shown(model, p.features, key=p.key) for p in OTHERS[100:]) <= 2
+    assert shown(model, shot("dog", seed=99)) == {"Rex"}
+    assert model.report.quality is None
+
+
+@pytest.mark.parametrize(
+    ("pictures", "spreads"),
+    [
+        (dated(shots("hill", 20, "Skye"), timedelta(hours=8)), False),
+        (shots("hill", 20, "Skye", folder="/photos/2019-07 Scotland"), False),
+        (shots("hill", 20, "Skye 2019"), False),
+        (dated(shots("hill", 20, "Skye"), timedelta(days=20)), True),
+        (shots("hill", 20, "Skye", folder="/photos/Skye"), True),
+        (dated(shots("hill", 5, "Skye", keyworded=False), timedelta(hours=1)), True),
+    ],
+)
+def test_a_keyword_that_covers_one_trip_names_the_trip(pictures, spreads):
+    model = library(pictures)
+    assert bool(shown(model, shot("hill", seed=99))) == spreads
+    assert bool(model.report.unseen_words) != spreads
+
+
+def test_a_keyword_that_stands_out_within_its_trip_spreads():
+    zoo = dated(shots("tiger", 12, "Shere Khan") + untagged(OTHERS[:60]), timedelta(minutes=2))
+    model = train(zoo[:12], Mute, untagged=zoo[12:] + untagged(OTHERS[60:]))
+    assert shown(model, shot("tiger", seed=99)) == {"Shere Khan"}
+
+
+def test_an_albums_pictures_do_not_count_against_other_words():
+    pictures = list(collection(300))
+    album = [replace(picture, words=("Holiday",)) for picture in pictures[100:]]
+    model = train(pictures[:100] + album, Mute, for_library=True)
+    assert model.report.quality.pictures == 100 and model.report.quality.precision_shown > 0.9
+    assert scores(model, shot("dog"))["dog"] > 0.9
+
+
+@pytest.mark.parametrize("in_library", [False, True])
+def test_bursts_do_not_make_a_coins_toss_look_learnable(in_library):
+    random = np.random.default_rng(0)
+    frames = [
+        replace(
+            picture, key=f"{picture.key}-{i}", words=words, features=picture.features + 0.02 * shot(seed=i)
+        )
+        for picture in OTHERS[:60]
+        for words in [(str(random.choice(["heads", "tails"])),)]
+        for i in range(4)
+    ]
+    model = train(frames, Mute, for_library=in_library)
+    assert model.report.quality is None or model.report.quality.mean_ap < 0.7
+    assert max(max(scores(model, p.features).values()) for p in OTHERS[60:120]) < 0.5
+
+
+def test_a_training_does_not_weaken_a_word_that_was_taught_on_keyworded_pictures():
+    pictures = list(collection(300))
+    dogs = [picture for picture in pictures if picture.words == ("dog",)]
+    taught = [replace(dog, words=("dog", "Rex"), taught=("Rex",)) for dog in dogs[:5]]
+    model = train(pictures, Mute, for_library=True)
+    for example in taught:
+        model.teach(example)
+    keys = {example.key for example in taught}
+    again = train(taught + [p for p in pictures if p.key not in keys], Mute, for_library=True)
+    before, after = (
+        [scores(m, dog.features, key=dog.key)["Rex"] for dog in dogs[5:]] for m in (model, again)
+    )
+    assert np.mean(before) > 0.5 and after == pytest.approx(before, abs=0.05)
+
+
+def test_what_was_judged_is_saved_with_the_model(tmp_path):
+    model = library(dated(shots("hill", 20, "Skye"), timedelta(hours=8)) + shots("dog", 5, "Rex"))
+    model.save(tmp_path / "model")
+    for features in (shot("hill"), shot("dog")):
+        assert scores(Model.load(tmp_path / "model"), features) == scores(model, features)
