@@ -2,6 +2,7 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
@@ -33,11 +34,19 @@ def build(name: str, download: Path, quantised: bool, folder: Path) -> None:
     assert traits is not None
     folder.mkdir()
     (folder / TRAITS).write_text(json.dumps(asdict(traits)))
-    read_tokenizer(download, network.context, network.pad_id).save(str(folder / TOKENIZER), pretty=False)
-    pictures, texts = Graph(folder / PICTURE_TOWER, quantised), Graph(folder / TEXT_TOWER, quantised)
-    pixels = np.zeros((1, traits.side, traits.side, 3), np.uint8)
-    pictures.save(pixels, [], [pictures("Flatten", network.picture_tower(pictures), axis=2)])
-    texts.save(np.zeros((1, 1), np.int64), [0, 1], [texts("Flatten", network.text_tower(texts))])
+
+    def write_picture_tower() -> None:
+        graph, pixels = (
+            Graph(folder / PICTURE_TOWER, quantised),
+            np.zeros((1, traits.side, traits.side, 3), np.uint8),
+        )
+        graph.save(pixels, [], [graph("Flatten", network.picture_tower(graph), axis=2)])
+
+    with ThreadPoolExecutor(1) as pool:
+        pictures, texts = pool.submit(write_picture_tower), Graph(folder / TEXT_TOWER, quantised)
+        texts.save(np.zeros((1, 1), np.int64), [0, 1], [texts("Flatten", network.text_tower(texts))])
+        read_tokenizer(download, network.context, network.pad_id).save(str(folder / TOKENIZER), pretty=False)
+        pictures.result()
 
 
 def main(graph: str, place: str, precision: str, folder: str) -> None:

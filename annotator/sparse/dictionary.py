@@ -89,7 +89,8 @@ class Dictionary:
         for own, picture, out, *parts in zip(features, pictures, held_out, *found, strict=True):
             rows = np.concatenate(parts)
             rows = rows[present[rows]]
-            cosines = correlate(self.atoms, rows, picture)
+            # A new library has an empty dictionary, and its first tags need not wait for Numba to compile.
+            cosines = correlate(self.atoms, rows, picture) if len(rows) else picture[:0]
             order = np.argsort(-cosines, kind="stable")
             rows, cosines = rows[order], cosines[order]
             other = cosines < SAME
@@ -101,7 +102,7 @@ class Dictionary:
 
     def code_themes(self, near: Prefetched) -> Code:
         """Layer 1. No picture is coded by itself, which would leave it a single theme."""
-        if self.coding.single_layer:
+        if self.coding.single_layer or not len(near.nearest):
             return Code(near.nearest[:0], near.cosines[:0])
         return layers.code_themes(near.picture, self.atoms, self.candidates(near), self.theme_penalty)
 
@@ -137,7 +138,7 @@ class Dictionary:
     def contributions(self, query: Query, code: Code, with_own: bool) -> tuple[Ints, Floats]:
         """How much of the picture each of the code's pictures accounts for. A far one that only patches the
         residual counts little. A dictionary picture, left out of its own code, is a member all the same."""
-        parts = np.abs(code.weights * correlate(self.atoms, code.rows, query.picture))
+        parts = np.abs(code.weights * (self.atoms[code.rows] @ query.picture))
         own = query.twins[:1] if with_own else query.twins[:0]
         return np.append(code.rows, own), np.append(parts, np.full(len(own), OWN_PART))
 

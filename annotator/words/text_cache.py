@@ -1,6 +1,5 @@
 """Keeps the features of texts on disk: reading a vocabulary takes an encoder up to minutes."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,27 +13,27 @@ from annotator.atomic import replacing
 from annotator.cache import cache_folder
 from annotator.encoders import Encoder
 from annotator.progress import Progress, silent
+from annotator.words.shipped_texts import digest, shipped
 
 TEXTS_A_STEP = 256
 
 
 def encode_cached(encoder: Encoder, texts: Sequence[str], progress: Progress = silent) -> Floats:
     """`encoder.encode_text`, run only on the texts that this encoder has not read before."""
-    path = cache_folder() / "texts" / f"{_digest(encoder.revision)}.safetensors"
-    known = _read(path)
-    new = [text for text in dict.fromkeys(texts) if _digest(text) not in known]
+    path = cache_folder() / "texts" / f"{digest(encoder.revision)}.safetensors"
+    known = shipped(encoder.revision)
+    if not all(digest(text) in known for text in texts):
+        known = _read(path) | known
+    new = [text for text in dict.fromkeys(texts) if digest(text) not in known]
     for start in range(0, len(new), TEXTS_A_STEP):
         progress("Reading the vocabulary", start, len(new))
         step = new[start : start + TEXTS_A_STEP]
-        known.update(zip(map(_digest, step), encoder.encode_text(step), strict=True))
+        known.update(zip(map(digest, step), encoder.encode_text(step), strict=True))
     if new:
         progress("Reading the vocabulary", len(new), len(new))
-        _write(path, _read(path) | known)  # Another process may have added its own meanwhile.
-    return np.stack([known[_digest(text)] for text in texts])
-
-
-def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
+        added = {name: known[name] for name in map(digest, new)}
+        _write(path, _read(path) | added)  # Another process may have added its own meanwhile.
+    return np.stack([known[digest(text)] for text in texts])
 
 
 def _read(path: Path) -> dict[str, Floats]:

@@ -69,9 +69,8 @@ class TextEmbeddings:
 
     @classmethod
     def read(cls, vocabulary: Vocabulary, read: Callable[[Sequence[str]], Floats]) -> "TextEmbeddings":
-        sentences = [f"a photo of {scene.sentence}" for scene in built_in_scenes()]
-        features = read([*BLANK_PROMPTS, *sentences, *word_texts(vocabulary, PROMPTS)])
-        blanks, scenes, of_words = np.split(features, np.cumsum([len(BLANK_PROMPTS), len(sentences)]))
+        features = read(all_texts(vocabulary))
+        blanks, scenes, of_words = np.split(features, np.cumsum([len(BLANK_PROMPTS), len(built_in_scenes())]))
         centre = scenes.mean(axis=0)
         blanks, scenes, words = (
             unit(blanks - centre),
@@ -170,6 +169,11 @@ def shares(fits: Floats) -> Floats:
     """Each row shared out among the words."""
     mass = np.exp(SHARPNESS * fits)
     return mass / (OTHER_THINGS + mass.sum(axis=1, keepdims=True))
+
+
+def all_texts(vocabulary: Vocabulary) -> list[str]:
+    sentences = [f"a photo of {scene.sentence}" for scene in built_in_scenes()]
+    return [*BLANK_PROMPTS, *sentences, *word_texts(vocabulary, PROMPTS)]
 
 
 def word_texts(vocabulary: Vocabulary, prompts: Sequence[str] = ("a photo of {}",)) -> list[str]:

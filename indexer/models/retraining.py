@@ -72,6 +72,7 @@ def learn(
     else:
         # Pictures are being read meanwhile. With none of them, a first model is the same every time.
         data, log, read = TrainingData([], []), 0, 0
+        encoder.prepare()  # This job opened it, so the download is reported as this job's progress.
     model = _train(catalog, store, models, version, request, data, progress)
     source = request.source or (version.source if version else None)
     name = _stored(catalog, store, model)

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+from annotator.encoders import load_encoder
 from annotator.words.text_cache import encode_cached
+from annotator.words.text_embeddings import all_texts
+from annotator.words.vocabulary import built_in_vocabulary
 
 
 class Lengths:
@@ -26,6 +29,12 @@ def test_only_new_texts_are_encoded():
     encoder = Lengths()
     assert encode_cached(encoder, ["horse", "ox", "dog", "ox"])[:, 0].tolist() == [5, 2, 3, 2]
     assert encoder.read == ["ox"]
+
+
+def test_the_default_encoder_need_not_read_the_built_in_texts():
+    """If this fails, run `python -m annotator.words.shipped_texts`."""
+    encode_cached(encoder := Lengths(load_encoder().revision), all_texts(built_in_vocabulary()))
+    assert encoder.read == []
 
 
 def test_encoders_do_not_share_features():

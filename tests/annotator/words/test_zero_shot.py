@@ -15,6 +15,8 @@ from annotator.pictures.decode import read_picture
 from annotator.training import train
 from annotator.words.locating import locate
 from annotator.words.phrases import phrase_probabilities, phrase_vector
+from annotator.words.text_cache import encode_cached
+from annotator.words.text_embeddings import all_texts
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
 from annotator.words.zero_shot import ZeroShot, fitted_weights
 from benchmarks.zero_shot_fit import BOUNDS
@@ -140,6 +142,11 @@ def test_no_weight_lowers_a_score_as_the_match_improves(name):
     for signal, weights in fitted_weights()[name].items():
         least, most = BOUNDS[signal]
         assert (least is None or min(weights) >= least) and (most is None or max(weights) <= most)
+
+
+def test_the_shipped_features_of_texts_are_the_encoders(encoder):
+    texts = all_texts(built_in_vocabulary())[::200]
+    assert (encode_cached(encoder, texts) * encoder.encode_text(texts)).sum(axis=1).min() > 0.999
 
 
 def test_a_short_list_tags_only_the_pictures_that_show_its_words(encoder, features, photos):

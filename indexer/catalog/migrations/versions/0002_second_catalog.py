@@ -184,6 +184,16 @@ def _text_in_pictures() -> None:
     _queue_blocks("ocr_survey", size=1024, priority=70)
 
 
+@_topic
+def _regions() -> None:
+    """A new model scores regions. Its retagging finds the pictures that have none, and queues them."""
+    op.execute(
+        "INSERT INTO jobs (kind, subject, priority, attempts, again) SELECT 'learn', 0, 50, 0, false "
+        "WHERE EXISTS (SELECT 1 FROM bases WHERE encoder LIKE 'clip%' OR encoder LIKE 'siglip2%') "
+        "AND NOT EXISTS (SELECT 1 FROM jobs WHERE kind = 'learn' AND subject = 0)"
+    )
+
+
 def _queue_blocks(kind: str, size: int, priority: int) -> None:
     """A job for each block that has a picture. PostgreSQL leaves gaps in the pictures' numbers."""
     op.execute(
