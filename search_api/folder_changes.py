@@ -10,8 +10,8 @@ from typing import Self
 from watchdog import events
 from watchdog.observers import Observer
 
-_QUIET_SECONDS = 0.1
-_MOST_ROUNDS = 15
+_QUIET_SECONDS = 0.2
+_MOST_ROUNDS = 8
 _KINDS: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent),
     *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),

@@ -47,12 +47,12 @@ class Watcher:
         with FolderChanges([self._folder, *linked]) as changes:
             # The first scan starts once the watch is set, so that nothing can fall between them.
             scanned = -math.inf
-            while self._identity() == identity and changes.are_heard():
+            while True:
                 if time.monotonic() - scanned > RESCAN_SECONDS:
                     self._scan([self._folder])
                     scanned = time.monotonic()
                 paths = changes.take(stop)
-                if stop.is_set() or self._identity() != identity:
+                if stop.is_set() or self._identity() != identity or not changes.are_heard():
                     return
                 if any(path.is_symlink() and path.is_dir() and path not in linked for path in paths):
                     return

@@ -13,6 +13,7 @@ _SEMICOLON = r"(?<!\\);"
 _COMMA = r",(?!\s*(?:[^\W\d]\.)+)"
 # A list as pandas, NumPy or JSON writes it.
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_NUMBERS = re.compile(r"\[\d[\d,\s]*\]")
 _LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})[,\s]*)*+\]")
 
 
@@ -28,6 +29,8 @@ def split_keywords(cell: str, splitter: re.Pattern[str]) -> list[str]:
         with suppress(ValueError, RecursionError, AttributeError):
             values = json.loads(cell if cell[0] == "[" else f"[{cell}]")
             return [str(word) for value in values for word in words_in(value)]
+    if _NUMBERS.fullmatch(cell):
+        return re.findall(r"\d+", cell)
     if _LIST.fullmatch(cell):
         with suppress(SyntaxError, ValueError):
             return [ast.literal_eval(item) for item in _ITEM.findall(cell)]

@@ -1,9 +1,11 @@
 """A folder as labels: a data set with its label files, keyworded pictures, or one folder for each label."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from annotator.labels.class_names import with_class_names
 from annotator.labels.detection import boxed_words
 from annotator.labels.rows import BadLabels, LabelledPicture, Labels
 from annotator.pictures.keywords import distinct
@@ -40,24 +42,35 @@ def read_folder(folder: Path, read_file: ReadFile) -> Labels:
     if notes and not pictures:
         raise BadLabels(f"no picture in it can be read ({notes[0]})")
 
-    if standard := sorted(path for path in others if _STANDARD_FILE.fullmatch(path.name)):
-        return _united(folder, {path: _read_named(path, read_file) for path in standard}, notes)
-    if any((boxed := boxed_words(list(pictures), others)).values()):
+    # A stray file of a data set's kind does not make a data set.
+    enough = _STRAY_SHARE * len(pictures)
+    standard, faults = _read_each(sorted(p for p in others if _STANDARD_FILE.fullmatch(p.name)), read_file)
+    if standard and _count(standard) >= enough:
+        return with_class_names(_united(folder, standard, notes + faults), others)
+    if any((boxed := boxed_words(list(pictures), others)).values()) and len(boxed) >= enough:
         return _labels(folder, boxed, {}, notes)
+    notes += faults
 
     found = {path: read_metadata(path, sidecars) for path, sidecars in pictures.items()}
     notes += (problem for metadata in found.values() for problem in metadata.problems)
     words = {path: metadata.keywords for path, metadata in found.items()}
     captions = {path: metadata.captions for path, metadata in found.items()}
-    if sum(bool(words[path] or captions[path]) for path in found) < _STRAY_SHARE * len(found):
-        tables = _tables(folder, others, read_file)
-        if len({row.path for labels in tables.values() for row in labels.rows}) >= len(found) / 2:
-            return _united(folder, tables, notes)
+    if sum(bool(words[path] or captions[path]) for path in found) < enough:
+        tables, _ = _read_each(_near_tables(folder, others), read_file)
+        if _count(tables) >= len(found) / 2:
+            return with_class_names(_united(folder, tables, notes), others)
+        if not (labels := _folder_labels(folder, list(found))) and faults:
+            raise BadLabels(faults[0])
+        if not labels and any(
+            _STRUCTURE.fullmatch(path.parent.name) for path in found if path.parent != folder
+        ):
+            raise BadLabels(
+                "it is laid out as a data set, but no labels were found in it; name its label file"
+            )
         notes.append(f"{folder}: few or no pictures carry keywords, so the names of their folders are labels")
-        words |= {path: (label, *words[path]) for path, label in _folder_labels(folder, list(found)).items()}
-    return _labels(
-        folder, {path: words[path] for path in found if words[path] or captions[path]}, captions, notes
-    )
+        words |= {path: (label, *words[path]) for path, label in labels.items()}
+    described = {path: words[path] for path in found if words[path] or captions[path]}
+    return _labels(folder, described, captions, notes)
 
 
 def _labels(
@@ -80,27 +93,29 @@ def _labels(
     return Labels(tuple(rows), (), tuple(notes))
 
 
-def _read_named(path: Path, read_file: ReadFile) -> Labels:
-    try:
-        return read_file(path)
-    except BadLabels as error:
-        raise BadLabels(f"{path}{f', row {error.row}' if error.row else ''}: {error}") from error
+def _near_tables(folder: Path, others: set[Path]) -> list[Path]:
+    tables = sorted((len(p.relative_to(folder).parts), p) for p in others if p.suffix.lower() in _TABLES)
+    return [path for depth, path in tables[:_MOST_TABLES] if depth <= _DEEPEST_TABLE]
 
 
-def _tables(folder: Path, others: set[Path], read_file: ReadFile) -> dict[Path, Labels]:
-    """The files near the top that turn out to be labels of pictures that are there."""
-    near = (path for path in others if len(path.relative_to(folder).parts) <= _DEEPEST_TABLE)
-    tables = {}
-    for path in sorted((p for p in near if p.suffix.lower() in _TABLES), key=lambda p: (len(p.parts), p))[
-        :_MOST_TABLES
-    ]:
+def _read_each(paths: Sequence[Path], read_file: ReadFile) -> tuple[dict[Path, Labels], list[str]]:
+    """Those that turn out to be labels of pictures that are there, and what is wrong with the others."""
+    files, faults = {}, []
+    for path in paths:
         try:
             labels = read_file(path)
-        except BadLabels:
-            continue
-        if any(row.keywords or row.captions for row in labels.rows):
-            tables[path] = labels
-    return tables
+        except BadLabels as error:
+            faults.append(error.about(path))
+        else:
+            if any(row.keywords or row.captions for row in labels.rows):
+                files[path] = labels
+            else:
+                faults.append(f"{path}: it gives no words to a picture that is there")
+    return files, faults
+
+
+def _count(files: Mapping[Path, Labels]) -> int:
+    return len({row.path for labels in files.values() for row in labels.rows})
 
 
 def _united(folder: Path, files: Mapping[Path, Labels], notes: list[str]) -> Labels:
@@ -123,17 +138,13 @@ def _folder_labels(top: Path, pictures: Sequence[Path]) -> dict[Path, str]:
     folders = {path.parent for path in pictures} - {top}
     structural = {folder for folder in folders if _STRUCTURE.fullmatch(folder.name)}
     labels = {folder: folder.name for folder in folders - structural}
+    structures, all_in = (Counter(folder.parent for folder in each) for each in (structural, folders))
     for folder in structural:
-        beside = [other in structural for other in folders - {folder} if other.parent == folder.parent]
         above = (name for name in folder.relative_to(top).parts[::-1] if not _STRUCTURE.fullmatch(name))
         # Beside `car` and `bus`, and with no `val`, a train is a vehicle.
-        if label := (
-            folder.name if folder.name.lower() == "train" and beside and not any(beside) else next(above, "")
-        ):
+        is_vehicle = folder.name.lower() == "train" and structures[folder.parent] == 1 < all_in[folder.parent]
+        if label := folder.name if is_vehicle else next(above, ""):
             labels[folder] = label
     if structural and len(set(labels.values())) < 2:
-        raise BadLabels(
-            f"it is laid out as a data set ({min(structural).relative_to(top)}), but no labels were "
-            "found in it; name its label file instead"
-        )
+        return {}
     return {path: labels[path.parent] for path in pictures if path.parent in labels}

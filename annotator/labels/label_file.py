@@ -36,8 +36,7 @@ def read_labels(path: Path) -> Labels:
             return read_folder(absolute(path).parent, _read_file)
         return _read_file(absolute(path))
     except BadLabels as error:
-        place = f"{path}, row {error.row}" if error.row else path
-        raise ThemetagError(f"{place}: {error}") from error
+        raise ThemetagError(error.about(path)) from error
     except MemoryError as error:
         raise ThemetagError(f"{path}: there is not enough memory to read it; split it") from error
     except OSError as error:

@@ -14,6 +14,8 @@ from annotator.errors import ThemetagError
 from annotator.labels.label_studio import answer_columns
 from annotator.pictures.keywords import distinct
 
+MAX_SMALL_FILE_BYTES = 10_000_000
+
 Role = Literal["path", "keywords", "caption", "context", "ref"]
 
 # In lower case, without gaps, and without a number or an "s" at the end. Earlier names are preferred.
@@ -41,6 +43,9 @@ class BadLabels(ThemetagError):
     def __init__(self, problem: str, row: int | None = None) -> None:
         super().__init__(problem)
         self.row = row
+
+    def about(self, path: Path) -> str:
+        return f"{path}, row {self.row}: {self}" if self.row else f"{path}: {self}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +119,15 @@ def decoded(content: bytes) -> tuple[str, bool]:
             if "\0" not in (text := content.decode(encoding)):
                 return text, encoding != "cp1252"
     raise BadLabels('not text in a known encoding; in a spreadsheet, save it as "CSV UTF-8"')
+
+
+def small_file(path: Path) -> bytes:
+    """One of a data set's many small files."""
+    with path.open("rb") as file:
+        content = file.read(MAX_SMALL_FILE_BYTES + 1)
+    if len(content) > MAX_SMALL_FILE_BYTES:
+        raise BadLabels(f"{path} is past the limit of {MAX_SMALL_FILE_BYTES // 10**6} MB for such a file")
+    return content
 
 
 def lines_of(text: str) -> Iterator[str]:

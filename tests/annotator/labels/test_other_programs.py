@@ -173,6 +173,13 @@ SPLITS = ("train/a.jpg", "val/b c.jpg")
                 "val/metadata.csv": "file_name,label\nb c.jpg,kayak",
             },
         ),
+        (
+            SPLITS,
+            {
+                "README.md": "---\nfeatures:\n- class_label:\n    names: [kayak, otter]\n---\nA set",
+                "metadata.csv": 'file_name,label\ntrain/a.jpg,"[1, 0]"\nval/b c.jpg,0',
+            },
+        ),
         (SPLITS, {"train.csv": "image,labels\na.jpg,otter;kayak", "val.csv": "image,labels\nb c.jpg,kayak"}),
         (
             ("JPEGImages/a.jpg", "JPEGImages/b c.jpg"),
@@ -191,7 +198,7 @@ SPLITS = ("train/a.jpg", "val/b c.jpg")
             {"classes.txt": "otter\nkayak\n", "a.txt": f"0{BOX}1{BOX}", "b c.txt": f"1{BOX}"},
         ),
     ],
-    ids=["Hugging Face", "tables", "VOC", "YOLO", "LabelImg"],
+    ids=["Hugging Face", "numbered", "tables", "VOC", "YOLO", "LabelImg"],
 )
 def test_a_data_sets_folder_gives_its_real_labels(write, tmp_path, pictures, files):
     write(files, pictures)
@@ -205,6 +212,7 @@ def test_a_data_sets_folder_gives_its_real_labels(write, tmp_path, pictures, fil
         (("coco/train2017/a.jpg", "coco/val2017/b.jpg"), {}, "laid out as a data set"),
         (("JPEGImages/a.jpg",), {}, "laid out as a data set"),
         (("images/a.jpg",), {"labels/a.txt": f"3{BOX}"}, "class 3"),
+        (SPLITS, {"metadata.csv": "file_name,size\ntrain/a.jpg,9"}, r"metadata\.csv: no header"),
         ((), {"data/train-00000.parquet": "PAR1"}, "packed"),
     ],
 )
@@ -212,6 +220,14 @@ def test_a_data_set_without_labels_is_refused(write, tmp_path, pictures, files, 
     write(files, pictures)
     with pytest.raises(ThemetagError, match=cause):
         read_labels(tmp_path)
+
+
+def test_stray_files_do_not_make_a_data_set(write, tmp_path):
+    write(
+        {"metadata.csv": "a,b", "cat/a.xml": "<clip", "dog/b.txt": "3 dogs on a big beach"},
+        ["cat/a.jpg", "dog/b.jpg"],
+    )
+    assert keywords(read_labels(tmp_path)) == {"a.jpg": ("cat",), "b.jpg": ("dog",)}
 
 
 def test_a_label_may_lie_above_a_structural_folder_and_a_train_may_be_a_vehicle(write):
