@@ -18,7 +18,7 @@ import numpy as np
 from annotator.encoders import load_encoder
 from annotator.examples import Example
 from annotator.training import train
-from benchmarks.datasets import examples, folds, heading, row
+from benchmarks.datasets import examples_with_regions, folds, heading, row
 from benchmarks.search import StoredFeatures
 from indexer.search.documents import Document
 from indexer.search.embedded import EmbeddedIndex
@@ -36,7 +36,7 @@ PARTS = {
     "Words alone": Weights(1, 0, 0),
     "All three, the default": Weights(),
 }
-GRID = [Weights(round(1 - t - v, 2), t, v) for t in (0, 0.1, 0.2) for v in (0, 0.1, 0.3)]
+GRID = [Weights(round(1 - t - v, 2), t, v) for t in (0, 0.02, 0.1) for v in (0, 0.06, 0.2)]
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def library(
     model = train(training, load_encoder(encoder))
 
     def document(revision: int, picture: Example) -> Document:
-        annotation = model.annotate(picture.features)
+        annotation = model.annotate(picture.features, regions=picture.regions)
         themes = {theme.id: theme.weight for theme in annotation.themes}
         return Document(picture.key, revision, datetime(2000, 1, 1), annotation.tags, themes=themes)
 
@@ -97,14 +97,13 @@ def tune(pictures: list[Example], encoder: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--encoder", default="clip")
-    parser.add_argument("--published", action="store_true", help="use the data folder's features, not pixels")
     parser.add_argument("--tune", action="store_true")
     options = parser.parse_args()
-    training = examples("corel5k", "train", options.encoder, options.published)
+    training = examples_with_regions("corel5k", "train", options.encoder)
     if options.tune:
         tune(training, options.encoder)
     else:
-        report(training, examples("corel5k", "test", options.encoder, options.published), options.encoder)
+        report(training, examples_with_regions("corel5k", "test", options.encoder), options.encoder)
 
 
 if __name__ == "__main__":

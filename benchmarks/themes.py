@@ -1,6 +1,6 @@
 """Measures the themes that people browse, by people's labels.
 
-python -m benchmarks.themes [quality] [growth] [--trees]
+python -m benchmarks.themes [quality] [growth] [odd] [--trees]
 
 The libraries are drawn from the dev photos first, and filled up with training photos. `--split train` uses
 training photos alone: the constants in annotator/themes were chosen there.
@@ -11,7 +11,7 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
@@ -29,7 +29,7 @@ from annotator.themes.succession import Kept
 from annotator.training import train
 from annotator.words.matching import fold
 from annotator.words.vocabulary import built_in_vocabulary
-from benchmarks.datasets import TEST_SPLITS, data_folder, examples, heading, row
+from benchmarks.datasets import TEST_SPLITS, data_folder, examples_with_regions, heading, row
 from indexer.models.training_data import SAMPLE
 
 LIBRARIES = {"flickr8k": (300, 1000, 6000), "coco": (300, 1000, 3000), "corel5k": (4500,)}
@@ -61,7 +61,9 @@ class Library:
     ) -> "Library":
         """Only Corel's pictures come with their keywords."""
         keyworded = pictures if dataset == "corel5k" else []
-        untagged = [] if keyworded else [replace(picture, words=()) for picture in pictures[:SAMPLE]]
+        untagged = (
+            [] if keyworded else [Example(picture.key, picture.features) for picture in pictures[:SAMPLE]]
+        )
         model = train(
             keyworded,
             load_encoder("clip"),
@@ -79,7 +81,9 @@ class Library:
         for picture in self.pictures:
             given = picture.words if self.dataset == "corel5k" else ()
             found.append(weights := defaultdict(float))
-            for theme in self.model.annotate(picture.features, picture.key, given).themes:
+            for theme in self.model.annotate(
+                picture.features, picture.key, given, (), picture.regions
+            ).themes:
                 for each in above[theme.id]:
                     weights[each.id] += theme.weight
         return found
@@ -87,7 +91,7 @@ class Library:
 
 def photos(dataset: str, split: str) -> list[Example]:
     splits = ["train"] if split == "train" else [TEST_SPLITS.get(dataset, "dev"), "train"]
-    parts = [examples(dataset, each) for each in splits]
+    parts = [examples_with_regions(dataset, each) for each in splits]
     return [part[at] for part in parts for at in np.random.default_rng(0).permutation(len(part))]
 
 
@@ -237,8 +241,26 @@ def growth(options: argparse.Namespace) -> None:
         )
 
 
+def odd(options: argparse.Namespace) -> None:
+    heading("1,000 photos and", "In a theme of photos", "In a theme of their own", "In none")
+    ordinary = photos("flickr8k", options.split)[:1000]
+    for count in (3, 30):
+        figures = photos("figures", options.split)[:count]
+        library = Library.of("flickr8k", [*ordinary, *figures])
+        weights = library.weights()
+        of_photos = {id for own in weights[:1000] for id in own}
+        kinds = [2 if not own else int(of_photos.isdisjoint(own)) for own in weights[1000:]]
+        row(f"{count} figures", *np.bincount(kinds, minlength=3).tolist())
+        if options.trees:
+            print_tree([theme for theme in library.model.themes if theme.id not in of_photos], {})
+
+
 def main() -> None:
-    parts: dict[str, Callable[[argparse.Namespace], None]] = {"quality": quality, "growth": growth}
+    parts: dict[str, Callable[[argparse.Namespace], None]] = {
+        "quality": quality,
+        "growth": growth,
+        "odd": odd,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--split", choices=("train", "dev"), default="dev")

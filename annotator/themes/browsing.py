@@ -138,7 +138,8 @@ def _covers(found: Sequence[Found], sample: Sample, evidence: Evidence) -> list[
     used: set[int] = set()
     chosen = []
     for theme in found:
-        truth = evidence.truth[np.ix_(theme.rows, np.array(theme.path))].min(axis=1)
+        part = np.ix_(theme.rows, np.array(theme.path))
+        truth = (evidence.truth[part] + evidence.votes[part]).min(axis=1)
         merit = truth + theme.shares / 2 + covers.BEAUTY * sample.beauty[theme.rows]
         rows = covers.cover(theme.rows, unit(sample.features[theme.rows] - theme.centre), merit, used)
         used.update(rows[: covers.SHOWN])

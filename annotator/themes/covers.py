@@ -17,7 +17,7 @@ _PROMPTS = (
     ("a bright, colorful photo", "a dark, dull photo"),
     ("a professional photo", "a bad snapshot with a watermark"),
 )
-BEAUTY, VARIETY = 0.06, 0.6
+BEAUTY, VARIETY = 0.06, 0.5
 """The weights of beauty and of unlikeness to earlier picks, beside 1 for typicality."""
 
 

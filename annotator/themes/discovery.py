@@ -14,7 +14,7 @@ import numpy as np
 
 from annotator.arrays import Flags, Floats, Ints, unit
 from annotator.themes.evidence import Evidence
-from annotator.themes.membership import TRUE, gains, joined
+from annotator.themes.membership import TRUE, gains, joined, within_theme
 from annotator.themes.wording import Term
 
 Path = tuple[int, ...]
@@ -24,13 +24,14 @@ TOP_COST, NARROWER_COST = 0.04, 0.025
 """Times the square root of the number of shots."""
 STAYING_COST = 0.3
 """The share of its cost that a theme of the earlier model has to pay."""
-TOP_WEIGHTS = {"broad": 0.35, "background": 0.45, "vague": 0.0}
+TOP_WEIGHTS = {"broad": 0.35, "background": 0.45, "detail": 0.0, "vague": 0.0}
 NARROWER_WEIGHTS = {"broad": 0.6, "vague": 0.0}
 VAGUE_FROM_PEOPLE = 0.4
 FIRST_THEME = 0.03
 """What a picture gains from being in a top theme at all."""
-CERTAIN = 0.66
-"""The least mean probability of a guessed word in the pictures of a new top theme."""
+CERTAIN, CERTAIN_ACTIVITY = 0.66, 0.75
+"""The least mean probability of a guessed word in the pictures of a new top theme. The text encoder often
+takes one sport for another."""
 NESTED = 0.75
 """A word stays out if one of its siblings has this share of its pictures, and of its gain on them."""
 INSIDE = 0.85
@@ -87,6 +88,7 @@ class Discovery:
         self, path: Path, parent: int, rows: Ints, shares: Floats, taken: set[frozenset[int]]
     ) -> list[Found]:
         truth, counts = self.evidence.truth[rows], self.shares[rows]
+        truth = within_theme(truth, self.evidence.votes[rows]) if path else truth
         kept, earlier = (
             {each[-1] for each in paths if each[:-1] == path} for paths in (self.kept, self.earlier)
         )
@@ -145,7 +147,8 @@ class Discovery:
             most = (1 + REPEATS) / 2 if column in earlier else REPEATS
             is_guessed = not self.evidence.from_people[column]
             is_new_top = not path and column not in earlier and terms[column].role != "broad"
-            if is_guessed and is_new_top and certainty[column] < CERTAIN:
+            certain = CERTAIN_ACTIVITY if terms[column].is_activity else CERTAIN
+            if is_guessed and is_new_top and certainty[column] < certain:
                 continue
             repeats = bool(path) and (
                 pictures[column] > most * len(truth)
@@ -160,7 +163,7 @@ class Discovery:
     def _weight(self, path: Path, column: int) -> float:
         term, evidence = self.evidence.terms[column], self.evidence
         weight = (NARROWER_WEIGHTS if path else TOP_WEIGHTS).get(term.role, 1.0)
-        if term.role == "vague" and evidence.from_people[column]:
+        if not weight and evidence.from_people[column]:
             weight = VAGUE_FROM_PEOPLE
         if path and term.role == "broad" and "person" not in (term.meaning, *term.broader):
             weight = 0
@@ -220,8 +223,8 @@ class _Choice:
         has, weighted = self.gain > 0, self.counts * self.gain[:, word]
         nested = weighted @ has >= NESTED * (self.counts @ self.gain)
         nested &= self._share_within(word) >= NESTED
-        if self.terms[word].role == "background":  # Street signs belong under Streets.
-            nested |= [self.terms[word].meaning in term.meaning.split() for term in self.terms]
+        # Street signs belong under Streets, not beside them.
+        nested |= [term.sounds_like(self.terms[word]) for term in self.terms]
         if self.subjects[word]:
             nested |= [term.is_kind_of(self.terms[word]) for term in self.terms]
         return nested | self._inside(word)

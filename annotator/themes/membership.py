@@ -45,6 +45,11 @@ def truths(own: Floats, votes: Floats, cosines: Floats, kinds: Ints) -> Floats:
     return np.where(own == 1, 1, truth * ~(is_graphic & (kinds == PHOTO)))
 
 
+def within_theme(truth: Floats, own: Floats) -> Floats:
+    """The truths for narrower themes. A dog's neighbours are dogs, and know less of the snow around it."""
+    return np.where(np.isnan(own) | (truth == 0), truth, (truth + own) / 2)
+
+
 def gains(truth: Floats, points: Floats, directions: Floats, weights: Floats) -> Floats:
     """(pictures, themes): how much of a picture's look each theme accounts for, if its word is true."""
     return (truth >= TRUE) * truth**2 * weights * (LEAST_GAIN + np.maximum(points @ directions.T, 0))
@@ -103,7 +108,10 @@ class Membership:
         truth = truths(own[None], votes[None], (dictionary.atoms[voters] @ query.picture)[None], self.kinds)
         for word in rejected:
             truth[0, self.words == word] = 0
-        return self._descend(-1, 1, truth[0, self.columns], query.features)
+        by_theme = np.where(
+            self.parents < 0, truth[0, self.columns], within_theme(truth[0], own)[self.columns]
+        )
+        return self._descend(-1, 1, by_theme, query.features)
 
     def themes_among(self, rows: Ints, weights: Floats) -> dict[int, float]:
         """The narrowest themes of some weighted dictionary pictures."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from annotator.words.matching import fold
 from annotator.words.vocabulary import built_in_vocabulary
 
 _LIVING = {"person", "animal"}
@@ -24,6 +25,12 @@ def _table(name: str) -> dict[str, str]:
     }
 
 
+@cache
+def _parts(word: str) -> frozenset[str]:
+    parts = (re.sub(r"(?<=\w{3})ing$", "", fold(part)).removesuffix("e") for part in word.split())
+    return frozenset(parts) - {"a", "and", "of", "on", "th"}
+
+
 @dataclass(frozen=True)
 class Term:
     """One of a model's words."""
@@ -37,7 +44,7 @@ class Term:
 
     @property
     def role(self) -> str:
-        """broad, background, vague or graphic, as wording.toml describes them; otherwise subject."""
+        """broad, background, detail, vague or graphic, as wording.toml describes them; otherwise subject."""
         roles = _table("roles")
         if any(roles.get(above) == "graphic" for above in self.broader):
             return "graphic"
@@ -66,6 +73,10 @@ class Term:
         """Whether they are two animals, two vehicles or the like, and neither is a kind of the other."""
         shared = {*self.broader} & {*other.broader} - {"person"}
         return bool(shared) and not (self.is_kind_of(other) or other.is_kind_of(self))
+
+    def sounds_like(self, other: "Term") -> bool:
+        """Whether two built-in words have a part in common, as "skiing" and "ski slope" do."""
+        return not _parts(self.meaning).isdisjoint(_parts(other.meaning))
 
     @property
     def plural(self) -> str:
@@ -128,5 +139,7 @@ def label_and_title(path: Sequence[Term], titles: Sequence[str]) -> tuple[str, s
         # "in the sea" under "in the water" takes its place.
         narrows = len(path) > 2 and term.is_place and path[-2].is_place
         return phrase, f"{titles[-2 if narrows else -1]} {phrase}"
+    if len(path) == 2 and subject.is_place and (phrase := subject.phrase(term)):
+        return term.title, f"{term.title} {phrase}"
     is_plain_kind = len(path) == 2 and term.is_kind_of(subject)
     return term.title, term.title if is_plain_kind else f"{titles[-1]} · {term.title}"

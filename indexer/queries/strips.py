@@ -46,4 +46,6 @@ def _ways(picture: Picture, arranged: Arrangement, occasion: Occasion | None) ->
         query = f"theme:{id}"
         yield Strip("theme", arranged.title(id), query, id), " -".join((query, *covered))
         covered.append(query)
-    yield Strip("alike", "More like it", f"like:{picture.id}"), ""
+    # The pictures most like it are in the strips above.
+    title = "Further afield" if own else "More like it"
+    yield Strip("alike", title, f"like:{picture.id}"), " ".join(f"-{query}" for query in covered)

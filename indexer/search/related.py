@@ -17,6 +17,10 @@ from indexer.vectors.nearest import Vectors
 COPY_LIKENESS = 0.94
 """Pictures with this cosine are taken for one shot. Most resized, cropped or recompressed copies reach it."""
 
+UNTAGGED = 4
+"""The true words that two pictures are taken to have beyond their tags. Without them, a picture of which
+little is known would seem to overlap with everything."""
+
 FEWEST_CANDIDATES = 160
 MOST_CANDIDATES = 2_560
 
@@ -28,9 +32,9 @@ _STRONGEST = 8
 class Weights:
     """Chosen on held-out training rows, with `python -m benchmarks.related --tune`."""
 
-    words: float = 0.8
-    themes: float = 0.1
-    looks: float = 0.1
+    words: float = 0.92
+    themes: float = 0.02
+    looks: float = 0.06
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,9 +121,12 @@ def _strongest(scores: Mapping[str, float]) -> dict[str, float]:
 
 
 def _overlap(ours: Mapping[str, float], theirs: Mapping[str, float]) -> float:
-    """The words that both pictures are expected to show, as a share of those that either is."""
-    both = _dot(ours, theirs)
-    return both and both / (sum(ours.values()) + sum(theirs.values()) - both)
+    """The words that both pictures are expected to show, as a share of those that either is.
+
+    It is scaled so that a picture whose words are all certain overlaps fully with itself.
+    """
+    both, own = _dot(ours, theirs), sum(ours.values())
+    return both and both / (own + sum(theirs.values()) - both + UNTAGGED) * (own + UNTAGGED) / own
 
 
 def _cosine(ours: Mapping[str, float], theirs: Mapping[str, float]) -> float:

@@ -169,7 +169,7 @@ def test_a_filter_shows_nothing_of_the_pictures_outside_it(themed):
 
 def test_each_strip_offers_other_pictures_and_every_theme_leads_on(themed, photos):
     strips = themed.strips(photos / "dog0.jpg", 6)
-    assert [strip.title for strip in strips] == ["Dogs in the snow", "Dogs", "More like it"]
+    assert [strip.title for strip in strips] == ["Dogs in the snow", "Dogs", "Further afield"]
     assert [names(strip.hits) for strip in strips[:2]] == [
         [f"dog{shot}.jpg" for shot in shots] for shots in (range(1, 4), range(4, 8))
     ]

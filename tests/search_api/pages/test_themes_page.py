@@ -73,7 +73,7 @@ def test_strips_lead_from_a_picture_to_its_occasion_and_its_theme(themed, client
         )
     themed.add(photos)
     page = visit(client, f"/pictures/{named(client, 'sail20')['id']}")
-    expect(page.locator(".strip h2")).to_have_text(["3 July 2024 · Boats", "Boats", "More like it"])
+    expect(page.locator(".strip h2")).to_have_text(["3 July 2024 · Boats", "Boats", "Further afield"])
     page.locator(".strip h2 a").first.click()
     expect(heading(page)).to_have_text("3 July 2024 · Boats")
     expect(tiles(page)).to_have_count(5)
