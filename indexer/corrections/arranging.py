@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from annotator.annotation import Theme
 from annotator.errors import ThemetagError
 from annotator.words.matching import composed
 from indexer.catalog import pictures, schema, theme_choices
@@ -102,12 +103,13 @@ def _found(arranged: Arrangement, id: str) -> str:
 def _save(
     connection: sa.Connection, arranged: Arrangement, id: str, decisions: dict[str, Any], examples: list[int]
 ) -> None:
-    lineage = arranged.lineage(id)
-    # The clusters of an earlier release have no words, and no training keeps their branches.
-    new = Choice(lineage if lineage[-1].words else (replace(lineage[-1], parent=None),))
-    theme_choices.save(
-        connection, replace(arrangement(connection).choices.get(id, new), **decisions), examples
-    )
+    lineage: list[Theme] = []
+    for theme in arranged.lineage(id):
+        # The branches of an earlier release have no words, and a training keeps only people's.
+        if theme.words or theme.id in (id, *arranged.choices):
+            lineage.append(replace(theme, parent=lineage[-1].id if lineage else None))
+    choice = arrangement(connection).choices.get(id, Choice(tuple(lineage)))
+    theme_choices.save(connection, replace(choice, **decisions), examples)
 
 
 def _checked_name(typed: str) -> str:

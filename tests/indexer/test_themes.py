@@ -3,6 +3,7 @@
 import pytest
 
 from annotator.errors import ThemetagError
+from indexer.library import Library
 from indexer.lookup import NotFound
 from tests.indexer.tiny import fill, names, save, yours
 
@@ -176,3 +177,17 @@ def test_each_strip_offers_other_pictures_and_every_theme_leads_on(themed, photo
     assert len(strips[2].hits) == 6 and not any(name.startswith("dog") for name in names(strips[2].hits))
     assert all(themed.around_theme(theme.id).neighbours for theme in themed.themes())
     assert themed.related(photos / "dog0.jpg", query="name:dog7")[0].theme.label == "Dogs"
+
+
+@pytest.mark.parametrize("pictures_first", [True, False])
+def test_names_merges_and_hidden_themes_come_back_from_a_backup(themed, photos, tmp_path, pictures_first):
+    before = titled(themed)
+    themed.rename_theme(before["Dogs in the snow"].id, "Finse")
+    themed.merge_themes(before["Cakes"].id, before["Cats"].id)
+    themed.hide_theme(before["Boats"].id)
+    themed.export("jsonl", tmp_path / "backup.jsonl")
+    with Library(tmp_path / "other") as other:
+        steps = [lambda: other.add(photos), lambda: other.learn(tmp_path / "backup.jsonl")]
+        for step in steps if pictures_first else steps[::-1]:
+            step()
+        assert titled(other, hidden=True) == titled(themed, hidden=True)

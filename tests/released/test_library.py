@@ -73,7 +73,10 @@ def test_peoples_work_follows_moved_files_and_outlasts_training(library, stored,
     assert seen["forgotten"] not in found and "dog2.jpg" not in found.values()
     # This file was deleted before the upgrade.
     assert tiny.yours(library.show(stored / "photos/Horse/horse3.jpg")) == {"Blakken"}
-    assert THEME_NAME in [theme.label for theme in library.themes()]
+    named = library.theme(seen["named theme"])
+    assert (named.id, named.label) == (seen["named theme"], THEME_NAME)
+    assert "beach3.jpg" in tiny.names(library.pictures(f"theme:{named.id}"))
+    assert all(library.theme(id).size for id in seen["themes"])
 
 
 def test_the_last_training_can_be_undone(library):

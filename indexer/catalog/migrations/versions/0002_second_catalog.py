@@ -60,8 +60,15 @@ def _theme_choices() -> None:
             while id in themes:
                 weights.get(id, Counter())[number] += weight
                 id = themes[id]["parent"]
+
+    def named_line(id: str | None) -> list[dict[str, object]]:
+        if id is None:
+            return []
+        above = named_line(themes[id]["parent"])
+        return [*above, themes[id] | {"parent": above[-1]["id"] if above else None}] if id in names else above
+
     for id, pictures in weights.items():
-        lineage = [themes[id] | {"parent": None}]
+        lineage = named_line(id)
         op.bulk_insert(choices, [{"theme": id, "name": names[id], "hidden": False, "lineage": lineage}])
         # A picture that has only a trace of the theme is no example of it.
         least = min(0.3, max(pictures.values(), default=0))
