@@ -21,7 +21,9 @@ from sklearn.cluster import KMeans
 from annotator.annotation import Theme
 from annotator.arrays import Ints
 from annotator.encoders import load_encoder
+from annotator.encoders.pipeline import encode_files
 from annotator.examples import Example
+from annotator.labels import read_labels
 from annotator.labels.english import FUNCTION_WORDS
 from annotator.model.model import Model
 from annotator.themes.naming import paths
@@ -244,8 +246,10 @@ def growth(options: argparse.Namespace) -> None:
 def odd(options: argparse.Namespace) -> None:
     heading("1,000 photos and", "In a theme of photos", "In a theme of their own", "In none")
     ordinary = photos("flickr8k", options.split)[:1000]
+    rows = read_labels(data_folder() / "figures" / f"{options.split}.csv").rows
     for count in (3, 30):
-        figures = photos("figures", options.split)[:count]
+        encoded = encode_files(load_encoder("clip"), (figure.path for figure in rows[:count]))
+        figures = [Example(str(each.path), each.features, regions=each.regions) for each in encoded]
         library = Library.of("flickr8k", [*ordinary, *figures])
         weights = library.weights()
         of_photos = {id for own in weights[:1000] for id in own}

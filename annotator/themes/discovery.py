@@ -20,22 +20,22 @@ from annotator.themes.wording import Term
 Path = tuple[int, ...]
 """The evidence's columns from a top theme down to a theme."""
 
-TOP_COST, NARROWER_COST = 0.04, 0.025
-"""Times the square root of the number of shots."""
+TOP_COST, NARROWER_COST, GROWTH = 0.014, 0.009, 0.65
+"""The costs are times the number of shots to the power of GROWTH."""
 STAYING_COST = 0.3
 """The share of its cost that a theme of the earlier model has to pay."""
 TOP_WEIGHTS = {"broad": 0.35, "background": 0.45, "detail": 0.0, "vague": 0.0}
 NARROWER_WEIGHTS = {"broad": 0.6, "vague": 0.0}
 VAGUE_FROM_PEOPLE = 0.4
 FIRST_THEME = 0.03
-"""What a picture gains from being in a top theme at all."""
+"""What a picture gains from being in a top theme at all. Broad words are chosen last, for this."""
 CERTAIN, CERTAIN_ACTIVITY = 0.66, 0.75
 """The least mean probability of a guessed word in the pictures of a new top theme. The text encoder often
 takes one sport for another."""
 NESTED = 0.75
 """A word stays out if one of its siblings has this share of its pictures, and of its gain on them."""
 INSIDE = 0.85
-"""Or if this share of its pictures show a sibling's subject."""
+"""Or if this share of its pictures show its siblings' subjects."""
 DOMINANT = 0.4
 """A subject of this share of a library is a top theme, though its pictures look like the average."""
 REPEATS = 0.65
@@ -43,7 +43,7 @@ REPEATS = 0.65
 LONE_CHILD = 0.5
 """The same for a theme's only child."""
 LEVELS = 3
-MOST_TOP, MOST_NARROWER = 60, 12
+MOST_TOP, MOST_BROAD, MOST_NARROWER = 45, 3, 10
 FEWEST_NARROWER = 4
 """Pictures in a narrower theme."""
 
@@ -107,7 +107,7 @@ class Discovery:
         directions = (sure.T @ points / (sure.sum(axis=0)[:, None] + 2)).astype(np.float32)
         gain = gains(truth, points, directions, weights)
 
-        cost = (NARROWER_COST if path else TOP_COST) * np.sqrt(self.shares.sum())
+        cost = (NARROWER_COST if path else TOP_COST) * self.shares.sum() ** GROWTH
         stays = np.isin(columns, list(earlier))
         dominant = subjects & (counts @ (truth >= TRUE) > DOMINANT * counts.sum())
         terms = [self.evidence.terms[column] for column in columns]
@@ -191,33 +191,35 @@ class _Choice:
 
     def make(self, kept: Flags, stays: Flags, dominant: Flags, most: int) -> list[int]:
         """Greedily add the word that gains most, then drop those that the others have made idle."""
-        chosen: list[int] = []
-        is_open = np.ones(len(kept), bool)
         by_size = np.argsort(-(self.counts @ (self.gain > 0)), kind="stable")
-        firsts = [word for flags in (kept, dominant, stays) for word in by_size[flags[by_size]].tolist()]
-        best = np.zeros(len(self.gain), np.float32)
-        while is_open.any() or firsts:
-            if firsts:
-                word = firsts.pop(0)
-                if word in chosen or not (kept[word] or stays[word] or is_open[word]):
-                    continue
-            else:
-                words = np.flatnonzero(is_open)
-                profit = (
-                    self.counts @ np.maximum(self._worth[:, words] - best[:, None], 0) - self.costs[words]
-                )
-                if profit.max() < 0 or len(chosen) >= most:
-                    break
-                word = int(words[profit.argmax()])
-                is_open[words[profit < 0]] = False  # Profits only fall.
-            if not (kept[word] or stays[word]):
-                # A subject takes in the places and backgrounds that were chosen before it.
-                lesser = self._inside(word) & ~(kept | stays | self._things)
-                chosen = [each for each in chosen if not lesser[each]]
-            chosen.append(word)
-            best = self._worth[:, chosen].max(axis=1)
+        is_open, earned = np.ones(len(kept), bool), kept | stays
+        chosen: list[int] = []
+        for word in (word for flags in (kept, dominant, stays) for word in by_size[flags[by_size]].tolist()):
+            if word not in chosen and (earned[word] or is_open[word]):
+                chosen.append(word)
+                is_open &= ~self._nested_in(word)
+        last = np.array([term.role == "broad" and self.bonus > 0 for term in self.terms], bool) & ~kept
+        lasting = [word for word in chosen if last[word]]
+        chosen = self._grown([word for word in chosen if not last[word]], is_open & ~last, earned, most)
+        chosen = self._pruned(chosen, kept | dominant, earned)
+        for word in chosen:
             is_open &= ~self._nested_in(word)
-        return self._pruned(chosen, kept | dominant)
+        chosen = self._grown(chosen + lasting, is_open & last, np.ones(len(kept), bool), most + MOST_BROAD)
+        return self._pruned(chosen, ~last, earned)
+
+    def _grown(self, chosen: list[int], is_open: Flags, earned: Flags, most: int) -> list[int]:
+        while is_open.any() and len(chosen) < most:
+            words, best = np.flatnonzero(is_open), self._worth[:, chosen].max(axis=1, initial=0)
+            profit = self.counts @ np.maximum(self._worth[:, words] - best[:, None], 0) - self.costs[words]
+            if profit.max() < 0:
+                break
+            word = int(words[profit.argmax()])
+            # A subject takes in the places and backgrounds that were chosen before it.
+            lesser = self._inside(word) & ~(earned | self._things)
+            chosen = [*(each for each in chosen if not lesser[each]), word]
+            is_open = is_open & ~self._nested_in(word)
+            is_open[words[profit < 0]] = False
+        return chosen
 
     def _nested_in(self, word: int) -> Flags:
         has, weighted = self.gain > 0, self.counts * self.gain[:, word]
@@ -237,7 +239,14 @@ class _Choice:
         has = self.gain > 0
         return ((self.counts * has[:, word]) @ has + 1e-9) / (self.counts @ has + 1e-9)
 
-    def _pruned(self, chosen: list[int], fixed: Flags) -> list[int]:
+    def _pruned(self, chosen: list[int], fixed: Flags, earned: Flags) -> list[int]:
+        has = self.gain > 0
+        sizes = self.counts @ has
+        for word in [word for word in chosen if not (fixed[word] or earned[word])]:
+            # Antlers are all on deer and moose.
+            larger = [each for each in chosen if self._things[each] and sizes[each] > sizes[word]]
+            if self.counts @ (has[:, word] & has[:, larger].any(axis=1)) >= INSIDE * sizes[word]:
+                chosen.remove(word)
         while chosen:
             gain = np.pad(self._worth[:, chosen], ((0, 0), (0, 1)))
             second, first = np.partition(gain, -2, axis=1)[:, -2:].T

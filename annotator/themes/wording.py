@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from annotator.words.matching import fold
+from annotator.words.matching import fold, numberless
 from annotator.words.vocabulary import built_in_vocabulary
 
 _LIVING = {"person", "animal"}
@@ -113,6 +113,7 @@ class Term:
         elif pattern is None and not subject.is_place and not self._is_person_beside(subject):
             pattern = "with {one}"
         word = self.word.lower() if self.meaning.islower() else self.word
+        word = self.meaning if numberless(word) == numberless(self.meaning) else word
         plain = Term(word, self.meaning)
         article = "an" if re.match("[aeio]|u(?!ni|ku)", word) else "a"
         one = word if plain.plural == word else f"{article} {word}"
