@@ -5,9 +5,13 @@ import { get, patch, post } from "./api.js";
 
 const route = (id) => `/api/themes/${encodeURIComponent(id)}`;
 
+const otherTabs = new BroadcastChannel("themes");
+otherTabs.addEventListener("message", () => activity.expectChange());
+
 /** No picture changes with a theme's name, so open and kept views are told that something has. */
 async function changing(request) {
   const answer = await request;
+  otherTabs.postMessage(null);
   await activity.expectChange();
   return answer;
 }
