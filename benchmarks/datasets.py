@@ -54,6 +54,8 @@ def examples(dataset: str, split: str, encoder: str = "clip", published: bool = 
 @cache
 def examples_with_regions(dataset: str, split: str, encoder: str = "clip") -> list[Example]:
     """As `examples`, with the regions that the product would have. They are kept in the cache folder too."""
+    if load_encoder(encoder).grid is None:
+        return examples(dataset, split, encoder)
     rows = [row for row in read_labels(data_folder() / dataset / f"{split}.csv").rows if row.keywords]
     kept = cache_folder() / "benchmarks" / f"{dataset}-{split}-{encoder}-regions.npz"
     if not kept.exists():

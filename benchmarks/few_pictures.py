@@ -18,7 +18,16 @@ from annotator.methods.fused import fitting, signals
 from annotator.metrics import average_precisions
 from annotator.model.model import Model
 from annotator.training import train
-from benchmarks.datasets import Mute, examples, heading, reworded, row, run_parts, vocabulary
+from benchmarks.datasets import (
+    Mute,
+    examples,
+    examples_with_regions,
+    heading,
+    reworded,
+    row,
+    run_parts,
+    vocabulary,
+)
 
 SHOWN_COLUMNS = ("Shown a picture", "Of them right", "Calibration error")
 
@@ -145,15 +154,15 @@ def _after_removing(pictures: list[Example], count: int) -> Iterator[tuple[float
 def ablation() -> None:
     """On held-out training pictures, with the named signals set to 0 before calibration."""
     names = list(signals.PRIOR)
-    sparse, text = ["layer 1", "layer 2"], names[names.index("zero-shot") :]
+    sparse, text = ["layer 1"], names[names.index("zero-shot") :]
     ridge, linear = [name for name in names if "ridge" in name], [name for name in names if "linear" in name]
     heading("Signals", "Corel F1@5", "mAP", "Flickr8k F1@5", "mAP")
     for title, silenced in {
         "All": [],
-        "Without the sparse layers": sparse,
+        "Without layer 1": sparse,
         "Without kernel ridge": ridge,
         "Without kernel ridge and votes": [*ridge, "votes"],
-        "Without those and the sparse layers": [*ridge, "votes", *sparse],
+        "Without those and layer 1": [*ridge, "votes", *sparse],
         "Without the linear model": linear,
         "Without the text encoder": text,
     }.items():
@@ -163,7 +172,8 @@ def ablation() -> None:
 
         with patch.object(fitting, "signals", without):
             reports = [
-                train(examples(name, "train"), load_encoder()).report for name in ("corel5k", "flickr8k")
+                train(examples_with_regions(name, "train"), load_encoder()).report
+                for name in ("corel5k", "flickr8k")
             ]
         row(title, *(figure for each in reports for figure in (each.quality.f1_at_5, each.quality.mean_ap)))
 

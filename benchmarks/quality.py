@@ -1,6 +1,6 @@
 """The main table: our methods against the baselines, by cross-validation and on the test rows.
 
-python -m benchmarks.quality                  # all three tables
+python -m benchmarks.quality                  # all tables
 python -m benchmarks.quality corel5k:clip
 
 A baseline gets, for each column apart, the setting, rare-word exponent and cut that do best in the very
@@ -20,7 +20,7 @@ from annotator.report import Quality
 from annotator.training import train
 from annotator.words.label_index import LabelIndex
 from benchmarks.baselines import BASELINES, Task
-from benchmarks.datasets import TEST_SPLITS, examples, folds, heading, row
+from benchmarks.datasets import TEST_SPLITS, examples, examples_with_regions, folds, heading, row
 
 Split = tuple[list[Example], list[Example]]
 COLUMNS = ("F1@5", "F1, own cut", "mAP")
@@ -49,9 +49,10 @@ def baseline(scorer, tasks: list[Task], truths: list[Flags], words: list[str]) -
     return settings[best, :, np.arange(len(COLUMNS))].T.ravel().tolist()
 
 
-def table(dataset: str, name: str, with_baselines: bool) -> None:
+def table(dataset: str, name: str, with_baselines: bool, with_regions: bool) -> None:
     encoder = load_encoder(name)
-    training, test = (examples(dataset, split, name) for split in ("train", TEST_SPLITS[dataset]))
+    read = examples_with_regions if with_regions else examples
+    training, test = (read(dataset, split, name) for split in ("train", TEST_SPLITS[dataset]))
     splits = [*folds(training), (training, test)]
     heading(f"{dataset}, `{name}`", *(f"CV {column}" for column in COLUMNS), *COLUMNS)
 
@@ -81,11 +82,16 @@ def _features(pictures: list[Example]) -> Floats:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["corel5k:clip", "corel5k:siglip2", "flickr8k:clip"])
+    parser.add_argument(
+        "tables",
+        nargs="*",
+        default=["corel5k:clip", "corel5k:siglip2", "flickr8k:clip", "coco:clip", "coco:siglip2"],
+    )
     parser.add_argument("--no-baselines", action="store_true")
+    parser.add_argument("--no-regions", action="store_true")
     options = parser.parse_args()
     for name in options.tables:
-        table(*name.split(":", 1), not options.no_baselines)
+        table(*name.split(":", 1), not options.no_baselines, not options.no_regions)
 
 
 if __name__ == "__main__":

@@ -54,8 +54,9 @@ LIST_SIZES = [2] * 12 + [5] * 8 + [30] * 4 + [200] * 2
 PICTURES_A_LIST = 300
 EASY_SHARE, EASY_KEPT = -6.0, 0.05
 """Of the absent words that have less than this log share, so many are sampled."""
-WRONG_TAG = 1.08
-"""A wrong tag costs this much more than a missing one."""
+WRONG_TAG = {"clip": 1.08, "siglip2": 0.9}
+"""What a wrong tag costs against a missing one. On COCO's training rows, this keeps `clip`'s shown tags over
+85% right, and `siglip2`'s calibrated."""
 WORD_FOLDS = 4
 
 
@@ -97,7 +98,7 @@ def answers(scorer: ZeroShot, pictures: Labelled, names: dict[str, str], weight:
     kinds, folds = (
         np.broadcast_to(each, truth.shape) for each in (embeddings.kinds[columns], [*map(fold_of, names)])
     )
-    return Answers(table, truth, weight * np.where(truth, 1, WRONG_TAG) / chance, kinds, folds).where(kept)
+    return Answers(table, truth, weight / chance, kinds, folds).where(kept)
 
 
 def without_scenes(embeddings: TextEmbeddings) -> TextEmbeddings:
@@ -127,7 +128,8 @@ def training_answers(encoder: str) -> Answers:
             if size < len(pictures.words):
                 words = [pictures.words[column] for column in likely_words(random, pictures.truth, size)]
                 parts += own_list(encoder, pictures, words, 0.3)
-    return Answers.joined(parts)
+    rows = Answers.joined(parts)
+    return replace(rows, weight=rows.weight * np.where(rows.truth, 1, WRONG_TAG[encoder]))
 
 
 def fit(rows: Answers, left_out: Collection[str]) -> Weights:

@@ -18,6 +18,7 @@ from annotator.annotation import SEARCHABLE
 from annotator.arrays import Flags, Floats, Ints
 from annotator.feedback.groups import near_duplicates
 from annotator.feedback.kernel_ridge import KernelRidge, pull_of, similarity
+from annotator.feedback.prototypes import Prototype, Prototypes, PrototypeTable
 from annotator.feedback.visibility import JUDGED, TAUGHT, Background, WordPictures, evenly, visibility
 
 LATEST = 256
@@ -75,6 +76,7 @@ class _State:
     removed: _Fitted | None
     log_odds: float
     share: float
+    prototype: Prototype | None = None
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,8 @@ class _Table:
     shares: Floats
     added: _Ridges | None
     removed: _Ridges | None
+    prototypes: PrototypeTable | None
+    """For the states of `added`."""
 
     @classmethod
     def of(cls, histories: Sequence[Sequence[_State]], pictures: Mapping[str, Floats]) -> "_Table":
@@ -139,15 +143,21 @@ class _Table:
             np.array([state.share for state in states]),
             _Ridges.of([state.added for state in states], columns),
             _Ridges.of([state.removed for state in states], columns),
+            PrototypeTable.of([state.prototype for state in states if state.added]),
         )
 
 
 class Propagation:
     def __init__(
-        self, background: Background, rows: Mapping[str, int], prior: Callable[[int], Prior]
+        self,
+        background: Background,
+        rows: Mapping[str, int],
+        prior: Callable[[int], Prior],
+        prototypes: Prototypes,
     ) -> None:
         """`rows` gives the background's row for a key."""
         self._background, self._rows, self._prior = background, rows, prior
+        self.prototypes = prototypes
         self._pictures: dict[str, Floats] = {}
         self._origins: dict[str, np.void] = {}
         self._words: dict[str, list[int]] = {}
@@ -174,7 +184,9 @@ class Propagation:
             del self._verdicts[word][key]
             self._changed(word)
 
-    def adjust(self, probabilities: Floats, picture: Floats, key: str | None = None) -> Floats:
+    def adjust(
+        self, probabilities: Floats, picture: Floats, key: str | None = None, regions: Ints | None = None
+    ) -> Floats:
         """The probabilities after the corrections. A picture named by `key` does not learn from itself."""
         if not self._pictures:
             return probabilities
@@ -182,8 +194,10 @@ class Propagation:
         cosines, scores = table.pictures @ picture, probabilities[table.words]
         others = ~np.isin(table.words, self._words.get(key or "", ()))
         if added := table.added:
-            at = added.states
-            pull = table.visible[at] * (1 - (1 - added.pull(cosines)) ** table.shares[at])
+            at, pull = added.states, added.pull(cosines)
+            if table.prototypes and regions is not None:
+                pull = table.prototypes.raised(pull, self.prototypes.place(regions))
+            pull = table.visible[at] * (1 - (1 - pull) ** table.shares[at])
             scores[at] += (1 - scores[at]) * pull * others[at]
         # A removal always holds for its like, whatever the other removed pictures look like.
         if removed := table.removed:
@@ -202,6 +216,12 @@ class Propagation:
         if self._pictures:
             self._tabulate()
         return {word: states[0].log_odds for word, states in self._histories.items() if states[0].added}
+
+    def presence(self, word: int, regions: Ints) -> Floats | None:
+        """How far each region stands out for a taught word. None if the word has no prototype."""
+        self.log_odds()
+        prototype = self._histories[word][0].prototype if word in self._histories else None
+        return prototype.presence(self.prototypes.place(regions)) if prototype else None
 
     def examples_of(self, word: int, picture: Floats) -> dict[str, float]:
         """The pictures where the word was added, with their similarity to this one."""
@@ -257,7 +277,9 @@ class Propagation:
                 return None
             return _Fitted(keys, wanted, KernelRidge.fit(pictures, wanted * 1.0, ordinary, bursts))
 
-        return _State(word, fitted(is_added), fitted(~is_added), log_odds, share)
+        is_taught = any(verdicts[key].source is Source.TAUGHT for key in added)
+        prototype = self.prototypes.fit(added, removed) if is_taught else None
+        return _State(word, fitted(is_added), fitted(~is_added), log_odds, share, prototype)
 
     def _judge(self, name: str, keys: list[str], known: Ints) -> float:
         some = [keys[i] for i in evenly(len(keys), JUDGED)]

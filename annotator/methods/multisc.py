@@ -32,7 +32,10 @@ class MultiSC:
 
 
 def train_multisc(context: FitContext) -> Trained:
-    cosines = np.array([query.word_scores for query in context.queries], np.float32)
+    cosines = np.empty(context.truth.shape, np.float32)
+    for i, query in enumerate(context.queries):
+        cosines[i] = query.word_scores
+        context.progress("Scoring words", i + 1, len(cosines))
     calibration = OrderKeeping.fit(cosines, context.truth)
     held_out = np.array([calibration.probabilities(row) for row in cosines])
     ranking = Ranking.tuned(context.labels.sum(axis=0), held_out, context.truth, exponents=(0.0,))

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from annotator.annotation import SEARCHABLE, SHOWN, Annotation, Evidence, Witness
 from annotator.arrays import Floats, Ints
 from annotator.examples import Example
+from annotator.feedback.prototypes import RegionSource
 from annotator.methods.protocol import Given
 from annotator.methods.registry import find_method
 from annotator.model import pipeline, serialization
@@ -34,24 +35,29 @@ one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 class Model:
     """Thread-safe."""
 
-    def __init__(self, snapshot: Snapshot, word_list: WordList | None = None) -> None:
-        """`word_list` is the owner's, if it has changed since the training."""
-        self.snapshot = snapshot
+    def __init__(
+        self, snapshot: Snapshot, word_list: WordList | None = None, regions: RegionSource | None = None
+    ) -> None:
+        """`word_list` is the owner's, if it has changed since the training. With the `regions` of its
+        pictures, small things can be taught."""
+        self.snapshot, self._regions = snapshot, regions
         self.method, self.encoder, self.vocabulary = snapshot.method, snapshot.encoder, snapshot.vocabulary
         self.themes, self.report = snapshot.themes, snapshot.report
         self.words_a_picture = find_method(snapshot.method).words_a_picture
         identity = snapshot.identity if word_list is None else WordIdentity(snapshot.vocabulary, word_list)
-        self._overlay = Overlay(snapshot, identity)
+        self._overlay = Overlay(snapshot, identity, regions)
         self._label_index, self._rows = self._overlay.label_index, self._overlay.rows
         self._lock = RLock()
 
     @classmethod
-    def load(cls, folder: Path | str, word_list: WordList | None = None) -> "Model":
-        return cls(serialization.read(Path(folder)), word_list)
+    def load(
+        cls, folder: Path | str, word_list: WordList | None = None, regions: RegionSource | None = None
+    ) -> "Model":
+        return cls(serialization.read(Path(folder)), word_list, regions)
 
     def under(self, word_list: WordList) -> "Model":
         """The same snapshot with another word list, and without what was taught since."""
-        return Model(self.snapshot, word_list)
+        return Model(self.snapshot, word_list, self._regions)
 
     def save(self, folder: Path | str) -> None:
         """Write the snapshot. What was taught since is not part of it."""
@@ -135,8 +141,10 @@ class Model:
     def presence(self, word: str, features: Floats, regions: Ints) -> Floats | None:
         """How much of each of a picture's regions the word has. None for a word that no region can show."""
         with self._lock:
-            number = self._label_index.number(word)
-        return None if number is None else self.snapshot.presence(number, features, regions)
+            if (number := self._label_index.number(word)) is None:
+                return None
+            by_meaning = self.snapshot.presence(number, features, regions)
+            return self._overlay.propagation.presence(number, regions) if by_meaning is None else by_meaning
 
     def teach(self, example: Example) -> None:
         """Take what a person now says of a picture in place of all that was said of it before."""

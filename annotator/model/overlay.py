@@ -12,6 +12,7 @@ from annotator.arrays import Floats
 from annotator.examples import Example
 from annotator.feedback.groups import origins_of
 from annotator.feedback.propagation import Prior, Propagation, Source, Verdict, likeness
+from annotator.feedback.prototypes import Prototypes, RegionSource
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Weights
 from annotator.sparse.dictionary import Query
@@ -28,7 +29,9 @@ NEGLIGIBLE = 0.02
 class Overlay:
     """Its state depends only on what people say now, and not on what they said and took back."""
 
-    def __init__(self, snapshot: Snapshot, identity: WordIdentity) -> None:
+    def __init__(
+        self, snapshot: Snapshot, identity: WordIdentity, regions: RegionSource | None = None
+    ) -> None:
         self._snapshot, self._identity = snapshot, identity
         self.rows = {key: row for row, key in enumerate(snapshot.keys)}
         self.label_index = LabelIndex(snapshot.words, identity, snapshot.namesakes)
@@ -37,7 +40,8 @@ class Overlay:
         """For each dictionary picture: false once it is forgotten."""
         self.labels: csr_array | None = snapshot.labels
         """The snapshot's labels, less those that people have taken back. Copied at the first change."""
-        self.propagation = Propagation(snapshot.background, self.rows, self._prior)
+        prototypes = Prototypes(regions, snapshot.keys)
+        self.propagation = Propagation(snapshot.background, self.rows, self._prior, prototypes)
 
         self._chosen = [identity.spreads(word) for word in snapshot.words]
         self._visible = np.array(
@@ -98,7 +102,7 @@ class Overlay:
         """The snapshot's probabilities after the corrections, with those of the words taught since."""
         every_word = np.zeros(len(self.words), np.float32)
         every_word[: len(probabilities)] = probabilities
-        return self.propagation.adjust(every_word, query.picture, key)
+        return self.propagation.adjust(every_word, query.picture, key, query.regions)
 
     def pictures_of(self, word: int, picture: Floats) -> dict[str, float]:
         """People's pictures of a word, with their similarity to this one."""

@@ -52,8 +52,11 @@ def encode_held_out(
 
 def _coded(dictionary: Dictionary, labels: csr_array | None, near: Prefetched, regions: Ints | None) -> Query:
     code = dictionary.code_themes(near)  # layer 1
-    scores = np.empty(0) if labels is None else dictionary.score_words(near, code, labels)  # layer 2
-    return Query(**vars(near), code=code, word_scores=scores, regions=regions)
+
+    def layer_2() -> Floats:
+        return np.empty(0) if labels is None else dictionary.score_words(near, code, labels)
+
+    return Query(**vars(near), code=code, layer_2=layer_2, regions=regions)
 
 
 def probabilities(

@@ -1,7 +1,8 @@
 """The training pictures that other pictures are coded over."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -45,11 +46,16 @@ class Prefetched:
 
 @dataclass(frozen=True)
 class Query(Prefetched):
-    """A prefetched picture with the results of both layers."""
+    """A prefetched picture with its code from layer 1."""
 
     code: Code
-    word_scores: Floats
+    layer_2: Callable[[], Floats]
     regions: Ints | None = None
+
+    @cached_property
+    def word_scores(self) -> Floats:
+        """Solved only for a method that asks: the fused one does as well without."""
+        return self.layer_2()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ BLANK_PROMPTS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TextEmbeddings:
     """Directions in the encoder's space. The mean of the scenes, which all texts share, is taken out."""
 
@@ -108,7 +109,7 @@ class TextEmbeddings:
             "vote": self._for_all_words(np.log1p(votes / SMALL_VOTE)),
             "vote against": self._for_all_words(np.log(1 + SMALL_VOTE - votes)),
             "contrast": self._for_all_words(features @ self.contrasts.T / spread),
-            "commonness": self._for_all_words(np.log1p(self.showing.sum(axis=0))),
+            "commonness": self._commonness,
             "constant": np.ones(1, np.float32),
         }
 
@@ -122,7 +123,7 @@ class TextEmbeddings:
             "region share": np.log(
                 self.over_families(np.add, shares(fits).max(axis=0, keepdims=True))[0] + TINY
             ),
-            "region contrast": self._for_all_words((scaled @ self.contrasts.T).max(axis=0)),
+            "region contrast": self._for_all_words((self.contrasts @ scaled.T).max(axis=1)),
         }
 
     def scaled_regions(self, features: Floats, regions: Ints) -> Floats:
@@ -131,7 +132,7 @@ class TextEmbeddings:
 
     def region_fits(self, scaled: Floats, directions: Floats) -> Floats:
         """(regions, directions): how much better than the average scene each fits each region."""
-        return scaled @ directions.T - scaled @ self.scenes.mean(axis=0)[:, None]
+        return (directions @ scaled.T - self._average_scene @ scaled.T).T
 
     def blank_signals(self, features: Floats) -> dict[str, Floats]:
         """The evidence that each picture is not blank, as (pictures,) arrays."""
@@ -144,7 +145,7 @@ class TextEmbeddings:
             "constant": np.ones(1, np.float32),
         }
 
-    @property
+    @cached_property
     def kinds(self) -> Ints:
         """(words,): 0 for a word that no scene shows, 1 for one that some do, and 2 for a common one."""
         return self._for_all_words(1 + (self.showing.sum(axis=0) >= COMMON)).astype(int)
@@ -158,6 +159,14 @@ class TextEmbeddings:
         cosines = features @ self.scenes.T
         mean, spread = cosines.mean(axis=1, keepdims=True), cosines.std(axis=1, keepdims=True) + 1e-6
         return (cosines - mean) / spread, mean, spread
+
+    @cached_property
+    def _commonness(self) -> Floats:
+        return self._for_all_words(np.log1p(self.showing.sum(axis=0)))
+
+    @cached_property
+    def _average_scene(self) -> Floats:
+        return self.scenes.mean(axis=0)
 
     def _for_all_words(self, of_familiar: Floats) -> Floats:
         values = np.zeros((*of_familiar.shape[:-1], len(self.words)), np.float32)

@@ -8,7 +8,7 @@ and one for each network that gives regions.
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,7 @@ NO_RIVAL = -4.0
 """A lower logit would take less than 2% from another word's odds."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ZeroShot:
     words: tuple[str, ...]
     embeddings: TextEmbeddings
@@ -78,21 +78,23 @@ class ZeroShot:
         return logistic(self.embeddings.blank_signals(np.asarray(features, np.float32)), BLANK_WEIGHTS)
 
     def _logits(self, features: Floats, regions: Sequence[Ints | None]) -> Floats:
-        signals, kinds = self.embeddings.signals(features), self.embeddings.kinds
-
-        def by_word(weights: Weights) -> dict[str, Floats]:
-            return {name: np.array(by_kind, np.float32)[kinds] for name, by_kind in weights.items()}
-
-        logits = _weighted(signals, by_word(self.weights))
-        if self.region_weights and any(parts is not None for parts in regions):
-            weights = by_word(self.region_weights)
-            of_whole = _weighted(signals, {name: weights[name] for name in weights if name in signals})
-            of_regions = {name: weights[name] for name in weights if name not in signals}
-            for row, parts in enumerate(regions):
-                if parts is not None:
-                    found = self.embeddings.region_signals(features[row], parts)
-                    logits[row] = of_whole[row] + _weighted(found, of_regions)
+        signals, (plain, with_regions) = self.embeddings.signals(features), self._weights_by_word
+        logits = np.empty((len(features), len(self.words)), np.float32)
+        rows = [row for row, parts in enumerate(regions) if parts is not None and with_regions]
+        if len(rows) < len(features):
+            logits[:] = _weighted(signals, plain)
+        if rows:
+            of_whole = _weighted(signals, {name: w for name, w in with_regions.items() if name in signals})
+            of_regions = {name: w for name, w in with_regions.items() if name not in signals}
+            for row in rows:
+                found = self.embeddings.region_signals(features[row], np.asarray(regions[row]))
+                logits[row] = of_whole[row] + _weighted(found, of_regions)
         return logits
+
+    @cached_property
+    def _weights_by_word(self) -> list[dict[str, Floats]]:
+        kinds, sets = self.embeddings.kinds, (self.weights, self.region_weights or {})
+        return [{name: np.array(w, np.float32)[kinds] for name, w in each.items()} for each in sets]
 
     def _contested(self, logits: Floats, features: Floats, regions: Sequence[Ints | None]) -> Floats:
         embeddings = self.embeddings

@@ -1,10 +1,11 @@
 """The library's model as it stands: the version, with the log of later corrections replayed."""
 
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -18,10 +19,12 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
 from indexer.catalog.versions import ModelVersion
+from indexer.store import regions
 from indexer.store.keys import model_key
 from indexer.store.local import Store
 
 if TYPE_CHECKING:
+    from annotator.feedback.prototypes import RegionSource
     from annotator.model.model import Model
 
 
@@ -54,13 +57,18 @@ class LiveModel:
             with self._catalog.reading() as connection:
                 words = word_lists.rules(connection).identity.word_list
             if self._replayed is None or self._replayed.version.number < version.number:
-                self._replayed = Replayed(
-                    version, load_model(self._store, version, words), version.log, words
-                )
+                model = load_model(self._store, version, words, partial(self._regions, version.encoder))
+                self._replayed = Replayed(version, model, version.log, words)
             elif (last := self._replayed).word_list is not words and last.word_list != words:
                 self._replayed = Replayed(last.version, last.model.under(words), last.version.log, words)
             self._replay(self._replayed)
             yield self._replayed
+
+    def _regions(self, encoder: str, keys: Sequence[str]) -> dict[str, Ints]:
+        with self._catalog.reading() as connection:
+            entries = pictures.having(connection, "key", keys)
+        stored = regions.load(self._store, encoder, (entry.content_hash for entry in entries))
+        return {entry.key: stored[entry.content_hash] for entry in entries if entry.content_hash in stored}
 
     def _replay(self, replayed: Replayed) -> None:
         position = self._catalog.state().log
@@ -84,12 +92,17 @@ class LiveModel:
         replayed.log = position
 
 
-def load_model(store: Store, version: ModelVersion, word_list: WordList | None = None) -> "Model":
+def load_model(
+    store: Store,
+    version: ModelVersion,
+    word_list: WordList | None = None,
+    regions: "RegionSource | None" = None,
+) -> "Model":
     from annotator.model.model import Model
 
     folder = store.local_copy(model_key(version.name))
     try:
-        return Model.load(folder, word_list)
+        return Model.load(folder, word_list, regions)
     except ThemetagError as error:
         raise ThemetagError(f"{error} (`themetag learn` trains the library a new model)") from error
 

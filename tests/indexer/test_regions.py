@@ -22,21 +22,43 @@ def stored(library):
     return {path: path.read_bytes() for path in (library.folder / "regions").rglob("*.npy")}
 
 
-def test_a_thing_in_one_corner_is_tagged_and_located(library, tmp_path):
+def quartered(parts, path):
     picture = Image.new("RGB", (128, 128))
-    for subject, corner in {
-        "beach": (0, 0),
-        "pizza": (64, 0),
-        "forest": (0, 64),
-        "kitchen": (64, 64),
-    }.items():
-        picture.paste(tiny.photo(subject, 9), corner)
-    picture.save(path := tmp_path / "four.png")
-    library.add(tiny.settled(path))
+    for part, corner in zip(parts, [(0, 0), (64, 0), (0, 64), (64, 64)], strict=True):
+        picture.paste(part, corner)
+    path.parent.mkdir(exist_ok=True)
+    picture.save(path)
+    return tiny.settled(path)
+
+
+def test_a_thing_in_one_corner_is_tagged_and_located(library, tmp_path):
+    parts = [tiny.photo(subject, 9) for subject in ("beach", "pizza", "forest", "kitchen")]
+    library.add(path := quartered(parts, tmp_path / "four.png"))
     assert "pizza" in tiny.guessed(library.show(path))
     location = library.where(path, "Pizza")
     assert location.box == Box(0.5, 0, 0.5, 0.5) and location.heat[0][1] == 1
     assert library.where(path, "no such word") == Location("no such word")
+
+
+def test_a_small_thing_is_taught_from_three_pictures_and_located(library, tmp_path):
+    def scene(number, thing):
+        parts = [tiny.photo(f"clutter{number}x{part}", 0) for part in range(4)]
+        parts[number % 4] = tiny.photo("gizmo", number) if thing else parts[number % 4]
+        return quartered(parts, tmp_path / "scenes" / f"{number}.png")
+
+    having = [scene(number, True) for number in range(3)]
+    for number in range(10, 40):
+        scene(number, False)
+    # Its thing is in a quarter where no taught picture has it, so whole pictures cannot tell.
+    other = scene(3, True)
+    library.add(tmp_path / "scenes")
+    for path in having:
+        library.correct(path, add=["Zyx"])
+    expected = [path.name for path in (*having, other)]
+    assert tiny.names(library.pictures("Zyx")) == expected
+    assert library.where(other, "Zyx").box == Box(0.5, 0.5, 0.5, 0.5)
+    library.learn()
+    assert tiny.names(library.pictures("Zyx")) == expected
 
 
 def test_retagging_reads_no_pixels(library):

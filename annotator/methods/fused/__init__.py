@@ -1,1 +1,1 @@
-"""The default method: the sparse layers, the neighbours, a linear model and the text encoder as one score."""
+"""The default method: layer 1, the neighbours, a linear model and the text encoder as one score."""

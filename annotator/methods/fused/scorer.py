@@ -36,6 +36,8 @@ class Fused:
             self.text.zero_shot.probabilities(query.features[None], [query.regions])[0] if self.text else None
         )
         table = signals(query, near, labels, self.statistics, self.text, zero_shot)
+        if "layer 2" in self.calibration.signals:  # As in a model of format 1.
+            table["layer 2"] = query.word_scores
         return self.cooccurrence.adjust(
             self.calibration.probabilities(table) * self._confidence(query), given, labels
         )

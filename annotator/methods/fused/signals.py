@@ -17,7 +17,6 @@ PRIOR = {
     "linear, for the word's frequency": 0.3,
     "votes": 0.6,
     "layer 1": 0.3,
-    "layer 2": 0.0,
     "zero-shot": 0.1,
     "zero-shot, by trust": 0.05,
     "text": 0.6,
@@ -50,7 +49,6 @@ def signals(
         "linear, for the word's frequency": statistics.linear @ query.picture / spread,
         "votes": np.log(tally(labels, near.rows, near.votes) + 0.003) + 3,
         "layer 1": np.sqrt(tally(labels, code.rows, np.abs(code.weights))),
-        "layer 2": query.word_scores,
     }
     if text is None or zero_shot is None:
         return dict.fromkeys(PRIOR, np.zeros_like(frequency)) | from_pictures
