@@ -1,6 +1,6 @@
 """How a library is doing, what has failed in it, and trying that again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +10,9 @@ from indexer.catalog import asides, files, history, incidents, jobs, pictures, p
 from indexer.catalog.database import Catalog, read_state
 from indexer.catalog.incidents import Incident
 from indexer.catalog.jobs import Kind, Priority
-from indexer.catalog.rows import select_in
+from indexer.catalog.rows import ROWS_A_QUERY, select_in
 from indexer.lookup import Name
+from indexer.models.retagging import BLOCK
 from indexer.records import Failure, Notice, Stage, Status
 from indexer.search.documents import plain
 from indexer.search.sync import SyncedIndex
@@ -21,6 +22,8 @@ _READABLE = sa.select(pictures.table.c.id, pictures.table.c.path).where(~_FAILED
 _NOTICED = (Incident.FOLDER, Incident.METADATA, Incident.UPLOAD)
 _AWAY = "the folder is not there, or is empty: plug in its drive. Its pictures stay meanwhile"
 _LONGEST_NAME = 255
+_SWEEPS = {Kind.REWORD: ("Carrying changed words to search", ROWS_A_QUERY), Kind.RETAG: ("Retagging", BLOCK)}
+"""The jobs that go through the whole library, each with its pictures to a job."""
 
 
 def status(catalog: Catalog, index: SyncedIndex) -> Status:
@@ -34,7 +37,7 @@ def status(catalog: Catalog, index: SyncedIndex) -> Status:
         failed = state.failed + len(files.failed(connection))
         paths, work = (incidents.causes(connection, kind) for kind in (Incident.PATH, Incident.WORK))
         rate = throughput.last_minute(connection)
-        stages = progress.stages(connection) + (_correcting(connection) if Kind.CORRECT in backlog else [])
+        stages = [*progress.stages(connection), *_stages_of_jobs(connection, backlog)]
         noticed = len(_notices(connection))
         kept_aside = asides.count_doubtful(connection)
     counts = Status(
@@ -62,11 +65,13 @@ def status(catalog: Catalog, index: SyncedIndex) -> Status:
     )
 
 
-def _correcting(connection: sa.Connection) -> list[Stage]:
-    return [
-        Stage("Undoing" if each.undone else "Correcting", each.pictures - each.remaining, each.pictures)
-        for each in history.running(connection)
-    ]
+def _stages_of_jobs(connection: sa.Connection, backlog: Mapping[str, int]) -> Iterator[Stage]:
+    for each in history.running(connection) if Kind.CORRECT in backlog else ():
+        yield Stage("Undoing" if each.undone else "Correcting", each.pictures - each.remaining, each.pictures)
+    for kind, (name, block) in _SWEEPS.items():
+        if kind in backlog:
+            total = pictures.last_number(connection)
+            yield Stage(name, max(0, total - block * backlog[kind]), total)
 
 
 def notices(catalog: Catalog) -> list[Notice]:

@@ -1,6 +1,7 @@
 """The ASGI application over one library."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from anyio import CapacityLimiter, Semaphore
@@ -26,6 +27,7 @@ from search_api.routes import (
     export,
     models,
     pictures,
+    recovery,
     search,
     status,
     tagging,
@@ -47,11 +49,14 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(
-    library: Library, tokens: Tokens | None = None, is_stopping: Callable[[], bool] = lambda: False
+    library: Library,
+    tokens: Tokens | None = None,
+    is_stopping: Callable[[], bool] = lambda: False,
+    folders: Sequence[Path] = (),
 ) -> FastAPI:
     """With no tokens it answers only to loopback names. Running the library's jobs is up to the caller.
 
-    Once `is_stopping` holds, clients that wait for changes are answered.
+    Once `is_stopping` holds, clients that wait for changes are answered. `folders` are those that it watches.
     """
     registry = registry_for(library)
     app = FastAPI(
@@ -75,6 +80,7 @@ def create_app(
     )
     app.state.library, app.state.registry, app.state.tokens = library, registry, tokens
     app.state.decoders, app.state.waiters = Semaphore(DECODERS), CapacityLimiter(WAITERS)
+    app.state.folders = folders
     app.state.feed_end = changes.FeedEnd(library, is_stopping)
     for routes in (
         uploads,
@@ -88,6 +94,7 @@ def create_app(
         status,
         models,
         export,
+        recovery,
         sign_in,
     ):
         app.include_router(routes.router)

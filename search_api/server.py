@@ -39,7 +39,7 @@ class Server:
         self.url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
         self._http: uvicorn.Server = uvicorn.Server(
             uvicorn.Config(
-                create_app(library, self.tokens, lambda: self._http.should_exit),
+                create_app(library, self.tokens, lambda: self._http.should_exit, self._folders),
                 http=Connection,
                 h11_max_incomplete_event_size=MAX_HEAD_BYTES,
                 ws="none",

@@ -61,12 +61,15 @@ def last_number(connection: sa.Connection) -> int:
     return connection.scalar(sa.select(sa.func.max(_requests.c.number))) or 0
 
 
-def latest(connection: sa.Connection, limit: int, *, undoable: bool = False) -> list[Recorded]:
+def latest(connection: sa.Connection, limit: int) -> list[Recorded]:
     """Newest first, without those that have changed nothing and never will."""
     query = sa.select(_requests).where(_requests.c.changed + _requests.c.remaining > 0)
-    query = query.where(~_requests.c.undone) if undoable else query
     rows = connection.execute(query.order_by(_requests.c.number.desc()).limit(limit))
     return [Recorded(**row._asdict()) for row in rows]
+
+
+def last_not_undone(connection: sa.Connection) -> int | None:
+    return connection.scalar(sa.select(sa.func.max(_requests.c.number)).where(~_requests.c.undone))
 
 
 def running(connection: sa.Connection) -> list[Recorded]:

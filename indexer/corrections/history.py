@@ -76,10 +76,8 @@ def answer(
 def undo(catalog: Catalog, number: int | None) -> Correction:
     """With no number, the last one that is not undone. A correction whose job is running stops."""
     with catalog.writing() as connection:
-        if number is None:
-            if not (last := history.latest(connection, 1, undoable=True)):
-                raise NotFound("there is no correction to undo")
-            number = last[0].number
+        if number is None and (number := history.last_not_undone(connection)) is None:
+            raise NotFound("there is no correction to undo")
         if not _find(connection, number).undone:
             history.drop_planned(connection, number)
             remaining = history.count_applied(connection, number)

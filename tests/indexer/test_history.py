@@ -1,13 +1,17 @@
 """Corrections in bulk, review, and undo."""
 
+import json
 import random
 
 import pytest
+from typer.testing import CliRunner
 
 from annotator.errors import ThemetagError
 from indexer.catalog import history as recorded
 from indexer.corrections import history
+from indexer.records import Stage
 from tests.indexer.tiny import fill, guessed, save, yours
+from themetag.cli import app
 
 
 @pytest.fixture
@@ -36,11 +40,12 @@ def test_undoing_a_removal_in_another_spelling_gives_the_tag_back(library, paths
 
 
 def test_removing_a_mistyped_word_from_a_search_records_nothing(library, paths):
+    library.correct(paths[0], add=["Rex"])
     before = decisions(library)
     assert library.correct_all("", remove=["dgo"]).changed == 0
     assert decisions(library) == before
-    with pytest.raises(ThemetagError, match="no correction to undo"):
-        library.undo()
+    assert library.undo().remove == ("dgo",)
+    assert decisions(library) == before
 
 
 def test_undo_leaves_what_was_decided_earlier_and_later(library, paths):
@@ -80,6 +85,7 @@ def test_large_correction_is_a_job_that_yields_to_later_decisions_and_can_be_und
     before, steps = decisions(library), []
     queued = library.correct_all("", add=["ours"], excluding=[library.show(paths[0]).id], wait=False)
     assert (queued.remaining, library.status().jobs) == (11, {"correct": 1})
+    assert library.status().progress == (Stage("Correcting", 0, 11),)
     later = library.correct_all(pictures=paths[1], remove=["ours"])
     assert (library.correction(queued.number).changed, library.search("ours").total >= 10) == (10, True)
     assert library.show(paths[1]).removed == ("ours",)
@@ -120,3 +126,18 @@ def test_review_leaves_out_what_is_decided_and_has_learned_before_any_job_runs(l
     assert second.total == first.total - 5
     assert not set(wrong) & {hit.id for hit in second.hits}
     assert sum(hit.score for hit in second.hits) < sum(before[hit.id] for hit in second.hits)
+
+
+def test_commands_correct_a_query_review_and_undo(library, paths):
+    def run(*arguments):
+        result = CliRunner().invoke(app, [*arguments, "--library", str(library.folder), "--json"])
+        assert result.exit_code == 0, result.output
+        return [json.loads(line) for line in result.stdout.splitlines()]
+
+    before = decisions(library)
+    suggested = run("review", "dog")
+    (made,) = run("correct", "--query", '"dog" source:model', "--add", "dog")
+    assert made["changed"] == len(suggested) >= 3
+    assert [each["number"] for each in run("undo", "--list")] == [made["number"]]
+    assert run("undo")[0]["undone"]
+    assert decisions(library) == before

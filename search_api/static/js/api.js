@@ -27,14 +27,14 @@ export function withFile(file, field = "file") {
   return body;
 }
 
-async function request(url, options) {
+async function request(url, options, kind = "json") {
   const unreachable = () => Promise.reject(new Refusal(UNREACHABLE, 0));
   // A network that is cut may leave a request neither answered nor refused.
   const signal = AbortSignal.timeout(PATIENCE_MS);
   const response = await fetch(url, { signal, ...options }).catch(unreachable);
   // The page itself answers with the form that asks for the token.
   if (response.status === 401) location.reload();
-  if (response.ok) return response.status === 204 ? null : response.json().catch(unreachable);
+  if (response.ok) return response.status === 204 ? null : response[kind]().catch(unreachable);
   const problem = await response.json().catch(() => ({}));
   throw new Refusal(problem.detail ?? `The server answered ${response.status}.`, response.status);
 }
@@ -54,6 +54,7 @@ const sending =
 export const [patch, post] = ["PATCH", "POST"].map(sending);
 /** For work that takes as long as the library is large. */
 const PATIENT = { signal: null };
+const remove = (path) => request(path, { method: "DELETE" });
 const pictureRoute = (id) => `/api/images/${encodeURIComponent(id)}`;
 
 async function pictures(ids) {
@@ -84,6 +85,7 @@ export const api = {
   answer: (word, yes, no) => post("/api/review", { word, yes, no }),
   vocabulary: (all = false) => get("/api/vocabulary", { all }),
   changeWord: (word, change) => patch(`/api/words/${encodeURIComponent(word)}`, change),
+  wordList: () => request("/api/vocabulary/list", {}, "text"),
   undoWordChange: () => post("/api/vocabulary/undo"),
   replaceWordList: (file) => request("/api/vocabulary/list", { method: "PUT", body: withFile(file) }),
   exportAddress: (format, q) => address("/api/export", { format, q }),
@@ -91,14 +93,22 @@ export const api = {
   learn: (training) => post("/api/learn", training, PATIENT),
   learnFrom: (field, file) =>
     request("/api/labels", { method: "POST", body: withFile(file, field), ...PATIENT }),
-  forget: (id) => request(pictureRoute(id), { method: "DELETE" }),
+  forget: (id) => remove(pictureRoute(id)),
   words: async (prefix, limit) => (await get("/api/words", { prefix, limit })).words,
   unsure: async (parameters) => (await get("/api/unsure", parameters)).hits,
   themes: async () => (await get("/api/themes")).themes,
   status: () => within(15_000, "/api/status"),
   failures: () => get("/api/failures"),
   incidents: () => get("/api/incidents"),
-  dismissIncidents: () => request("/api/incidents", { method: "DELETE" }),
+  dismissIncidents: () => remove("/api/incidents"),
+  folders: async () => (await get("/api/folders")).folders,
+  scanFolders: () => post("/api/folders/scan", {}, PATIENT),
+  forgotten: async (limit) => (await get("/api/forgotten", { limit })).forgotten,
+  bringBack: (id) => post(`/api/forgotten/${id}/restore`),
+  erase: (id) => remove(`/api/forgotten/${id}`),
+  keptAside: async (limit) => (await get("/api/kept-aside", { limit })).kept_aside,
+  putBack: (id) => post(`/api/kept-aside/${id}/restore`),
+  dismissKeptAside: (id) => remove(`/api/kept-aside/${id}`),
   retry: () => post("/api/retry"),
   report: async () => (await get("/api/model")).report,
   abilities: () => get("/api/abilities"),

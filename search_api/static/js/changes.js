@@ -7,7 +7,6 @@ import { abilities } from "./abilities.js";
 import { api } from "./api.js";
 
 const FOLLOWED_AT_ONCE = 500;
-const STALE_CURSOR = 410;
 
 export const changes = new EventTarget();
 
@@ -28,7 +27,7 @@ export function followChanges() {
 }
 
 async function readOn() {
-  const page = cursor && (await api.changes(cursor, FOLLOWED_AT_ONCE).catch(unlessStale));
+  const page = cursor && (await api.changes(cursor, FOLLOWED_AT_ONCE).catch(unlessOffline));
   if (page && !page.more) {
     cursor = page.cursor;
     const { gone = [], present = [] } = Object.groupBy(page.changes, ({ picture }) =>
@@ -40,10 +39,11 @@ async function readOn() {
     );
   }
   // The read-only token has no feed, and a long one would cost more than asking for what is on the screen.
-  if (!abilities.read_only) ({ cursor } = await api.changes("now", 1));
+  cursor = !abilities.read_only && (await api.changes("now", 1).catch(unlessOffline))?.cursor;
   changes.dispatchEvent(new Event("missed"));
 }
 
-function unlessStale(error) {
-  if (error.status !== STALE_CURSOR) throw error;
+/** A feed that is refused, as when search is down, must not keep Status from telling why. */
+function unlessOffline(error) {
+  if (!error.status) throw error;
 }

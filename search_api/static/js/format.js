@@ -16,6 +16,10 @@ export function monthName(date) {
   });
 }
 
+export function day(date) {
+  return new Date(date).toLocaleDateString(undefined, { dateStyle: "long" });
+}
+
 export function moment(taken) {
   return new Date(taken).toLocaleString(undefined, { dateStyle: "long", timeStyle: "short" });
 }

@@ -93,7 +93,7 @@ async function open(key) {
     const home = h("a.button", { href: "/" }, "All pictures");
     const element = emptyState("warning", "This cannot be shown", sentence(error.message), home);
     // An outage is over at the next change, and the view is then opened after all.
-    const changed = [0, 503].includes(error.status) ? show : undefined;
+    const changed = [0, 503].includes(error.status) || activity.isOffline ? show : undefined;
     return { ...entry, view: { title: "Not shown", element, changed } };
   }
 }

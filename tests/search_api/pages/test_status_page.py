@@ -7,6 +7,7 @@ from tests.indexer import tiny
 from tests.search_api.pages.acting import button, choose, heading, with_person_tag
 from tests.search_api.serving import (
     SHOTS,
+    eventually,
     jpeg,
     serving,
     upload,
@@ -72,3 +73,19 @@ def test_label_file_goes_in_and_out_and_its_training_is_undone(client, visit):
     button(page, "Undo the last training").click()
     expect(page.get_by_label("Training").get_by_role("status")).to_be_visible()
     assert not with_person_tag(client, "Finse")
+
+
+def test_forgotten_picture_and_tags_that_were_kept_aside_come_back(library, photos, kept, visit):
+    first, second = tiny.fill(photos, ["beach", "city"], 1)
+    library.add(photos)
+    library.correct(first, add=["Skagen"])
+    library.correct(second, add=["Oslo"])
+    library.forget(first)
+    tiny.save(second, "snow", 9)
+    client = kept(serving(library))
+    page = visit(client, "/in-and-out")
+    expect(page.get_by_label("Folders")).to_contain_text("Not followed")
+    for name in ("Bring back", "Scan now", "Put back"):
+        button(page, name).press("Enter")
+    eventually(lambda: with_person_tag(client, "Skagen") and with_person_tag(client, "Oslo"))
+    expect(page.get_by_label("Tags that were kept aside")).to_be_hidden()

@@ -6,8 +6,8 @@ import { h, icon } from "../dom.js";
 import { chooseFiles } from "../dropping.js";
 import { counted, number, percent, sentence } from "../format.js";
 import { confirmed } from "../parts/confirm.js";
-import { keptPanels } from "../parts/kept.js";
 import { button, item, libraryTabs, named, panel, place, stageBar } from "../parts/panel.js";
+import { recoveryPanels } from "../parts/recovery.js";
 
 const PROBLEMS_SHOWN = 50;
 
@@ -16,18 +16,18 @@ let task = null;
 
 export async function inAndOutPage() {
   const panels = place((...state) => [exporting(...state), importing(...state), training(...state)]);
-  const kept = keptPanels();
+  const recovery = recoveryPanels();
 
   async function changed() {
     panels.update(task, task?.outcome ? [] : activity.status.progress);
-    await kept.refresh();
+    await recovery.refresh();
   }
 
   await changed();
   const heading = h("header.heading", {}, h("h1", {}, "In and out"), libraryTabs());
   return {
     title: "In and out",
-    element: h("div.page.narrow", {}, heading, panels.element, kept.element),
+    element: h("div.page.narrow", {}, heading, recovery.urgent, panels.element, recovery.element),
     changed,
   };
 }
@@ -100,7 +100,7 @@ function importing(task, stages) {
   return taskPanel("Import", task, stages, [
     [
       "Label file",
-      "A CSV, Excel or JSON file that gives keywords or captions to pictures of the library, by path or name.",
+      "A table or a JSON file that gives keywords or captions to pictures of the library, by path or name.",
       button("Choose a label file", send("file")),
     ],
     [

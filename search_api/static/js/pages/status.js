@@ -26,11 +26,12 @@ const JOBS = {
   learn: "Trainings",
   vectors: "Rebuilds of the vector file",
 };
-const INCIDENTS = { upload: "The upload was refused: ", metadata: "Its keywords may be incomplete: " };
+const INCIDENTS = { upload: "The upload was refused: " };
 
 export async function statusPage() {
   const places = {
     figures: place(figures),
+    keptAside: place(keptAside),
     backlog: place(backlog),
     failures: place(failures),
     corrections: place(corrections),
@@ -53,6 +54,7 @@ export async function statusPage() {
       ["Failed", number(failed?.total ?? status.failed)],
       ["Training pictures", number(status.examples)],
     ]);
+    places.keptAside.update(status.kept_aside);
     places.backlog.update(status.jobs, status.progress, status.held_up);
     if (failed) places.failures.update(failed, noted, status.damage);
     if (made) places.corrections.update(made);
@@ -91,6 +93,12 @@ function facts(pairs) {
 
 function alarm(heading, cause) {
   return h("div.advice.held-up", { role: "alert" }, h("strong", {}, heading), h("p", {}, sentence(cause)));
+}
+
+function keptAside(count) {
+  if (!count) return null;
+  const text = `The tags of ${counted(count, "picture")} may not have followed an edit or a move.`;
+  return panel("Kept aside", h("p.muted", {}, text), h("a.button", { href: "/in-and-out" }, "See them"));
 }
 
 function backlog(jobs, stages, heldUp) {

@@ -142,7 +142,7 @@ function matchesOf(word) {
   const hint = h(
     "p.advice",
     { hidden: true },
-    `The model needs a first example of ${quoted(word)}. To find one, describe it in “Ask only about…”: say, brown dog, or taken:2024. Or open any picture and add the tag there.`,
+    `The model needs a first example. Look for one with “Ask only about…”, as in: brown dog, or July 2024.`,
   );
   let atFirst = null;
   let drawn = null;

@@ -14,26 +14,26 @@ import { editWord, undoWordChange, wordsChanged } from "../parts/word-editor.js"
 const ROWS = 200;
 const COLUMNS = {
   word: ["Word", (one, other) => one.word.localeCompare(other.word)],
-  people: ["By people", (one, other) => other.people - one.people || other.model - one.model],
-  model: ["By the model", (one, other) => other.model - one.model],
+  people: ["People", (one, other) => other.people - one.people || other.model - one.model],
+  model: ["Model", (one, other) => other.model - one.model],
   quality: ["Quality", (one, other) => (qualityOf(one) ?? 2) - (qualityOf(other) ?? 2)],
   spreads: ["Spreads", (one, other) => one.spreads - other.spreads],
 };
 
 const qualityOf = ({ quality }) => quality?.average_precision ?? null;
+const label = (verb, rest) => h("span", {}, verb, h("span.wide", {}, rest));
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 export async function wordsPage({ parameters }) {
-  const label = "Find a word";
   const filter = h("input", {
     type: "search",
-    placeholder: label,
-    "aria-label": label,
+    placeholder: "Find a word",
+    "aria-label": "Find a word",
     value: parameters.get("q"),
     oninput: () => (withUnused === Boolean(filter.value) ? draw() : changed()),
   });
   const count = h("p.muted");
-  const undo = button([icon("undo"), "Undo the last change"], async () => {
+  const undo = button([icon("undo"), label("Undo", " the last change")], async () => {
     await undoWordChange();
     toast("The last change to the words is undone");
   });
@@ -78,8 +78,13 @@ export async function wordsPage({ parameters }) {
   const tools = h(
     "div.actions",
     {},
-    button([icon("upload"), "Import a list"], () => chooseFiles({}, importList)),
-    h("a.button", { href: "/api/vocabulary/list", download: true }, icon("download"), "Export the list"),
+    button([icon("upload"), label("Import", " a list")], () => chooseFiles({}, importList)),
+    h(
+      "a.button",
+      { href: "/api/vocabulary/list", download: true },
+      icon("download"),
+      label("Export", " the list"),
+    ),
     undo,
   );
   const heading = h("header.heading", {}, h("h1", {}, "Words"), count, filter);
@@ -95,7 +100,7 @@ async function importList([file]) {
   const detail = `Its names, synonyms, broader words and bans replace those of the present list. No picture loses a keyword, and you can undo this.`;
   if (!(await confirmed(`Use ${file.name} as the word list?`, detail, "Import", "primary"))) return;
   await api.replaceWordList(file);
-  wordsChanged(`Imported ${file.name}`);
+  await wordsChanged(`Imported ${file.name}`);
 }
 
 /** Each word comes once, beneath the first of its broader words. */

@@ -32,7 +32,7 @@ function news() {
   if (heldUp) return { text: "held up", title: sentence(heldUp), isTrouble: true };
   if (queued) return { text: number(queued), title: "Waiting to be tagged" };
   if (damage) return { text: "damaged", title: sentence(damage), isTrouble: true };
-  if (progress[0]?.total)
-    return { text: percent(progress[0].done / progress[0].total), title: progress[0].name };
-  return failed + incidents ? { text: number(failed + incidents), title: "Failed", isTrouble: true } : {};
+  if (failed + incidents) return { text: number(failed + incidents), title: "Failed", isTrouble: true };
+  const stage = progress.find(({ done, total }) => done < total);
+  return stage ? { text: percent(stage.done / stage.total), title: stage.name } : {};
 }

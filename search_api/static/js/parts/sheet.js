@@ -31,7 +31,12 @@ export function sheet(changed, confirmed) {
       "aria-label": fileName(picture.path),
       tabindex: place ? -1 : 0,
       onfocus: () => (current = place),
-      onclick: ({ shiftKey }) => flip(cell, shiftKey ? "skip" : "no"),
+      onclick: () => flip(cell, "no"),
+      // A long press, on a phone.
+      oncontextmenu: (event) => {
+        event.preventDefault();
+        flip(cell, "skip");
+      },
     };
     const cell = { picture, image, box: h("button", attributes) };
     const enlarge = iconButton("enlarge", "Look closer", () => look(picture), ".enlarge");

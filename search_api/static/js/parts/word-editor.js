@@ -14,10 +14,14 @@ const SPREADING = [
   [false, "No, only where people put it"],
 ];
 
-/** Says what was done to the word list, and offers to undo it. */
-export function wordsChanged(text) {
+/** Says what was done to the word list, and offers to undo it for as long as it is the last change. */
+export async function wordsChanged(text) {
   activity.expectChange();
-  toast(text, undoWordChange);
+  const list = await api.wordList();
+  toast(text, async () => {
+    if ((await api.wordList()) !== list) throw new Error("The words have been changed again since then.");
+    await undoWordChange();
+  });
 }
 
 export async function undoWordChange() {
@@ -42,7 +46,7 @@ export function editWord({ word, synonyms, broader, people, model, banned, sprea
   /** A refusal is shown in the dialog, which keeps what was typed. */
   async function send(change, outcome) {
     try {
-      wordsChanged(outcome(await api.changeWord(word, change)));
+      await wordsChanged(outcome(await api.changeWord(word, change)));
       dialog.close();
     } catch ({ message }) {
       Object.assign(error, { hidden: false, textContent: sentence(message) });
