@@ -58,7 +58,9 @@ def learn(
             request = replace(request, vocabulary=restored.vocabulary)
     elif label_file:
         matched = _usable_rows(catalog, store, label_file, encoder, progress, known_only)
-    number = _submit(catalog, request, matched.descriptions, label_file, Priority.LEARN)
+    # A file that a client sent lies in a temporary folder, and is known again by its name alone.
+    source = Path(label_file.name) if label_file and known_only else label_file
+    number = _submit(catalog, request, matched.descriptions, source, Priority.LEARN)
     learned = _learned(models, _outcome(catalog, index, runner, number, progress))
     runner.drain(Priority.BACKGROUND, progress)
     labelled = restored.pictures or sum(

@@ -28,6 +28,8 @@ class Training(BaseModel):
     method: MethodName | None = None
     words: str | None = Field(None, description="The text of a list to close the vocabulary to.")
     open_words: bool = Field(False, description="Open a closed vocabulary again.")
+    own_words: bool | None = Field(None, description="Tag only in words that people have used, or not.")
+    threshold: float | None = Field(None, description="Show the model's tags from this score up.")
     undo: bool = Field(False, description="Go back to before the last training that a person asked for.")
 
 
@@ -43,7 +45,14 @@ def learn(library: TheLibrary, body: Annotated[Training, Body(default_factory=Tr
     with _temporary_file("the word list") as words:
         words.write_text(body.words or "", encoding="utf-8", errors="replace")
         listed = None if body.words is None else words
-        return library.learn(method=body.method, words=listed, undo=body.undo, open_words=body.open_words)
+        return library.learn(
+            method=body.method,
+            words=listed,
+            undo=body.undo,
+            open_words=body.open_words,
+            own_words=body.own_words,
+            threshold=body.threshold,
+        )
 
 
 @router.post("/labels", form_limits={"max_files": 2})

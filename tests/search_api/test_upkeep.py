@@ -42,9 +42,15 @@ def test_label_file_reaches_only_the_librarys_pictures_and_can_be_undone(client,
     assert "Finse" in words(named(client, "snow9"), "person")
     client.post("/api/learn", json={"undo": True}).raise_for_status()
     assert "Finse" not in words(named(client, "snow9"), "person")
-    assert client.post("/api/learn").json()["report"]["words"]
+    assert client.post("/api/learn", json={"threshold": 0.7}).json()["report"]["threshold"] == 0.7
     refusal = client.post("/api/labels", files={"file": ("empty.csv", b"")})
     assert (refusal.status_code, refusal.json()["detail"].startswith("empty.csv")) == (400, True)
+
+
+def test_corrected_copy_of_a_label_file_replaces_its_words(client):
+    for word in ("Fnise", "Finse"):
+        client.post("/api/labels", files={"file": ("mine.csv", f"path,keywords\nsnow9.jpg,{word}\n")})
+    assert words(named(client, "snow9"), "person") == {"Finse"}
 
 
 def test_sidecars_are_written_for_a_query(library, photos):

@@ -10,6 +10,12 @@ import { button, item, libraryTabs, named, panel, place, stageBar } from "../par
 import { recoveryPanels } from "../parts/recovery.js";
 
 const PROBLEMS_SHOWN = 50;
+const THRESHOLDS = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
+const VOCABULARIES = [
+  ["The same words", {}],
+  ["Only people's words", { own_words: true }],
+  ["Any word, with no list", { own_words: false, open_words: true }],
+];
 
 /** The long request that was made last, which outlasts the view: `{panel, name, outcome}`. */
 let task = null;
@@ -19,8 +25,8 @@ export async function inAndOutPage() {
   const recovery = recoveryPanels();
 
   async function changed() {
-    panels.update(task, task?.outcome ? [] : activity.status.progress);
-    await recovery.refresh();
+    const [report] = await Promise.all([api.report(), recovery.refresh()]);
+    panels.update(task, task && !task.outcome ? activity.status.progress : [], report?.threshold);
   }
 
   await changed();
@@ -43,9 +49,9 @@ async function run(panel, name, work) {
 
 function taskPanel(heading, task, stages, choices) {
   const isBusy = Boolean(task && !task.outcome);
-  const choice = ([name, text, control]) => {
-    if (control.matches("button")) control.disabled = isBusy;
-    return item([h("strong", {}, name), h("p.muted", {}, text)], control);
+  const choice = ([name, text, ...controls]) => {
+    for (const control of controls) control.disabled = isBusy;
+    return item([h("strong", {}, name), h("p.muted", {}, text)], controls);
   };
   const news =
     task?.panel === heading &&
@@ -76,9 +82,8 @@ function exporting(task, stages) {
     const detail = "Sidecars that are there are merged, and the pictures themselves are never changed.";
     if (!(await confirmed("Write a sidecar beside each picture?", detail, "Write", "primary"))) return;
     await run("Export", "Writing sidecars", async () => {
-      const { written, unchanged, failures, notes } = await api.writeSidecars();
-      const rest = unchanged ? `, and ${number(unchanged)} needed no change` : "";
-      return { text: `Wrote ${counted(written, "sidecar")}${rest}.`, notes, problems: failures };
+      const { written, failures, notes } = await api.writeSidecars();
+      return { text: `Wrote ${counted(written, "sidecar")}.`, notes, problems: failures };
     });
   };
   return taskPanel("Export", task, stages, [
@@ -116,23 +121,33 @@ function importing(task, stages) {
   ]);
 }
 
-function training(task, stages) {
-  const train = (request) => () => run("Training", "Training", () => api.learn(request).then(learned));
+function training(task, stages, threshold = 0.5) {
+  const train = (request) => run("Training", "Training", () => api.learn(request).then(learned));
+  const option = (value) =>
+    h("option", { value, selected: value === threshold }, `Show tags from ${percent(value)}`);
+  const sureness = h(
+    "select",
+    { "aria-label": "Threshold" },
+    [...new Set([...THRESHOLDS, threshold])].sort().map(option),
+  );
+  const words = h(
+    "select",
+    { "aria-label": "Vocabulary" },
+    VOCABULARIES.map(([label]) => h("option", {}, label)),
+  );
+  const retrain = () => train({ threshold: Number(sureness.value), ...VOCABULARIES[words.selectedIndex][1] });
   return taskPanel("Training", task, stages, [
     [
       "Retrain",
-      "The model follows each correction at once, and retrains by itself now and then. This does it now.",
-      button("Retrain now", train({})),
-    ],
-    [
-      "Open the vocabulary",
-      "After a closed list: lets the library use any word again.",
-      button("Open and retrain", train({ open_words: true })),
+      "The model follows each correction at once, and retrains by itself now and then. A higher threshold shows fewer tags, and fewer wrong ones.",
+      sureness,
+      words,
+      button("Retrain now", retrain),
     ],
     [
       "Go back",
       "To the model, the label file's tags and the vocabulary from before the last training that you asked for.",
-      button([icon("undo"), "Undo the last training"], train({ undo: true })),
+      button([icon("undo"), "Undo the last training"], () => train({ undo: true })),
     ],
   ]);
 }

@@ -23,6 +23,7 @@ const JOBS = {
   reread: "Batches whose metadata is read again",
   reword: "Batches with changed words",
   retag: "Batches to tag with the new model",
+  upkeep: "Snapshots and tidying",
   learn: "Trainings",
   vectors: "Rebuilds of the vector file",
 };
@@ -167,6 +168,7 @@ function model({ method, encoder, changes }, report) {
       ["Method", method],
       ["Encoder", encoder],
       ["Knows", `${counted(words, "word")} and ${counted(themes, "theme")}`],
+      ["Shows tags from", percent(report.threshold)],
       ["Also follows", `${counted(changes, "change")} to people's tags since its training`],
       ...(unseen.length ? [["Cannot see", unseen.join(", ")]] : []),
     ]),
