@@ -3,7 +3,9 @@
 import re
 import threading
 from collections.abc import Iterable
+from enum import IntEnum
 from functools import cache, lru_cache
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -11,79 +13,125 @@ from annotator.annotation import SHOWN, Tag
 from annotator.words.vocabulary import built_in_vocabulary
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
     from rapidocr import RapidOCR
 
 PAGE_PIXELS = 1_300_000
-"""A page is read at this size, at which 10-point print on A4 is 16 pixels high. Memory grows with it."""
+"""At this size, 10-point print on A4 is 16 pixels high. Memory grows with it."""
 SIGN_PIXELS = 200_000
 """Letters on a sign are large, and signs are in many ordinary photos, which must stay cheap."""
 MOST_LINES = 500
 LEAST_SURE = 0.8
 
-_PAGES = {
-    *("screenshot", "document", "handwritten note", "menu", "ticket", "boarding pass", "business card"),
-    *("identity card", "passport", "greeting card", "invitation", "poster", "book cover", "product label"),
-    *("chart", "diagram", "spreadsheet", "presentation slide", "equation", "meme", "comic strip"),
-    *("floor plan", "map", "whiteboard", "blackboard", "newspaper", "sticky note"),
+
+class Writing(IntEnum):
+    """What a picture's tags promise, by the effort that it is worth."""
+
+    NONE = 0
+    SIGN = 1
+    FIGURE = 2
+    PAGE = 3
+    """It surely has text, which may be too small to be seen in a thumbnail."""
+
+
+_KINDS = {
+    **dict.fromkeys(("sign", "billboard", "gravestone", "license plate"), Writing.SIGN),
+    **dict.fromkeys(
+        (
+            *("chart", "diagram", "floor plan", "map", "equation", "poster", "book cover", "product label"),
+            *("greeting card", "meme", "comic strip", "whiteboard", "blackboard", "sticky note"),
+        ),
+        Writing.FIGURE,
+    ),
+    **dict.fromkeys(
+        (
+            *(
+                "screenshot",
+                "document",
+                "handwritten note",
+                "menu",
+                "ticket",
+                "boarding pass",
+                "business card",
+            ),
+            *("identity card", "passport", "invitation", "spreadsheet", "presentation slide", "newspaper"),
+        ),
+        Writing.PAGE,
+    ),
 }
-_SIGNS = {"sign", "billboard", "gravestone", "license plate"}
 _SCREENSHOT = re.compile(
     r"screen ?shot|bildschirmfoto|capture d.écran|スクリーンショット|截屏|截图", re.IGNORECASE
 )
 
-_loading = threading.Lock()
+_turn = threading.Lock()
 
 
-def pixels_worth_reading(tags: Iterable[Tag], name: str) -> int:
-    """The size at which to read a picture with these tags and this file name, or 0."""
+def expected_writing(tags: Iterable[Tag], name: str) -> Writing:
+    """From a picture's tags and the name of its file."""
     if _SCREENSHOT.search(name):
-        return PAGE_PIXELS
-    return max((_pixels_for(tag.word) for tag in tags if tag.score >= SHOWN), default=0)
+        return Writing.PAGE
+    return max((_writing_of(tag.word) for tag in tags if tag.score >= SHOWN), default=Writing.NONE)
+
+
+def has_text(thumbnail: bytes) -> bool:
+    """Whether it has a few lines, or one that is legible. That takes a twentieth of the time of reading."""
+    from PIL import Image
+
+    image = Image.open(BytesIO(thumbnail)).convert("RGB")
+    boxes = getattr(_run(image, recognise=False), "boxes", None)
+    return boxes is not None and (len(boxes) > 2 or bool(_lines(image)))
 
 
 def read_text(
-    source: Path | BinaryIO, size: tuple[int, int], pixels: int, turn: int | None = None
+    source: Path | BinaryIO, size: tuple[int, int], writing: Writing, turn: int | None = None
 ) -> tuple[str, ...]:
-    """The lines of a picture of this size, read from about so many pixels. Raises UnreadablePicture."""
-    import numpy as np
-
+    """The lines of a picture of this size, top to bottom. Raises UnreadablePicture."""
     from annotator.pictures.decode import read_picture
 
+    pixels = SIGN_PIXELS if writing == Writing.SIGN else PAGE_PIXELS
     side = max(1, round((pixels * min(size) / max(size)) ** 0.5))
     image = read_picture(source, side, turn).image
     scale = side / min(image.size)
     image.thumbnail((max(1, round(scale * image.width)), max(1, round(scale * image.height))))
-    with _loading:
-        engine = _engine()
-    # RapidOCR takes an array as OpenCV has it: blue, green, red.
-    found = engine(np.ascontiguousarray(np.asarray(image)[..., ::-1]))
-    lines = (" ".join(line.split()) for line in getattr(found, "txts", None) or ())
-    return tuple(line for line in lines if line.isprintable() and sum(map(str.isalnum, line)) > 1)[
-        :MOST_LINES
-    ]
+    return _lines(image)[:MOST_LINES]
+
+
+def _lines(image: "Image") -> tuple[str, ...]:
+    lines = (" ".join(line.split()) for line in getattr(_run(image, recognise=True), "txts", None) or ())
+    return tuple(line for line in lines if line.isprintable() and sum(map(str.isalnum, line)) > 1)
+
+
+def _run(image: "Image", recognise: bool) -> object:
+    import numpy as np
+
+    # RapidOCR keeps a call's options in the engine, and takes an array as OpenCV has it: blue, green, red.
+    with _turn:
+        return _engine()(np.ascontiguousarray(np.asarray(image)[..., ::-1]), use_rec=recognise)
 
 
 @lru_cache(maxsize=2**14)
-def _pixels_for(word: str) -> int:
+def _writing_of(word: str) -> Writing:
     vocabulary = built_in_vocabulary()
-    listed = vocabulary.find(word)
-    kinds = {listed, *vocabulary.broader(listed)} if listed else set()
-    return PAGE_PIXELS if kinds & _PAGES else SIGN_PIXELS if kinds & _SIGNS else 0
+    listed = vocabulary.find(word) or ""
+    return max(_KINDS.get(kind, Writing.NONE) for kind in (listed, *vocabulary.broader(listed)))
 
 
 @cache
 def _engine() -> "RapidOCR":
-    """Its models are in its wheel. One thread, like every job that nobody waits for."""
-    from rapidocr import RapidOCR
+    """Given the paths of the models in its wheel, it never downloads. One thread, as nobody waits for it."""
+    import rapidocr
 
+    models = Path(rapidocr.__file__).with_name("models")
     longest = 8_000
-    return RapidOCR(
+    return rapidocr.RapidOCR(
         params={
             "Global.log_level": "error",
             "Global.text_score": LEAST_SURE,
             # Pictures come upright, and at the size at which they are to be read.
             "Global.use_cls": False,
             "Global.max_side_len": longest,
+            "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+            "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
             "Det.limit_type": "max",
             "Det.limit_side_len": longest,
             "EngineConfig.onnxruntime.intra_op_num_threads": 1,

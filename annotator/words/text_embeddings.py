@@ -134,9 +134,9 @@ class TextEmbeddings:
         """(regions, directions): how much better than the average scene each fits each region."""
         return (directions @ scaled.T - self._average_scene @ scaled.T).T
 
-    def blank_signals(self, features: Floats) -> dict[str, Floats]:
-        """The evidence that each picture is not blank, as (pictures,) arrays."""
-        scene_fits, mean, spread = self.scene_fits(features)
+    def blank_signals(self, features: Floats, fits: tuple[Floats, ...] | None = None) -> dict[str, Floats]:
+        """The evidence that each picture is not blank, as (pictures,) arrays. `fits` are its `scene_fits`."""
+        scene_fits, mean, spread = fits or self.scene_fits(features)
         return {
             "best scene": scene_fits.max(axis=1),
             "best blank": ((features @ self.blanks.T - mean) / spread).max(axis=1),

@@ -51,11 +51,14 @@ class Runner(ABC):
         """Release what the runner holds, and close the back ends."""
 
     def drain(self, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
-        """Wait until no job up to this priority is left."""
+        """Wait until no job up to this priority is left. Workers read text in their own time."""
+        awaited = (
+            up_to if self.is_local or up_to > Priority.ANY else min(up_to, jobs.just_before(Priority.OCR))
+        )
 
         def none_left() -> bool:
             with self._backends.catalog.reading() as connection:
-                return not jobs.any_left(connection, up_to)
+                return not jobs.any_left(connection, awaited)
 
         def none_to_come() -> bool:
             # In this order: another worker's last batch may be what makes a training due.

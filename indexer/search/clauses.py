@@ -7,6 +7,54 @@ from indexer.records import TermKind
 from indexer.search.query import NOTHING, Query
 from indexer.search.syntax import Token
 
+_GRAMMAR = {
+    *(
+        "about",
+        "above",
+        "across",
+        "after",
+        "against",
+        "along",
+        "another",
+        "around",
+        "as",
+        "be",
+        "behind",
+        "being",
+    ),
+    *(
+        "below",
+        "beside",
+        "between",
+        "but",
+        "down",
+        "each",
+        "has",
+        "have",
+        "he",
+        "her",
+        "his",
+        "inside",
+        "into",
+    ),
+    *("it", "its", "my", "off", "one", "onto", "other", "our", "out", "over", "she", "some", "that", "their"),
+    *(
+        "them",
+        "there",
+        "they",
+        "this",
+        "three",
+        "through",
+        "together",
+        "toward",
+        "towards",
+        "two",
+        "under",
+        "up",
+    ),
+    *("very", "was", "were", "which", "while", "who"),
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Word:
@@ -35,6 +83,11 @@ class Phrase:
     """The pictures that have all its words."""
     is_guessed: bool
     """Whether the encoder is asked for further matches, and not only for the closest pictures."""
+
+    @property
+    def content(self) -> list[Word]:
+        """The words that a picture could show."""
+        return [word for word in self.words if word.text.lower() not in _GRAMMAR] or list(self.words)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,19 @@ from pathlib import PurePath
 
 import sqlalchemy as sa
 
+from annotator.arrays import Ints
 from indexer.attributes import as_text
-from indexer.catalog import files, printed, roots
+from indexer.catalog import files, printed, roots, schema
 from indexer.catalog.arrangement import Arrangement, arrangement
+from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
+from indexer.catalog.rows import select_in
+from indexer.catalog.versions import ModelVersion
+from indexer.models.versions import Models
 from indexer.search.documents import Deletion, Document
 from indexer.search.themes import indexed_themes
+
+_HASHES = sa.select(schema.pictures.c.id, schema.pictures.c.content_hash)
 
 
 def changes_of(connection: sa.Connection, entries: Sequence[Entry]) -> list[Document | Deletion]:
@@ -25,6 +32,17 @@ def changes_of(connection: sa.Connection, entries: Sequence[Entry]) -> list[Docu
         else Deletion(entry.id, entry.revision)
         for entry in entries
     ]
+
+
+def regions_of(
+    catalog: Catalog, models: Models, version: ModelVersion, ids: Sequence[str]
+) -> dict[str, Ints]:
+    with catalog.reading() as connection:
+        hashes = {
+            row.id: row.content_hash for row in select_in(connection, _HASHES, schema.pictures.c.id, ids)
+        }
+    found = models.regions(version, set(hashes.values()))
+    return {id: found[content_hash] for id, content_hash in hashes.items() if content_hash in found}
 
 
 def _document(

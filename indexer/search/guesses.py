@@ -1,24 +1,36 @@
 """Looks for phrases and example pictures among the pictures' features."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotator.annotation import SEARCHABLE
 from annotator.arrays import Flags, Floats, Ints
 from indexer.search.clauses import Phrase
-from indexer.search.documents import score_points
+from indexer.search.documents import SHOWN_BONUS, score_points
 from indexer.search.index import Index
 from indexer.search.query import EVERYTHING, NOTHING, Pictures, Query
 from indexer.vectors.nearest import Neighbour, Vectors
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
+    from annotator.words.phrases import EncodedPhrase, Signals
+
+Regions = Callable[[Sequence[str]], Mapping[str, Ints]]
+"""Gives the regions of those pictures that have any, by ID."""
 
 MOST_GUESSES = 1_000
 """The most pictures that a phrase or an example picture finds."""
+
+LOOKED_AT_TWICE = 80
+"""A phrase's best pictures, whose regions are read."""
+WITNESSES = 100
+"""The nearest pictures to a phrase in the whole library, which tell whether it is there at all."""
+POINTS_A_UNIT = 25
+
+_LATIN = re.compile("[A-Za-z]")
 
 LEAST_CLOSENESS = 0.4
 """How much closer to an example than the average picture is a hit must be."""
@@ -32,23 +44,27 @@ class Ranking:
 
 
 class Guesses:
-    def __init__(self, index: Index, vectors: Vectors, encoder: Callable[[], "Encoder"]) -> None:
-        self._index, self._vectors, self._encoder = index, vectors, encoder
+    """For one request, within which the same thing is never looked for twice."""
+
+    def __init__(
+        self, index: Index, vectors: Vectors, encoder: Callable[[], "Encoder"], regions: Regions
+    ) -> None:
+        self._index, self._vectors, self._encoder, self._regions = index, vectors, encoder, regions
+        self._shown: list[tuple[Phrase, Query, Ranking]] = []
 
     def can_read(self, phrase: Phrase) -> bool:
-        return bool(self._vectors.source.position()) and self._encoder().reads_text
+        if not self._vectors.source.position() or not (encoder := self._encoder()).reads_text:
+            return False
+        return encoder.multilingual or _LATIN.search(phrase.text) is not None
 
     def showing(self, phrase: Phrase, among: Query) -> Ranking:
-        if not self.can_read(phrase):
-            return Ranking()
-        from annotator.words.phrases import phrase_probabilities, phrase_vector
-
-        nearest = self._nearest(phrase_vector(self._encoder(), phrase.text), among)
-        if not nearest:
-            return Ranking()
-        features = np.array([picture.features for picture in nearest], np.float32)
-        scores = phrase_probabilities(self._encoder(), phrase.text, features)
-        return _ranking(nearest, np.array(list(map(score_points, scores.tolist()))), scores >= SEARCHABLE)
+        for other, others, ranking in self._shown:
+            if other is phrase and others == among:
+                return ranking
+        self._shown.append(
+            (phrase, among, self._showing(phrase, among) if self.can_read(phrase) else Ranking())
+        )
+        return self._shown[-1][-1]
 
     def like_picture(self, id: str, among: Query) -> Ranking:
         features = self._vectors.source.features([id])
@@ -58,6 +74,35 @@ class Guesses:
         nearest = self._nearest(features, among)
         closeness = self._vectors.closeness(features, np.array([picture.likeness for picture in nearest]))
         return _ranking(nearest, 1 + np.rint(closeness * (score_points(1) - 1)), closeness >= LEAST_CLOSENESS)
+
+    def _showing(self, phrase: Phrase, among: Query) -> Ranking:
+        from annotator.words.phrases import encode_phrase
+
+        encoded = encode_phrase(self._encoder(), phrase.text, tuple(word.text for word in phrase.content))
+        if not (nearest := self._nearest(encoded.direction, among)):
+            return Ranking()
+        signals = self._signals(encoded, phrase, nearest)
+        # The bar comes from the whole library, so that narrowing a search only takes pictures away.
+        witnesses = self._signals(encoded, phrase, self._vectors.nearest(encoded.direction, WITNESSES))
+        bar = encoded.bar(witnesses, self._vectors.source.position())
+        order = encoded.order(signals)
+        best = np.argsort(-order)[:LOOKED_AT_TWICE]
+        ids, features = [nearest[row].id for row in best], np.array([nearest[row].features for row in best])
+        order[best] += encoded.second_look(features, list(map(self._regions(ids).get, ids)))
+        points = np.maximum(1, score_points(1) - 1 - np.rint(POINTS_A_UNIT * (order.max() - order)))
+        return _ranking(
+            nearest, points, np.zeros(len(order), bool) if bar is None else encoded.matches(signals, bar)
+        )
+
+    def _signals(self, encoded: "EncodedPhrase", phrase: Phrase, pictures: Sequence[Neighbour]) -> "Signals":
+        names = list({tag for word in phrase.content for tag in word.tags})
+        ids = [picture.id for picture in pictures]
+        points = self._index.word_points(ids, names) if names else np.zeros((len(ids), 0))
+        spellings = ([names.index(tag) for tag in word.tags] for word in phrase.content)
+        tags = np.stack([points[:, columns].max(axis=1, initial=0) for columns in spellings], axis=1)
+        features = np.array([picture.features for picture in pictures], np.float32)
+        is_listed = np.array([word.is_listed for word in phrase.content])
+        return encoded.signals(features, tags % SHOWN_BONUS / 100, is_listed)
 
     def _nearest(self, features: Floats, among: Query) -> list[Neighbour]:
         positions = None if among == EVERYTHING else self._index.positions(among)

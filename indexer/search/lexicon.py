@@ -62,10 +62,3 @@ class Lexicon:
             word: "\n".join(f" {unaccented(name)}" for name in (word, *self._identity.synonyms(word)))
             for word in self.tagged
         }
-
-
-def is_english(word: str) -> bool:
-    """Whether a dictionary has it in lower case. The first call takes a seventh of a second."""
-    from lemminflect import getAllLemmas
-
-    return bool(getAllLemmas(word.lower()))

@@ -7,10 +7,11 @@ import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from annotator.words.dictionary import is_english
 from indexer.search.clauses import Clause, Phrase, Word
 from indexer.search.dates import LONGEST_DATE, dates_in_words, month_of_any_year
 from indexer.search.documents import Field, score_points
-from indexer.search.lexicon import Lexicon, is_english
+from indexer.search.lexicon import Lexicon
 from indexer.search.query import NOTHING, Blend, Flat, Has, Not, Query, Scored, all_of, any_of, holding
 from indexer.search.syntax import Token
 from indexer.search.terms import WRITTEN, Source

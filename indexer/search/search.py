@@ -17,7 +17,7 @@ from indexer.catalog.rows import batched
 from indexer.records import Count, Sort
 from indexer.search.clauses import Parsed
 from indexer.search.documents import Field
-from indexer.search.guesses import Guesses
+from indexer.search.guesses import Guesses, Regions
 from indexer.search.index import Index
 from indexer.search.lexicon import Lexicon
 from indexer.search.parser import parse
@@ -51,12 +51,13 @@ class Search:
         encoder: Callable[[], "Encoder"],
         synced: Callable[[], int] | None = None,
         theme: Callable[[str], Query] = in_theme,
+        regions: Regions = lambda ids: {},
     ) -> None:
         self._index = index
         self._vectors = vectors
         self._words = words
         self._identity = identity
-        self._guesses = partial(Guesses, index, vectors, encoder)
+        self._guesses = partial(Guesses, index, vectors, encoder, regions)
         self._synced = synced or count().__next__
         self._theme = theme
         self._latest: tuple[int, Lexicon | None] = 0, None

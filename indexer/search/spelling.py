@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
+from annotator.words.dictionary import is_english
 from annotator.words.matching import unaccented
 from indexer.search.clauses import Parsed, Phrase, Word
-from indexer.search.lexicon import Lexicon, is_english
+from indexer.search.lexicon import Lexicon
 from indexer.search.query import Query
 
 SHORTEST = 4

@@ -14,7 +14,7 @@ from indexer.catalog.versions import ModelVersion
 from indexer.latest import Latest
 from indexer.models.versions import Models
 from indexer.search.documents import Deletion, Document
-from indexer.search.entries import changes_of
+from indexer.search.entries import changes_of, regions_of
 from indexer.search.index import Index, MissingIndex, Refused
 from indexer.search.themes import theme_query
 from indexer.servers import needing_extra
@@ -66,6 +66,7 @@ class SyncedIndex:
                 identity=identity,
                 encoder=lambda: self._models.encoder(version.encoder),
                 synced=self.position,
+                regions=lambda ids: regions_of(self._catalog, self._models, version, ids),
                 theme=partial(theme_query, self._catalog),
             )
 

@@ -59,7 +59,7 @@ class TinyEncoder:
 class TextEncoder(TinyEncoder):
     """The encoder `tiny-text`. It reads a word as the colours that `photo` gives the subject of that name.
 
-    So untrained, `photo("dog", shot)` is tagged dog, and found by "a dog running". A subject is one word in
+    So untrained, `photo("dog", shot)` is tagged dog, and found by "a sleepy dog". A subject is one word in
     lower case. Features of texts are cached on disk by the encoder's revision: change it with them.
     """
 

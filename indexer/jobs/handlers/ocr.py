@@ -6,12 +6,12 @@ from pathlib import PurePath
 import sqlalchemy as sa
 
 from annotator.errors import UnreadablePicture
-from annotator.ocr import pixels_worth_reading, read_text
+from annotator.ocr import Writing, expected_writing, has_text, read_text
 from indexer.catalog import jobs, pictures, printed
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
-from indexer.ingest.pixels import original_source
+from indexer.ingest.pixels import original_source, stored_thumbnail
 from indexer.store.keys import is_borrowed
 from indexer.store.local import Store
 
@@ -20,7 +20,7 @@ _BLOCK = 1024
 
 
 def queue_ocr(connection: sa.Connection, entries: Iterable[Entry]) -> None:
-    if worthy := [entry for entry in entries if _pixels(entry)]:
+    if worthy := [entry for entry in entries if _writing(entry)]:
         known = printed.load(connection, worthy)
         jobs.enqueue(connection, Kind.OCR, (e.number for e in worthy if e.number not in known), Priority.OCR)
 
@@ -36,11 +36,13 @@ def ocr(catalog: Catalog, store: Store, number: int) -> None:
     """A picture whose file is away is left unread, and is queued again when it is next tagged."""
     with catalog.reading() as connection:
         entry = pictures.load(connection, [number]).get(number)
-    if entry is None or not (pixels := _pixels(entry)):
+    if entry is None or not (writing := _writing(entry)):
         return
     try:
-        with original_source(catalog, store, entry) as source:
-            lines = read_text(source, (entry.width or 1, entry.height or 1), pixels, entry.facts.turn)
+        lines: tuple[str, ...] = ()
+        if writing == Writing.PAGE or has_text(stored_thumbnail(catalog, store, entry)):
+            with original_source(catalog, store, entry) as source:
+                lines = read_text(source, (entry.width or 1, entry.height or 1), writing, entry.facts.turn)
     except UnreadablePicture:
         return
     with catalog.writing() as connection:
@@ -51,8 +53,8 @@ def ocr(catalog: Catalog, store: Store, number: int) -> None:
             pictures.edit(connection, [number] if lines else [])
 
 
-def _pixels(entry: Entry) -> int:
+def _writing(entry: Entry) -> Writing:
     """Of the pictures that `enrich` fetched, only thumbnails are kept."""
     if not entry.searchable or is_borrowed(entry.upload):
-        return 0
-    return pixels_worth_reading(entry.tags, PurePath(entry.path).name)
+        return Writing.NONE
+    return expected_writing(entry.tags, PurePath(entry.path).name)

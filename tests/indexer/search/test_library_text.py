@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.ExifTags import GPS, IFD
 
 from annotator.annotation import Tag
-from annotator.ocr import PAGE_PIXELS, SIGN_PIXELS, pixels_worth_reading
+from annotator.ocr import Writing, expected_writing
 from tests.indexer import tiny
 from themetag import Library
 
@@ -70,7 +70,9 @@ def test_text_is_read_where_tags_or_the_name_say_so_and_goes_with_the_picture(li
     receipt = page(tmp_path / "photos/a.jpg", "Plumber invoice 88213", ["receipts"])
     page(tmp_path / "photos/Screenshot 1.jpg", "Gate B22 Lisbon")
     page(tmp_path / "photos/c.jpg", "Plumber on holiday", ["dog"], "#48c")
+    page(tmp_path / "photos/d.jpg", "Baker Street", ["street sign"], "#fc0")
     library.add(tmp_path / "photos")
+    assert tiny.names(library.search("baker street")) == ["d.jpg"]
     for query in ("plumber", "88213", 'text:"plumber invoice"'):
         assert tiny.names(library.search(query)) == ["a.jpg"]
     assert tiny.names(library.search("lisbon")) == ["Screenshot 1.jpg"]
@@ -83,8 +85,13 @@ def test_text_is_read_where_tags_or_the_name_say_so_and_goes_with_the_picture(li
 
 
 @pytest.mark.parametrize(
-    ("word", "score", "pixels"),
-    [("bar chart", 0.6, PAGE_PIXELS), ("road sign", 0.6, SIGN_PIXELS), ("receipt", 0.3, 0), ("dog", 1, 0)],
+    ("word", "score", "writing"),
+    [
+        ("bar chart", 0.6, Writing.FIGURE),
+        ("road sign", 0.6, Writing.SIGN),
+        ("receipt", 0.3, Writing.NONE),
+        ("dog", 1, Writing.NONE),
+    ],
 )
-def test_only_a_shown_tag_of_something_written_is_worth_reading(word, score, pixels):
-    assert pixels_worth_reading([Tag(word, score)], "a.jpg") == pixels
+def test_only_a_shown_tag_of_something_written_is_worth_reading(word, score, writing):
+    assert expected_writing([Tag(word, score)], "a.jpg") == writing

@@ -4,11 +4,15 @@ import csv
 from datetime import datetime
 
 import numpy as np
+import pytest
 
 from annotator.encoders import load_encoder
 from annotator.words.identity import WordIdentity
 from indexer.search.documents import Document
 from indexer.search.search import Search
+from tests.indexer import tiny
+
+TEXT_ENCODER = tiny.TextEncoder("tiny-text")
 
 
 def test_phrase_finds_its_pictures_and_an_absent_thing_finds_none(data, index, vectors, catalog):
@@ -26,4 +30,51 @@ def test_phrase_finds_its_pictures_and_an_absent_thing_finds_none(data, index, v
     hits = search.find("tiger in the water", limit=10).hits
     assert len(hits) == 10
     assert sum("tiger" in keywords[hit.id] for hit in hits) >= 9
-    assert search.find("laptop keyboard").total == 0
+    for absent in ("laptop keyboard", "a dentist chair", "xqzzy", "东京"):
+        assert search.find(absent).total == 0
+    assert len(search.find("a dentist chair", limit=5, closest=True).hits) == 5
+
+
+@pytest.fixture
+def search(index, vectors):
+    """With the encoder `tiny-text`, over the built-in words."""
+    return Search(index, vectors, (), WordIdentity(), lambda: TEXT_ENCODER)
+
+
+@pytest.fixture
+def shoot(add):
+    def shoot(id, subject, words=(), **fields):
+        add(id, words, features=TEXT_ENCODER.encode([tiny.photo(subject, sum(id.encode()))])[0], **fields)
+
+    for n, subject in enumerate(["dog", "cat", "pizza"] * 3):
+        shoot(f"{subject}{n}", subject, {subject: 0.9})
+    return shoot
+
+
+def test_text_on_one_picture_only_adds_a_hit(shoot, found):
+    dogs = found("a black dog")
+    assert sorted(dogs) == ["dog0", "dog3", "dog6"] == sorted(found("my sleepy dog"))
+    shoot("dress", "pizza", ["black", "dress"], captions=("her old black dress",))
+    assert found("a black dog") == dogs
+    shoot("said", "pizza", captions=("The dog is black",))
+    shoot("rejected", "dog", removed=("dog",))
+    assert found("a black dog") == ["said", *dogs]
+
+
+def test_name_must_hold_but_a_town_that_is_also_a_word_need_not(shoot, found):
+    shoot("hers", "dog", ["Anna", "dog"], keywords=("Anna",), places=("Nice",))
+    shoot("her cat", "cat", ["Anna"], keywords=("Anna",))
+    assert found("Anna sleepy dog") == found("anna sleepy dog") == found("Nice sleepy dog") == ["hers"]
+    assert len(found("a nice dog")) == 4
+
+
+def test_closest_pictures_follow_the_matches_and_keep_to_the_facts(shoot, search):
+    shoot("old", "dog", taken=datetime(1999, 1, 1))
+    shoot("untagged", "dog")
+    pages = [search.find("dog 2024", limit=3, closest=True)]
+    while pages[-1].next:
+        pages.append(search.find("dog 2024", limit=3, cursor=pages[-1].next, closest=True))
+    hits = [hit for page in pages for hit in page.hits]
+    assert {page.total for page in pages} == {3}
+    assert [hit.close for hit in hits] == [False] * 3 + [True] * 7
+    assert hits[3].id == "untagged" and "old" not in {hit.id for hit in hits}

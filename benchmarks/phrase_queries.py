@@ -1,0 +1,136 @@
+"""Libraries of public pictures, each with queries whose right answers are known."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from annotator.arrays import Flags
+from annotator.examples import Example
+from annotator.labels.english import FUNCTION_WORDS
+from annotator.words.matching import fold
+from benchmarks import datasets
+
+PICTURES = 1_000
+PHRASES = 150
+SENTENCES = 300
+FEWEST_RIGHT = 6
+
+ELSEWHERE = """giraffe, zebra, elephant, penguin, submarine, sushi, microscope, volcano, laptop keyboard,
+tractor, red tractor, bowl of soup, stained glass window, chess board, grand piano, hot air balloon,
+wedding cake, lighthouse at night, steam locomotive, coral reef, sewing machine, stack of pancakes, kangaroo,
+koala in a tree, windmill, cactus, igloo, space shuttle, operating room, typewriter, flamingo, crocodile,
+pile of coins, circuit board, egyptian pyramid, jellyfish, combine harvester, bar chart, old map,
+pocket watch, violinist, polar bear on ice, spider web, lightning storm, butterfly on a flower, bathroom sink,
+toaster oven, ambulance, cargo ship, wine cellar, bookshelf, sleeping lion, green frog, yellow bulldozer,
+man playing a harp, woman riding a camel, child holding a snake, cat on a keyboard, dog wearing a wig,
+astronaut on the moon"""
+"""Model-labelled things that few everyday photos show, for reporting. A library may still name some."""
+
+ELSEWHERE_FOR_FITTING = """unicorn, dragon, hovercraft, catapult, chainsaw, abacus, stethoscope, walrus,
+armadillo, chandelier, gramophone, escalator, glacier, tornado, guillotine, test tube, oil rig, totem pole,
+roman aqueduct, medieval armour, purple octopus, rusty anchor, broken printer, golden crown, plate of oysters,
+jar of honey, bag of marbles, box of crayons, nuclear power plant, dentist chair, assembly line, coal mine,
+shark under water, owl on a branch, tiger in the water, gorilla eating a banana, peacock on a lawn,
+rhino in the savanna, bee on a sunflower, snail on a leaf, parrot in a cage, whale jumping, wolf howling,
+man milking a cow, woman playing a cello, boy holding a lobster, girl riding an ostrich, dog driving a car,
+chef making noodles, monk ringing a bell, soldier in a tank, people fencing, scientist in a laboratory,
+blue teapot, wooden abacus, frozen waterfall, burning house, empty prison cell, northern lights over a lake,
+a diver photographs a shipwreck on the sea floor, two astronauts repair a satellite in orbit,
+a herd of camels crosses the desert at dawn, a surgeon in a green gown holds a scalpel,
+an old woman is weaving a carpet on a loom, a helicopter drops water on a forest fire,
+a panda is eating bamboo in a zoo, xqzv, asdfgh, qwrtp zxcv, blorptang, fjdksl, wqe rtz, nhyujm, plokij"""
+
+
+@dataclass(frozen=True)
+class Collection:
+    pictures: list[Example]
+    phrases: dict[str, Flags]
+    """Which pictures are right for each."""
+    sentences: dict[str, Flags]
+    absent: list[str]
+    captions: list[list[str]]
+    words: dict[str, Flags]
+    """Single words that two pictures or more have."""
+
+
+def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
+    """Phrases are runs of two to five words from the captions. A photo is right if one of its captions has
+    all their content words. Sentences are whole captions."""
+    pictures = datasets.examples_with_regions("flickr8k", split, encoder)[part * PICTURES :][:PICTURES]
+    written: dict[str, list[str]] = {}
+    with (datasets.data_folder() / "flickr8k" / f"{split}_captions.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            written.setdefault(row["path"], []).append(" ".join(re.findall(r"[\w'-]+", row["caption"])))
+    captions = [written[picture.key] for picture in pictures]
+    bags = [[_content(caption) for caption in some] for some in captions]
+    runs = Counter(run for some in captions for run in {run for caption in some for run in _runs(caption)})
+    random = np.random.default_rng(part)
+    common = random.permutation(sorted(run for run, count in runs.items() if count >= FEWEST_RIGHT)).tolist()
+
+    def right(phrase: str) -> Flags:
+        wanted = _content(phrase)
+        return np.array([any(wanted <= bag for bag in some) for some in bags])
+
+    used = Counter(word for some in captions for word in set(" ".join(some).lower().split()))
+    words = sorted(word for word, count in used.items() if count >= 3 and _content(word))
+    rows = random.permutation(len(pictures))[:SENTENCES]
+    return Collection(
+        pictures,
+        {phrase: right(phrase) for phrase in common[:PHRASES]},
+        {captions[row][random.integers(5)]: np.arange(len(pictures)) == row for row in rows},
+        _absent([set().union(*some) for some in bags], split),
+        captions,
+        {word: right(word) for word in random.permutation(words)[:PHRASES].tolist()},
+    )
+
+
+def coco(split: str, part: int = 0, encoder: str = "clip") -> Collection:
+    """Phrases name two objects, and sentences all of a photo's four or more. Pictures with one of ten kinds
+    of object are taken out, so that those kinds are absent although their surroundings are not."""
+    pictures = datasets.examples_with_regions("coco", split, encoder)[part * PICTURES :][:PICTURES]
+    random = np.random.default_rng(part)
+    counts = Counter(word for picture in pictures for word in picture.words)
+    gone = random.choice(sorted(word for word in counts if counts[word] < 40), 10, replace=False).tolist()
+    pictures = [picture for picture in pictures if not set(gone) & set(picture.words)]
+    pairs = Counter(pair for picture in pictures for pair in combinations(sorted(picture.words), 2))
+    common = random.permutation(sorted(pair for pair, count in pairs.items() if count >= FEWEST_RIGHT))
+
+    def right(words: list[str]) -> Flags:
+        return np.array([set(words) <= set(picture.words) for picture in pictures])
+
+    joints = (" and ", " with a ", " next to a ", " ")
+    full = [list(picture.words) for picture in pictures if len(picture.words) >= 4][:SENTENCES]
+    return Collection(
+        pictures,
+        {joints[n % 4].join(pair): right(pair) for n, pair in enumerate(common[:PHRASES].tolist())},
+        {f"a photo with {', '.join(words[:-1])} and {words[-1]}": right(words) for words in full},
+        [
+            *gone,
+            *(f"large {word}" for word in gone),
+            *_absent([_content(" ".join(p.words)) for p in pictures], split),
+        ],
+        [[f"A {' and a '.join(picture.words)} seen on our trip"] for picture in pictures],
+        {word: right([word]) for word in counts if word not in gone},
+    )
+
+
+def _content(text: str) -> set[str]:
+    return {fold(word) for word in text.lower().split() if word not in FUNCTION_WORDS}
+
+
+def _runs(caption: str) -> list[str]:
+    words = caption.lower().split()
+    runs = (words[start : start + size] for size in range(2, 6) for start in range(len(words) - size + 1))
+    return [" ".join(run) for run in runs if run[0] not in FUNCTION_WORDS and run[-1] not in FUNCTION_WORDS]
+
+
+def _absent(bags: list[set[str]], split: str) -> list[str]:
+    things = [
+        " ".join(thing.split())
+        for thing in (ELSEWHERE_FOR_FITTING if split == "train" else ELSEWHERE).split(",")
+    ]
+    return [thing for thing in things if not any(_content(thing) <= bag for bag in bags)]

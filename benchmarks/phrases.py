@@ -1,0 +1,117 @@
+"""Phrases, sentences and absent things in an untagged library, beside plain cosine; and the cost of OCR.
+
+python -m benchmarks.phrases [flickr8k] [coco] [--keep DIR]
+"""
+
+import argparse
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import numpy as np
+
+from annotator.encoders import load_encoder
+from benchmarks import phrase_queries
+from benchmarks.datasets import data_folder, heading, row
+from benchmarks.phrase_queries import Collection
+from indexer.catalog.jobs import Kind
+from indexer.jobs.handlers.registry import HANDLERS
+from themetag import Library
+
+COLLECTIONS = {"flickr8k": phrase_queries.flickr, "coco": phrase_queries.coco}
+CAPTIONED = 50
+DISCOUNTS = 1 / np.log2(np.arange(2, 22))
+
+SIDECAR = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:description><rdf:Alt>
+<rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt></dc:description></rdf:Description></rdf:RDF></x:xmpmeta>"""
+
+
+def copied(dataset: str, collection: Collection, folder: Path, count: int | None = None) -> list[Path]:
+    folder.mkdir(parents=True)
+    sources = [data_folder() / dataset / picture.key for picture in collection.pictures[:count]]
+    return [Path(shutil.copy2(source, folder)) for source in sources]
+
+
+def build(dataset: str, folder: Path) -> None:
+    """Prints the share of the import's CPU time that went to OCR."""
+    copied(dataset, COLLECTIONS[dataset]("dev"), folder / "a")
+    read, seconds = HANDLERS[Kind.OCR], []
+
+    def timed(*arguments: object) -> None:
+        start = time.process_time()
+        read(*arguments)
+        seconds.append(time.process_time() - start)
+
+    HANDLERS[Kind.OCR], start = timed, time.process_time()
+    with Library(folder / "untagged") as library:
+        library.add(folder / "a")
+    HANDLERS[Kind.OCR], whole = read, time.process_time() - start
+    print(f"{dataset}: OCR of {len(seconds)} pictures took {sum(seconds):.1f} of {whole:.1f} CPU seconds.")
+
+    others = COLLECTIONS[dataset]("train")
+    for path, captions in zip(
+        copied(dataset, others, folder / "b", CAPTIONED), others.captions, strict=False
+    ):
+        path.with_suffix(".xmp").write_text(SIDECAR.format(escape(captions[0])), "utf-8")
+    shutil.copytree(folder / "untagged", folder / "captioned")
+    with Library(folder / "captioned") as library:
+        library.add(folder / "b")
+
+
+def report(name: str, collection: Collection, found: Callable[[str], list[int]]) -> None:
+    def ndcg(text: str) -> float:
+        right = collection.phrases[text]
+        gains = right[found(text)[:20]]
+        return gains @ DISCOUNTS[: len(gains)] / DISCOUNTS[: right.sum()].sum()
+
+    row(
+        name,
+        float(np.mean(list(map(ndcg, collection.phrases)))),
+        float(np.mean([not found(text) for text in collection.phrases])),
+        float(np.mean([right[found(text)[:10]].any() for text, right in collection.sentences.items()])),
+        float(np.mean([not found(text) for text in collection.absent])),
+    )
+
+
+def measure(dataset: str, folder: Path) -> None:
+    collection, encoder = COLLECTIONS[dataset]("dev"), load_encoder()
+    features = np.array([picture.features for picture in collection.pictures], np.float32)
+    rows = {Path(picture.key).name: number for number, picture in enumerate(collection.pictures)}
+    sizes = len(rows), len(collection.phrases), len(collection.sentences), len(collection.absent)
+    title = "{}: {} photos, {} phrases, {} sentences, {} absent things".format(dataset, *sizes)
+    heading(title, "Phrases: nDCG@20", "With no match", "Sentences: R@10", "Absent: with no match")
+    report(
+        "Plain cosine",
+        collection,
+        cache(lambda text: np.argsort(-features @ encoder.encode_text([text])[0]).tolist()),
+    )
+    for name, title in {"untagged": "themetag", "captioned": f"With {CAPTIONED} captioned photos"}.items():
+        with Library(folder / name) as library:
+
+            def found(text: str, library: Library = library) -> list[int]:
+                names = (Path(hit.path).name for hit in library.search(text, 20 + CAPTIONED))
+                return [rows[name] for name in names if name in rows]
+
+            report(title, collection, cache(found))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("datasets", nargs="*", default=list(COLLECTIONS))
+    parser.add_argument("--keep", type=Path, help="build the libraries here, or use those already here")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for dataset in options.datasets:
+            folder = (options.keep or Path(scratch)) / dataset
+            if not folder.exists():
+                build(dataset, folder)
+            measure(dataset, folder)
+
+
+if __name__ == "__main__":
+    main()
