@@ -3,7 +3,8 @@
 import { address } from "./api.js";
 
 export const links = {
-  search: (query, example) => (query || example ? address("/search", { q: query || null, example }) : "/"),
+  search: (query, example, sort) =>
+    query || example || sort ? address("/search", { q: query || null, example, sort }) : "/",
   word: (word) => links.search(term(word)),
   picture: (id) => `/pictures/${encodeURIComponent(id)}`,
   theme: (id) => `/themes/${encodeURIComponent(id)}`,
@@ -17,12 +18,12 @@ export function term(value) {
   return isPlain ? value : `"${value.replaceAll('"', '""')}"`;
 }
 
-export function terms(query) {
-  return query.match(/-?(?:[^\s:"]+:)?"(?:[^"]|"")*"?|\S+/g) ?? [];
-}
-
-/** `{name, value}` for a term such as `folder:"Day 1"`, and null for any other. */
-export function asFilter(text) {
-  const [, name, quoted, bare] = text.match(/^([^\s:"-][^\s:"]*):(?:"(.*)"|(.+))$/) ?? [];
-  return name ? { name, value: bare ?? quoted.replaceAll('""', '"') } : null;
+/** A query whose hits are those of `query` that have a facet's value: exactly as many as the facet counted. */
+export function narrowed(query, text) {
+  if (!query && /^(theme|taken|folder):/.test(text)) return text;
+  const terms = query.match(/-?(?:[^\s:"“„]+:)?(?:"(?:[^"]|"")*"?|[“„][^“”]*[“”]?)|\S+/g) ?? [];
+  if (/^or$/i.test(terms.at(-1))) terms.pop();
+  const closed = (last) =>
+    last.replace(/^[^"“„]*"(?:[^"]|"")*$/, '$&"').replace(/^[^"“„]*[“„][^“”]*$/, "$&”");
+  return [...terms.map(closed), ...(terms.includes("|") ? [] : ["|"]), text].join(" ");
 }

@@ -4,84 +4,91 @@ import { activity } from "../activity.js";
 import { api } from "../api.js";
 import { fill, h, icon } from "../dom.js";
 import { Feed } from "../feed.js";
-import { counted, fileName, quoted } from "../format.js";
-import { asFilter, links, term, terms } from "../links.js";
+import { counted, quoted } from "../format.js";
+import { links } from "../links.js";
 import { dropZone } from "../parts/drop-zone.js";
 import { emptyState } from "../parts/empty.js";
 import { facetGroups } from "../parts/facets.js";
+import { stageText } from "../parts/panel.js";
+import { noMatches, readingChips, remarks, removableChip } from "../parts/reading.js";
 import { results } from "../parts/results.js";
 import { chooseExample, examples } from "../parts/search-box.js";
+import { go } from "../router.js";
+
+const ORDERS = { best: "Best first", newest: "Newest first", oldest: "Oldest first" };
+
+// They outlast a view, since each choice of a facet opens a new one.
+const unfolded = new Set();
+let areFacetsOpen = false;
 
 export async function searchPage({ parameters, signal }) {
   const query = parameters.get("q")?.trim() ?? "";
+  const sort = Object.hasOwn(ORDERS, parameters.get("sort")) ? parameters.get("sort") : null;
   const exampleName = parameters.get("example");
   const example = examples.get(exampleName);
   if (exampleName && !example) return { title: "Search", element: exampleIsGone(exampleName) };
 
-  const feed = new Feed(query, example, signal);
-  const labels = new Map();
-  const learnLabels = async () => (await api.themes()).forEach((theme) => labels.set(theme.id, theme.title));
-  const [page] = await Promise.all([feed.firstPage(), learnLabels()]);
-
-  const linkTo = (text) => links.search(text, exampleName);
-  const loose = terms(query).filter((text) => !asFilter(text));
   const isSearch = Boolean(query || example);
-  const title = loose.join(" ") || (isSearch ? "Search" : "Pictures");
+  const feed = new Feed(query, example, signal, { sort, closest: isSearch || null });
+  const titles = new Map([["none", "In no theme"]]);
+  const themeTitle = (id) => titles.get(id) ?? id;
+  const learnTitles = async () => (await api.themes()).forEach((theme) => titles.set(theme.id, theme.title));
+  const [page] = await Promise.all([feed.firstPage(), learnTitles()]);
+
+  const linkTo = (text) => links.search(text, exampleName, sort);
+  const loose = page.reading.filter(({ text, negated }) => !negated && !/^[^\s"]+:/.test(text));
+  const title = loose.map(({ label }) => label).join(" ") || (isSearch ? "Search" : "Pictures");
   const facets = h("aside.facets", { "aria-label": "Filters" });
   const count = h("p.muted", { "aria-live": "polite" });
-  const nothing = h("div");
-  const unfolded = new Set();
+  const notice = h("div");
   const toggle = h(
     "button.button.filters",
-    { "aria-expanded": "false", onclick: toggleFacets },
+    { onclick: () => showFacets(!areFacetsOpen) },
     icon("filter"),
     "Filters",
   );
+  const isOneWord = page.reading.length === 1 && loose[0]?.kind === "word" && !example;
   const chips = h(
     "div.chips",
     {},
     example && exampleChip(example, query, signal),
-    filterChips(query, labels, linkTo),
+    !isOneWord && readingChips(page.reading, themeTitle, linkTo),
   );
-  const heading = h("header.heading", {}, h("h1", {}, title), count, chips, toggle);
+  const order = h(
+    "select.order",
+    {
+      "aria-label": "Order",
+      onchange: () => go(links.search(query, exampleName, order.value === "best" ? null : order.value)),
+    },
+    Object.entries(ORDERS).map(([value, name]) => h("option", { value, selected: value === sort }, name)),
+  );
+  const heading = h("header.heading", {}, h("h1", {}, title), count, chips, isSearch && order, toggle);
   const { element: grid, view } = results(feed, page, { byMonth: !isSearch, described });
+  showFacets(areFacetsOpen);
 
-  function toggleFacets() {
-    toggle.ariaExpanded = String(facets.classList.toggle("open"));
+  function showFacets(isOpen) {
+    areFacetsOpen = facets.classList.toggle("open", isOpen);
+    toggle.ariaExpanded = String(isOpen);
   }
 
-  function described({ total, facets: found }) {
+  function described(first) {
     const { queued, pictures } = activity.status;
     count.textContent =
-      counted(total, "picture") + (queued ? ` · ${queued.toLocaleString()} more being tagged` : "");
+      counted(first.total, "picture") + (queued ? ` · ${queued.toLocaleString()} more being tagged` : "");
     if (!facets.matches(":hover, :focus-within"))
-      fill(facets, facetGroups(found, query, labels, linkTo, unfolded));
-    facets.hidden = toggle.hidden = !total;
-    heading.hidden = !total && !isSearch;
-    fill(nothing, !total && (isSearch && pictures ? noHits(query, loose, linkTo) : noPictures()));
+      fill(facets, facetGroups(first, query, themeTitle, linkTo, unfolded));
+    facets.hidden = toggle.hidden = order.hidden = !first.total;
+    heading.hidden = !first.total && !isSearch;
+    const nothing = () => (isSearch && pictures ? noMatches(first, themeTitle, linkTo) : noPictures());
+    fill(notice, remarks(first, linkTo), !first.total && nothing());
   }
 
   return {
     ...view,
     title,
-    element: h("div.search-page", {}, heading, facets, h("div.hits", {}, grid, nothing)),
-    // An example would be sent and encoded again at every change.
-    changed: () => example || learnLabels().then(view.changed),
+    element: h("div.search-page", {}, heading, facets, h("div.hits", {}, notice, grid)),
+    changed: () => learnTitles().then(view.changed),
   };
-}
-
-function filterChips(query, labels, linkTo) {
-  const all = terms(query);
-  return all.filter(asFilter).map((text) => {
-    const { name, value } = asFilter(text);
-    const shown = {
-      theme: () => [icon("themes"), value === "none" ? "In no theme" : (labels.get(value) ?? value)],
-      folder: () => [icon("folder"), fileName(value)],
-      like: () => [h("img", { src: api.thumbnail({ id: value }), alt: "" }), "Looks like this"],
-    };
-    const label = Object.hasOwn(shown, name) ? shown[name]() : `${name}: ${value}`;
-    return removableChip(linkTo(all.filter((other) => other !== text).join(" ")), label);
-  });
 }
 
 function exampleChip(file, query, signal) {
@@ -90,10 +97,6 @@ function exampleChip(file, query, signal) {
   // The server reads formats, such as RAW, that a browser does not.
   const picture = h("img", { src, alt: "", onerror: () => picture.remove() });
   return removableChip(links.search(query), [picture, `Looks like ${file.name}`]);
-}
-
-function removableChip(href, label) {
-  return h("a.chip.person", { href, title: "Remove this filter" }, label, icon("close"));
 }
 
 function exampleIsGone(name) {
@@ -107,15 +110,16 @@ function exampleIsGone(name) {
 }
 
 function noPictures() {
-  const { queued, method, failed, held_up: heldUp } = activity.status;
+  const { queued, method, failed, progress, held_up: heldUp } = activity.status;
   if (heldUp) {
     const why = h("a.button.primary", { href: "/status" }, "See why");
     return emptyState("warning", "Tagging is held up", "Nothing is lost: the pictures are waiting.", why);
   }
   if (queued) {
-    const text = method
-      ? "They appear here as they are tagged."
+    const first = progress?.length
+      ? stageText(progress[0])
       : "The first time, the model is downloaded and prepared. That takes a minute or two.";
+    const text = method ? "They appear here as they are tagged." : first;
     return emptyState("busy", `Reading ${counted(queued, "picture")}`, text);
   }
   const failures = failed ? " Not everything could be read: Status tells why." : "";
@@ -125,29 +129,4 @@ function noPictures() {
     ".",
     failures,
   ]);
-}
-
-function noHits(query, loose, linkTo) {
-  const all = terms(query).filter((text) => text !== "OR");
-  const shorter = all.length > 1 ? all.slice(0, 4) : [];
-  const without = (text) =>
-    h("a.button", { href: linkTo(all.filter((other) => other !== text).join(" ")) }, `Without ${text}`);
-  const word = loose.join(" ").replaceAll('"', "");
-  const teach =
-    word && h("a.button.primary.writes", { href: links.teach(word) }, icon("teach"), `Teach ${quoted(word)}`);
-  const state = emptyState(
-    "search",
-    "No pictures match",
-    "Try fewer or broader words, or teach the model one of your own.",
-    shorter.map(without),
-    teach || null,
-  );
-  const common = state.appendChild(h("div.chips"));
-  api.words("", 12).then((words) =>
-    fill(
-      common,
-      words.map(({ value }) => h("a.chip", { href: links.search(term(value)) }, value)),
-    ),
-  );
-  return state;
 }

@@ -8,8 +8,11 @@ const OFFERED = 8;
 
 let fields = 0;
 
-/** `chosen(word)` is called for an offer that is taken. `prefixOf` gives the part of the text to complete. */
-export function completing(label, chosen, prefixOf = (text) => text.trim()) {
+/**
+ * `chosen(word)` is called for an offer that is taken. `prefixOf` gives the part of the text to complete,
+ * and `offersFor(prefix, limit)` fetches its offers.
+ */
+export function completing(label, chosen, prefixOf = (text) => text.trim(), offersFor = api.words) {
   const id = `offers-${(fields += 1)}`;
   const list = h("ul.offers", { id, role: "listbox", "aria-label": "Words", hidden: true });
   const input = h("input", {
@@ -33,7 +36,7 @@ export function completing(label, chosen, prefixOf = (text) => text.trim()) {
     const mine = ++turn;
     mark(-1);
     const prefix = prefixOf(input.value);
-    const found = prefix ? await api.words(prefix, OFFERED) : [];
+    const found = prefix ? await offersFor(prefix, OFFERED) : [];
     if (mine === turn) show(found);
   }
 

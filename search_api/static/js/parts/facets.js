@@ -1,21 +1,20 @@
-// Ways to narrow a search: by word, theme, date and folder.
+// Ways to narrow a search: by word, theme, place, date and folder.
 
 import { h } from "../dom.js";
-import { fileName, monthName, number } from "../format.js";
-import { term, terms } from "../links.js";
+import { monthName, number } from "../format.js";
+import { narrowed, term } from "../links.js";
 
 const FIRST_FEW = 8;
 
-/** `linkTo(query)` gives a query's address. `open` holds the groups that the person has unfolded. */
-export function facetGroups(facets, query, themeLabels, linkTo, open) {
-  const present = terms(query);
+/** `page` is a search's answer, `linkTo(query)` gives a query's address, and `open` holds the unfolded groups. */
+export function facetGroups({ facets, reading }, query, themeTitle, linkTo, open) {
+  const present = new Set(reading.map(({ text }) => text));
 
-  function group(heading, choices, replaces) {
-    const kept = present.filter((text) => !(replaces && text.startsWith(replaces)));
+  function group(heading, choices) {
     const items = choices
-      .filter(({ text }) => !present.includes(text))
+      .filter(({ text }) => !present.has(text))
       .map(({ text, label, title, pictures }) => {
-        const link = h("a", { href: linkTo([...kept, text].join(" ")), title: title ?? label });
+        const link = h("a", { href: linkTo(narrowed(query, text)), title: title ?? label });
         link.append(h("span", {}, label), h("small", {}, number(pictures)));
         return h("li", {}, link);
       });
@@ -32,24 +31,29 @@ export function facetGroups(facets, query, themeLabels, linkTo, open) {
     );
   }
 
-  const word = ({ value, pictures }) => ({ text: term(value), label: value, pictures });
-  const theme = ({ value, pictures }) => ({
-    text: `theme:${value}`,
-    label: themeLabels.get(value) ?? value,
-    pictures,
-  });
-  const folder = ({ value, pictures }) => ({
-    text: `folder:${term(value)}`,
-    label: fileName(value),
-    title: value,
-    pictures,
+  const choice =
+    (filter, labelOf = (value) => value) =>
+    ({ value, pictures }) => ({ text: filter + term(value), label: labelOf(value), pictures });
+  const paths = facets.folders.map(({ value }) => value);
+  const folder = (count) => ({
+    ...choice("folder:", (path) => shortestName(path, paths))(count),
+    title: count.value,
   });
   return [
-    group("Words", facets.words.map(word)),
-    group("Themes", facets.themes.map(theme)),
-    group("Dates", dates(facets.dates), "taken:"),
-    group("Folders", facets.folders.map(folder), "folder:"),
+    group("Words", facets.words.map(choice(""))),
+    group("Themes", facets.themes.map(choice("theme:", themeTitle))),
+    group("Places", facets.places.map(choice("place:"))),
+    group("Dates", dates(facets.dates)),
+    group("Folders", facets.folders.map(folder)),
   ];
+}
+
+/** As many of a path's last names as tell it from the others: "Italy/Day 1". */
+function shortestName(path, paths) {
+  const names = path.split("/");
+  const endings = names.map((_, place) => names.slice(-1 - place).join("/"));
+  const isShared = (ending) => paths.some((other) => other !== path && other.endsWith(`/${ending}`));
+  return endings.find((ending) => ending && !isShared(ending)) ?? path;
 }
 
 /** Years, or months once there is only one year. */

@@ -1,12 +1,13 @@
 // The search field at the top of every view.
 
+import { get } from "../api.js";
 import { form, icon, iconButton } from "../dom.js";
 import { chooseFiles } from "../dropping.js";
 import { links, term } from "../links.js";
 import { go, isShortcut } from "../router.js";
 import { completing } from "./completion.js";
 
-const LAST_WORD = /(?<=^-?|\s-?)[^\s:"-][^\s:"]*$/;
+const LAST_WORDS = /(?<=^-?|\s-?)[^\s:"|-][^\s:"]*(?: [^\s:"|-][^\s:"]*){0,2}$/;
 
 /** The pictures that were chosen as examples, by name. They last until the page is loaded again. */
 export const examples = new Map();
@@ -19,13 +20,21 @@ export function chooseExample() {
 }
 
 export function searchBox() {
-  const search = (query) => go(links.search(query.trim()));
-  const complete = (word) => search(input.value.replace(LAST_WORD, () => term(word)));
-  const { input, element } = completing(
-    "Search your pictures",
-    complete,
-    (text) => text.match(LAST_WORD)?.[0],
-  );
+  let offers = [];
+
+  function search(query) {
+    const kept = new URLSearchParams(location.pathname === "/search" ? location.search : "");
+    go(links.search(query.trim(), kept.get("example"), kept.get("sort")));
+  }
+
+  async function offersFor(text, limit) {
+    const found = await completions(text, limit);
+    if (text === input.value) offers = found;
+    return found;
+  }
+
+  const complete = (word) => search(offers.find(({ value }) => value === word)?.query ?? term(word));
+  const { input, element } = completing("Search your pictures", complete, (text) => text, offersFor);
   input.enterKeyHint = "search";
 
   addEventListener("navigated", () => {
@@ -41,4 +50,17 @@ export function searchBox() {
   });
   const byExample = iconButton("camera", "Search by an example picture", chooseExample);
   return form("form.search-box", () => search(input.value), icon("search"), element, byExample);
+}
+
+/** What the last words may lead to, each with the whole query: `swimming p` offers "swimming pool" first. */
+async function completions(text, limit) {
+  const words = text.match(LAST_WORDS)?.[0].split(" ") ?? [];
+  const offered = async (prefix) =>
+    (await get("/api/words", { prefix, limit, places: true })).words.map((word) => ({
+      ...word,
+      query: text.slice(0, -prefix.length) + term(word.value),
+    }));
+  const found = (await Promise.all(words.map((_, place) => offered(words.slice(place).join(" "))))).flat();
+  const isFirst = (offer, place) => found.findIndex(({ value }) => value === offer.value) === place;
+  return found.filter(isFirst).slice(0, limit);
 }

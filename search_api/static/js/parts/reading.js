@@ -1,0 +1,64 @@
+// How the server read a query: a chip for each part, and advice when it finds nothing.
+
+import { api } from "../api.js";
+import { fill, h, icon } from "../dom.js";
+import { fileName, quoted, sentence } from "../format.js";
+import { links, term } from "../links.js";
+
+const KINDS = { meaning: "Shows", text: "Text", name: "File name", place: "Place", date: "Taken" };
+const WAYS_OUT = 4;
+
+export function readingChips(reading, themeTitle, linkTo) {
+  return reading.map((part) => {
+    const mark = {
+      theme: () => icon("themes"),
+      folder: () => icon("folder"),
+      like: () => h("img", { src: api.thumbnail({ id: part.label }), alt: "" }),
+    }[part.kind];
+    const kind = KINDS[part.kind] && h("span.muted", {}, `${KINDS[part.kind]} `);
+    return removableChip(linkTo(part.without), [mark?.(), kind, nameOf(part, themeTitle)]);
+  });
+}
+
+export function removableChip(href, label) {
+  return h("a.chip.person", { href, title: "Remove this filter" }, label, icon("close"));
+}
+
+/** What is wrong with a query, and its near spelling. */
+export function remarks({ problems, suggestion }, linkTo) {
+  return [
+    problems.map((problem) => h("p.remark", {}, `${problem}.`)),
+    suggestion && h("p.remark", {}, "Did you mean ", h("a", { href: linkTo(suggestion) }, suggestion), "?"),
+  ];
+}
+
+/** Each part that could be left out, a word that could be taught, or else the library's commonest words. */
+export function noMatches({ reading, problems, suggestion, hits }, themeTitle, linkTo) {
+  const shorter = reading.length > 1 ? reading.slice(0, WAYS_OUT) : [];
+  const without = (part) =>
+    h("a.button", { href: linkTo(part.without) }, `Without ${quoted(nameOf(part, themeTitle))}`);
+  const [only] = reading;
+  const isTeachable =
+    reading.length === 1 && ["word", "meaning"].includes(only.kind) && !only.negated && !suggestion;
+  const teach =
+    isTeachable &&
+    h("a.button.writes", { href: links.teach(only.label) }, icon("teach"), `Teach ${quoted(only.label)}`);
+  const common = h("div.chips");
+  if (!hits.length && !shorter.length && !problems.length) {
+    const chip = ({ value }) => h("a.chip", { href: links.search(term(value)) }, value);
+    api.words("", 12).then((words) => fill(common, words.map(chip)));
+  }
+  return h(
+    "div.no-matches",
+    {},
+    h("h2", {}, "No pictures match"),
+    h("div.chips", {}, shorter.map(without), teach),
+    common,
+  );
+}
+
+function nameOf({ kind, label, negated }, themeTitle) {
+  const names = { theme: themeTitle, folder: fileName, like: () => "looks like this" };
+  const name = names[kind]?.(label) ?? label;
+  return negated ? `not ${name}` : kind === "like" ? sentence(name) : name;
+}
