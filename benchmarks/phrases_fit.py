@@ -79,7 +79,7 @@ def samples(collection: Collection) -> list[Sample]:
     regions = [picture.regions for picture in collection.pictures]
     scores = ZeroShot.build(vocabulary, encoder).probabilities(features, regions)
     scores *= scores >= SEARCHABLE
-    lexicon, found = Lexicon(vocabulary.words, (), WordIdentity()), []
+    lexicon, found = Lexicon(vocabulary.words, vocabulary.words, WordIdentity()), []
     absent = dict.fromkeys(collection.absent, np.zeros(len(features), bool))
     sentences = dict(list(collection.sentences.items())[:150])
     for text, right in (collection.phrases | sentences | collection.words | absent).items():

@@ -1,10 +1,12 @@
 """The words of one library: those on its pictures, and those that its model could give."""
 
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from annotator.words.identity import Spellings, WordIdentity
 from annotator.words.matching import unaccented
+
+_REMEMBERED = 4096
 
 
 class Lexicon:
@@ -13,8 +15,10 @@ class Lexicon:
         self._identity = identity
         self._on_pictures = identity.among(sorted(tagged))
         self._modelled = modelled
+        self.find = lru_cache(_REMEMBERED)(self._find)
+        self.is_listed = lru_cache(_REMEMBERED)(self._is_listed)
 
-    def find(self, typed: str) -> tuple[str, ...] | None:
+    def _find(self, typed: str) -> tuple[str, ...] | None:
         """The words on pictures that typed text means: () if only the model knows it, None if unknown."""
         if self._identity.is_banned(typed):
             return ()
@@ -22,7 +26,7 @@ class Lexicon:
             return words
         return () if self.is_listed(typed) or self._in_model.find(typed) else None
 
-    def is_listed(self, typed: str) -> bool:
+    def _is_listed(self, typed: str) -> bool:
         """Whether the vocabulary has it, by any name. That does not depend on what pictures have."""
         names = self._identity.synonyms(typed)
         # A model that keeps to people's words leaves the built-in ones to be found by their meaning.

@@ -19,6 +19,11 @@ from indexer.search.terms import WRITTEN, Source
 LONGEST_WORD = 6
 """A tag made of more words than this needs quotes."""
 
+LONGEST_PHRASE = 12
+"""Later words count only in a phrase's meaning: OpenSearch takes 1,024 clauses in a query."""
+
+NAMES = Source.PROPER | Source.PLACE
+
 EXACT = score_points(1)
 """What a hit in text gives: as much as a person's tag."""
 IN_PICTURE = 100
@@ -51,6 +56,8 @@ _FILLERS = {
 class LooseText:
     lexicon: Lexicon
     exists: Callable[[Query], bool]
+    has_names: Callable[[], bool]
+    """Whether any word of the query is in a name. One search saves one for each word."""
     points: tuple[int, int] | None = None
     """From `source:` and `score:`. With them, every word is a tag."""
 
@@ -83,9 +90,9 @@ class LooseText:
         if not _bare(token.value):
             return None
         whole = self._word([token], token.value)
-        if self._is_name(whole):
+        if self._is_name(whole.text):
             return Clause("text", whole.text, [token], whole.found)
-        parts = [replace(token, typed=part, value=part) for part in token.value.split()[: 4 * LONGEST_WORD]]
+        parts = [replace(token, typed=part, value=part) for part in token.value.split()[:LONGEST_PHRASE]]
         words = [self._word([part]) for part in parts if not self._is_filler(part.typed)]
         # Only the whole, side by side, is an exact hit.
         words = [replace(word, exact=whole.exact) for word in words] or [whole]
@@ -123,7 +130,7 @@ class LooseText:
         parts = [part for token in tokens if (part := self._piece([token])[0])]
         each = all_of([part.found if isinstance(part, Word) else _fixed(part) for part in parts])
         found = any_of([Blend(((whole.found, len(parts)),)), each]) if len(parts) > 1 else whole.found
-        if not whole.is_listed and (self._is_name(whole) or any(isinstance(p, Clause) for p in parts)):
+        if not whole.is_listed and (self._is_name(whole.text) or any(isinstance(p, Clause) for p in parts)):
             return Clause("text", whole.text, tokens, found)
         return replace(whole, found=found)
 
@@ -146,41 +153,46 @@ class LooseText:
         """`New York`, although `new` is no name."""
         for length in range(min(len(tokens), 3), 0, -1):
             span = tokens[:length]
-            if not self._is_filler(span[-1].typed) and self._is_name(word := self._word(span)):
-                return word
+            if self._is_name(_bare(_text(span))) and not self._is_filler(span[-1].typed):
+                return self._word(span)
         return None
 
-    def _is_name(self, word: Word) -> bool:
+    def _is_name(self, text: str) -> bool:
         """Whether it is something that the encoder cannot see: who Anna is, or which file is IMG_4471."""
-        if self.points or word.is_listed:
+        parts = text.split()
+        if self.points or not parts or self.lexicon.is_listed(text):
             return False
-        if len(word.text.split()) == 1 and sum(map(str.isdigit, word.text)) >= 3:
+        if len(parts) == 1 and sum(map(str.isdigit, text)) >= 3:
             return True
-        if not self.exists(holding(word.text, Source.PROPER | Source.PLACE)):
+        if not text[0].isupper() and all(map(self.lexicon.is_listed, parts)):
             return False
-        # A town called Reading must not turn `girl reading` into a search for it.
-        return word.text[0].isupper() or not all(map(is_english, word.text.split()))
+        if not self.has_names() or not self.exists(holding(text, NAMES)):
+            return False
+        # A town called Nice must not turn `nice dog` into a search for it.
+        return text[0].isupper() or not all(map(is_english, parts))
 
     def _phrase(self, words: Sequence[Word], tokens: Sequence[Token]) -> Clause:
-        text, found = _bare(_text(tokens)) or _text(tokens), all_of([word.found for word in words])
+        text = _bare(_text(tokens)) or _text(tokens)
         # `dog beach` is a list of tags, and `a dog on the beach` describes a picture.
         is_sentence = len(words) > 1 and any(self._is_filler(token.typed) for token in tokens)
         is_open = is_sentence or not all(word.is_listed for word in words)
         is_guessed = is_open and not self.points and any(map(str.isalpha, text))
+        words = words[:LONGEST_PHRASE] if is_guessed else words
+        found = all_of([word.found for word in words])
         return Clause("meaning", text, tokens, Phrase(text, tuple(words), found, is_guessed))
 
     def _word(self, tokens: Sequence[Token], typed: str | None = None) -> Word:
         typed = _text(tokens) if typed is None else typed
         text, tags = _bare(typed) or typed, self._tags(typed) or ()
         is_listed, tagged = self.lexicon.is_listed(text), self._tagged(tags)
-        rejected = any_of([holding(name, Source.REJECTED) for name in dict.fromkeys((text, *tags))])
-
-        def written(sources: Source) -> Query:
-            return all_of([holding(text, sources), Not(rejected)])
-
-        sources = WRITTEN if is_listed else WRITTEN | Source.STEM
-        found = any_of([tagged, Flat(written(sources), EXACT), Flat(written(Source.PRINT), IN_PICTURE)])
-        exact = any_of([Scored(tagged, EXACT) if tags else NOTHING, written(sources | Source.PRINT)])
+        sources, rejected = WRITTEN if is_listed else WRITTEN | Source.STEM, holding(text, Source.REJECTED)
+        written = any_of(
+            [Flat(holding(text, sources), EXACT - 1), Flat(holding(text, Source.PRINT), IN_PICTURE)]
+        )
+        # Not being rejected gives the last point.
+        found = any_of([tagged, all_of([written, Not(rejected)])])
+        stated = all_of([holding(text, sources | Source.PRINT), Not(rejected)])
+        exact = any_of([Scored(tagged, EXACT) if tags else NOTHING, stated])
         return Word(text, tokens, tags, is_listed, tagged if self.points else found, exact, rejected)
 
     def _tags(self, typed: str) -> tuple[str, ...] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import takewhile
 
 from annotator.errors import ThemetagError
@@ -9,9 +10,10 @@ from indexer.search.clauses import Clause, Group, Parsed
 from indexer.search.documents import Field, plain
 from indexer.search.filters import Filters, points_range
 from indexer.search.lexicon import Lexicon
-from indexer.search.loose import LONGEST_WORD, LooseText
-from indexer.search.query import EVERYTHING, Has, Not, Query, in_theme
+from indexer.search.loose import LONGEST_WORD, NAMES, LooseText
+from indexer.search.query import EVERYTHING, Has, Holds, Not, Query, any_of, in_theme
 from indexer.search.syntax import Token, tokenize
+from indexer.search.terms import indexed_terms
 
 MAX_VECTOR_TERMS = 8
 """Phrases and `like:` terms in one query: each is a search of its own."""
@@ -30,7 +32,16 @@ def parse(
     if all(token.name is not None for token in tokens):
         ranges = {}
     points = (max(r[0] for r in ranges.values()), min(r[1] for r in ranges.values())) if ranges else None
-    parser = _Parser(LooseText(lexicon, exists, points), Filters(lexicon, exists, theme, is_filter), ranges)
+
+    @cache
+    def has_names() -> bool:
+        return exists(
+            any_of([Holds(term, NAMES) for token in tokens for term in indexed_terms(token.value)[:1]])
+        )
+
+    parser = _Parser(
+        LooseText(lexicon, exists, has_names, points), Filters(lexicon, exists, theme, is_filter), ranges
+    )
     before = list(takewhile(lambda token: not token.is_bar, tokens))
     after = [token for token in tokens[len(before) :] if not token.is_bar]
     groups, narrowing = parser.groups(before, False), parser.groups(after, True)

@@ -19,6 +19,8 @@ _POSSESSIVE = re.compile(r"(?<=\w)'s\b")
 _COUNTER = re.compile(r"(?<=\D\D)\d+$")
 
 LONGEST_TOKEN = 64
+MOST_TERMS = 16
+"""Of a longer text, only some are looked for, spread evenly over it."""
 
 
 class Source(IntFlag):
@@ -63,7 +65,8 @@ def indexed_terms(text: str) -> tuple[str, ...]:
 def wanted_terms(text: str) -> tuple[str, ...]:
     """The terms that a picture must have to hold these tokens side by side."""
     found = tokens(text)
-    return tuple(dict.fromkeys(_pairs(found) or found))
+    terms = tuple(dict.fromkeys(_pairs(found) or found))
+    return terms[:: len(terms) // MOST_TERMS + 1]
 
 
 def stems(name: str) -> list[str]:

@@ -8,6 +8,7 @@ import pytest
 
 from annotator.encoders import load_encoder
 from annotator.words.identity import WordIdentity
+from annotator.words.vocabulary import built_in_vocabulary
 from indexer.search.documents import Document
 from indexer.search.search import Search
 from tests.indexer import tiny
@@ -38,7 +39,7 @@ def test_phrase_finds_its_pictures_and_an_absent_thing_finds_none(data, index, v
 @pytest.fixture
 def search(index, vectors):
     """With the encoder `tiny-text`, over the built-in words."""
-    return Search(index, vectors, (), WordIdentity(), lambda: TEXT_ENCODER)
+    return Search(index, vectors, built_in_vocabulary().words, WordIdentity(), lambda: TEXT_ENCODER)
 
 
 @pytest.fixture
@@ -78,3 +79,11 @@ def test_closest_pictures_follow_the_matches_and_keep_to_the_facts(shoot, search
     assert {page.total for page in pages} == {3}
     assert [hit.close for hit in hits] == [False] * 3 + [True] * 7
     assert hits[3].id == "untagged" and "old" not in {hit.id for hit in hits}
+
+
+@pytest.mark.parametrize(
+    "text", [" ".join(f"dog{chr(0x3B1 + n % 20)}{n}" for n in range(99)), "猫犬鳥".join(map(str, range(300)))]
+)
+def test_longest_phrase_is_answered(shoot, found, text):
+    shoot("said", "pizza", captions=(text,))
+    assert found(text)[0] == "said"
