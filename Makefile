@@ -1,11 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PRODUCT := .venv/installed
+INSTALLED := .venv/installed
 TOOLS := .venv/installed-dev
 
 .PHONY: run test lint
 
-run: $(PRODUCT)
+run: $(INSTALLED)
 	@case "$$PHOTOS" in "~/"*) PHOTOS="$$HOME/$${PHOTOS#??}";; esac; \
 	exec $(BIN)/themetag serve $${PHOTOS:+"$$PHOTOS"}
 
@@ -21,7 +21,7 @@ lint: $(TOOLS)
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-$(PRODUCT): pyproject.toml | $(BIN)/pip
+$(INSTALLED): pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv. The first time, this takes a minute or two."
 	$(BIN)/pip install --quiet --editable .
 	touch $@
@@ -29,4 +29,4 @@ $(PRODUCT): pyproject.toml | $(BIN)/pip
 $(TOOLS): pyproject.toml | $(BIN)/pip
 	@echo "Installing the test tools and every extra into .venv. With PyTorch, they take about 6 GB."
 	$(BIN)/pip install --quiet --editable ".[dev]"
-	touch $@ $(PRODUCT)
+	touch $@ $(INSTALLED)

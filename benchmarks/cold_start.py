@@ -10,13 +10,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.datasets import data_folder, heading, row
+from benchmarks.datasets import data_folder, heading, print_cpu, row
 from benchmarks.ingest import add, recipe
 
 PHOTOS = 20
 
 
 def main() -> None:
+    print_cpu()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         (photos := scratch / "photos").mkdir()

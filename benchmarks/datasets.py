@@ -112,6 +112,15 @@ def reworded(
     return [replace(picture, words=tuple(reword(picture.words))) for picture in pictures]
 
 
+def print_cpu() -> None:
+    """With the instructions that decide how fast eight-bit products are."""
+    from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+
+    features = get_host_cpu_features()
+    names = ("avx2", "avx512f", "avxvnni", "avx512vnni", "amx-int8", "dotprod", "i8mm")
+    print(f"CPU: {get_host_cpu_name()}, with {', '.join(name for name in names if features.get(name))}")
+
+
 def heading(title: str, *columns: str) -> None:
     print(f"\n| {' | '.join((title, *columns))} |\n{'|---' * (1 + len(columns))}|", flush=True)
 

@@ -16,7 +16,7 @@ from annotator.encoders import load_encoder
 from annotator.encoders.networks import load_network
 from annotator.encoders.sources import fetch, find_source
 from annotator.progress import silent
-from benchmarks.datasets import data_folder, heading, row
+from benchmarks.datasets import data_folder, heading, print_cpu, row
 
 
 def timed(encode: Callable[[Sequence], Floats], items: Sequence) -> tuple[Floats, float]:
@@ -59,6 +59,7 @@ def main() -> None:
     parser.add_argument("encoders", nargs="+")
     parser.add_argument("--count", type=int, default=60, help="of pictures, and of texts")
     options = parser.parse_args()
+    print_cpu()
     data = data_folder()
     photos = [Image.open(path).convert("RGB") for path in sorted(data.glob("photos/*.jpg"))[: options.count]]
     words = (data / "corel5k" / "vocabulary.txt").read_text(encoding="utf-8").split()[: options.count]

@@ -20,7 +20,7 @@ from pathlib import Path
 from joblib import cpu_count
 from PIL import Image, ImageOps
 
-from benchmarks.datasets import data_folder, heading, row
+from benchmarks.datasets import data_folder, heading, print_cpu, row
 from indexer.ingest.identity import hash_content
 
 THEMETAG = (sys.executable, "-m", "themetag")
@@ -121,6 +121,7 @@ def main() -> None:
     parser.add_argument("--large", type=int, default=300, help="12-megapixel pictures")
     parser.add_argument("--small", type=int, default=1000, help=f"and {GROWTH} times as many, for memory")
     options = parser.parse_args()
+    print_cpu()
     data = data_folder()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)

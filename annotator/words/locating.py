@@ -1,11 +1,14 @@
 """Where in a picture a word is, from the share of each region that it has."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotator.arrays import Flags, Floats
-from annotator.encoders.regions import Grid
+
+if TYPE_CHECKING:  # A search imports this module, and must not load Pillow with the encoders.
+    from annotator.encoders.regions import Grid
 
 INSIDE = 0.4
 """A patch belongs to the thing from this part of the strongest patch's heat."""
@@ -31,7 +34,7 @@ class Location:
     """The rows of a grid over the whole picture, from 0 to 1."""
 
 
-def locate(word: str, presence: Floats, grid: Grid) -> Location:
+def locate(word: str, presence: Floats, grid: "Grid") -> Location:
     """The box goes around the strongest patch and those that join it, and so around one of several things."""
     covering = grid.covering()
     heat = (presence @ covering / covering.sum(axis=0)).reshape(grid.patches, grid.patches)

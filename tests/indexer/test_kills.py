@@ -6,9 +6,9 @@ from PIL import Image
 from indexer.catalog import jobs
 from indexer.catalog.jobs import Kind, Priority
 from indexer.jobs import batch
-from indexer.jobs.handlers import tagging
 from indexer.jobs.local import LocalRunner
 from indexer.library import Library
+from indexer.models.live import Replayed
 from tests.indexer.processes import start, survives
 from tests.indexer.tiny import DEADLY_SIZE, fill, names, save, settled
 
@@ -91,9 +91,11 @@ def test_a_picture_that_kills_its_worker_is_set_aside_and_its_batch_mates_succee
 
 
 def test_a_picture_that_meets_a_bug_is_set_aside_and_retry_tries_it_again(library, album, monkeypatch):
-    annotate = tagging._annotate
+    annotate = Replayed.annotate
     with monkeypatch.context() as patch:
-        patch.setattr(tagging, "_annotate", lambda m, e, v: 1 / 0 if "dog0" in e.path else annotate(m, e, v))
+        patch.setattr(
+            Replayed, "annotate", lambda m, e, *v: 1 / 0 if "dog0" in e.path else annotate(m, e, *v)
+        )
         assert names(library.add(album).failures) == ["dog0.jpg"]
     assert (library.retry(), contents(library)[1:]) == (1, (12, 0))
 

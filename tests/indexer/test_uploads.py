@@ -8,9 +8,9 @@ from PIL import Image
 from annotator.errors import ThemetagError, UnreadablePicture
 from indexer.ingest.pixels import Encodings
 from indexer.jobs.batch import run_batch
-from indexer.jobs.handlers import tagging
 from indexer.library import Library
 from indexer.models import retraining
+from indexer.models.live import Replayed
 from tests.indexer.tiny import fill, names, photo, yours
 
 
@@ -129,7 +129,7 @@ def test_uploads_and_search_go_on_while_the_library_trains(serving, monkeypatch)
 @pytest.mark.parametrize("step", ["read", "tag"])
 def test_a_delete_or_a_correction_that_races_a_job_wins(library, monkeypatch, step):
     kept, deleted = (library.upload(jpeg(subject), "a.jpg") for subject in ("dog", "sea"))
-    module, name = (Encodings, "encode") if step == "read" else (tagging, "_annotate")
+    module, name = (Encodings, "encode") if step == "read" else (Replayed, "annotate")
     original, once = getattr(module, name), threading.Lock()
 
     def raced(*arguments):
