@@ -2,6 +2,7 @@
 
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from math import ceil
 
 from PIL import Image, ImageChops, ImageFilter, ImageStat
@@ -19,7 +20,7 @@ _UNSMOOTHED_FROM = 4
 """Reduced this much, the edges of the codec's blocks no longer show."""
 _THREADS = 4
 _SHARPER = ImageFilter.UnsharpMask(radius=0.7, percent=100, threshold=0)
-"""An iPhone's thumbnail is soft. This gives its edges the contrast that they have in the reduced photo."""
+"""An iPhone's thumbnail is soft, unlike libheif's. This gives its edges the contrast of the photo's."""
 _SAMPLE_SIDE = 8
 _SAME_PIXELS = 10
 """The mean difference, of 255, up to which a tile and its part of the thumbnail show the same."""
@@ -39,7 +40,8 @@ def reduced_heic(container: Container, side: int) -> Image.Image:
             if thumbnail.is_framed_like(picture):
                 image = thumbnail.decode(side)
                 if picture.is_shown_by(image):
-                    return thumbnail.upright(image).filter(_SHARPER)
+                    is_apples = b"appl" in item.get(b"colr", b"prof")
+                    return thumbnail.upright(image.filter(_SHARPER) if is_apples else image)
     return picture.upright(picture.decode(side))
 
 
@@ -72,7 +74,7 @@ class _Coded:
         rows = [range(at, at + self._columns) for at in range(0, len(self._tiles), self._columns)]
 
         def decode_row(row: range) -> list[Frame]:
-            with Decoder(factor, smoothed=factor < _UNSMOOTHED_FROM) as decoder:
+            with closing(Decoder(factor, smoothed=factor < _UNSMOOTHED_FROM)) as decoder:
                 return [
                     decoder.decode(self._tiles[n].get(b"hvcC"), contents[n], (width, height)) for n in row
                 ]
@@ -117,7 +119,7 @@ class _Coded:
             return True
         across, down = (whole[0] - 1) // 2 // width, (whole[1] - 1) // 2 // height
         tile = self._tiles[down * self._columns + across]
-        with Decoder(_UNSMOOTHED_FROM, smoothed=False) as decoder:
+        with closing(Decoder(_UNSMOOTHED_FROM, smoothed=False)) as decoder:
             frame = decoder.decode(tile.get(b"hvcC"), self._container.content(tile), (width, height))
         scale = min(thumbnail.width / whole[0], thumbnail.height / whole[1])
         left, top = across * width * scale, down * height * scale

@@ -1,6 +1,7 @@
 """The fast ways to a HEIC photo's pixels, against libheif. No encoder is at hand, so files are patched."""
 
 from contextlib import suppress
+from functools import cache
 from io import BytesIO
 
 import numpy as np
@@ -16,14 +17,26 @@ from annotator.pictures.opening import open_image
 THUMBNAIL, REDUCED = (240, 320), (378, 504)
 
 
+@pytest.fixture(autouse=True, params=["FFmpeg, where it is", "libde265"])
+def decoder(request, monkeypatch):
+    if request.param == "libde265":
+        monkeypatch.setattr("annotator.pictures.hevc.ffmpeg.library", lambda: None)
+
+
 @pytest.fixture
 def iphone(data):
     return (data / "formats/heif/arrow.heic").read_bytes()
 
 
+@cache
+def by_libheif(content):
+    whole = open_image(BytesIO(content)).convert("RGB")
+    return whole.reduce(8) if whole.width > 1000 else whole
+
+
 def distance(image, content):
     """The mean difference from what libheif makes of the file, of 255."""
-    whole = open_image(BytesIO(content)).convert("RGB").resize(image.size, Image.Resampling.BOX)
+    whole = by_libheif(content).resize(image.size, Image.Resampling.BOX)
     return np.abs(np.asarray(image, int) - np.asarray(whole, int)).mean()
 
 
