@@ -99,7 +99,7 @@ def cost(scratch: Path, count: int) -> None:
 def scaling(scratch: Path, count: int) -> None:
     """Each worker is held to a core of its own, and has loaded its model before the clock starts."""
     warm, folder = pictures(scratch / "first", WARM_UP), pictures(scratch / "scaling", count, WARM_UP)
-    heading("One-core workers", "Pictures a second", "Times one worker", "Catalog's turn held, ms a picture")
+    heading("One-core workers", "Pictures a second", "Times one worker")
     rates = []
     for workers in (1, 2):
         with deployed(scratch) as site:
@@ -108,22 +108,9 @@ def scaling(scratch: Path, count: int) -> None:
             add(site, warm)
             start = time.perf_counter()
             site.library.add(folder, wait=False)
-            held = share_of_time_writing(site)
+            site.until(lambda: not site.library.status().queued, 3600)
             rates.append(count / (time.perf_counter() - start))
-            row(workers, f"{rates[-1]:.1f}", f"{rates[-1] / rates[0]:.2f}", f"{1000 * held / rates[-1]:.2f}")
-
-
-def share_of_time_writing(site: Deployment) -> float:
-    """Until every picture is tagged, samples whether some transaction holds the catalog's turn to write."""
-    writers = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL"
-    samples: list[bool] = []
-    with psycopg.connect(site.settings["database_url"], autocommit=True) as connection:
-        while True:
-            queued, is_held = connection.execute(f"SELECT queued, EXISTS ({writers}) FROM state").fetchone()
-            samples.append(is_held)
-            if not queued:
-                return sum(samples) / len(samples)
-            time.sleep(0.02)
+            row(workers, f"{rates[-1]:.1f}", f"{rates[-1] / rates[0]:.2f}")
 
 
 def memory(scratch: Path, count: int) -> None:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from annotator.errors import ThemetagError
 from indexer.catalog import condition, home, schema
+from indexer.catalog.claims import Claims, can_share, sharing_turn, take_whole_turn
 from indexer.catalog.condition import DamagedCatalog
 from indexer.servers import Refusal, checked_url, needing_extra
 
@@ -27,7 +28,7 @@ _OLDEST_SQLITE = (3, 35)
 """The first with RETURNING."""
 _NO_PRIVILEGE = "42501"
 
-_STATE = sa.select(schema.state)
+_STATE = sa.select(*(column for column in schema.state.c if column.name != "turns"))
 _START = "check the name after --library, or make one with `themetag add`"
 _CHECKED_AT_ONCE = 100_000_000
 """Bytes of a catalog that `status` verifies. The UPKEEP job verifies a larger one daily."""
@@ -97,22 +98,31 @@ class Catalog:
             yield connection
 
     @contextmanager
-    def writing(self, durable: bool = True) -> Iterator[sa.Connection]:
+    def writing(self, durable: bool = True, claims: Claims | None = None) -> Iterator[sa.Connection]:
         """Writers take turns, so a transaction may read, decide and write, and revisions commit in order.
 
         A power cut may undo a last commit that is not `durable`: that is for those whose loss repeats work.
+        On PostgreSQL, writers whose `claims` do not overlap share the turn: see `indexer.catalog.claims`.
         """
         if durable:
             self._refuse_changes()
             self.has_changed = True
+        is_shared = claims is not None and can_share(self._engine, claims)
         # Threads queue here because SQLite's own wait is a poll, with sleeps of up to 100 ms.
-        with self._turn, self._explained(), self._engine.begin() as connection:
+        with (
+            nullcontext() if is_shared else self._turn,
+            self._explained(),
+            self._engine.begin() as connection,
+        ):
+            if claims is not None and is_shared:
+                with sharing_turn(connection, _server_settings(durable), claims):
+                    yield connection
+                return
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             else:
-                limit = round(1000 * SILENCE_SECONDS)
-                connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {limit}")
-            advance(connection, revision=0)
+                take_whole_turn(connection, _server_settings(durable))
+            advance(connection, turns=1)
             if durable:  # `move` may have had the turn before this one.
                 self._refuse_changes()
             yield connection
@@ -252,6 +262,11 @@ def _file_engine(database: str, **query: str) -> sa.Engine:
     # Otherwise what is erased can still be read in the file's free space.
     sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA secure_delete = ON"))
     return engine
+
+
+def _server_settings(durable: bool) -> str:
+    silence = f"SET LOCAL idle_in_transaction_session_timeout = {round(1000 * SILENCE_SECONDS)}"
+    return silence if durable else f"{silence}; SET LOCAL synchronous_commit = off"
 
 
 def _server_engine(url: str) -> sa.Engine:

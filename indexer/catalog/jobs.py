@@ -130,6 +130,14 @@ LONG = (Kind.LEARN, Kind.VECTORS, Kind.UPKEEP)
 
 _WAITING = sa.and_(table.c.lease.is_(None), table.c.error.is_(None))
 _LEASED = sa.select(table).where(table.c.lease.is_not(None))
+_LEASES = (
+    sa.select(table.c.lease, sa.func.min(table.c.expires))
+    .where(table.c.lease.is_not(None))
+    .group_by(table.c.lease)
+)
+_LONG_AT_WORK = sa.select(table.c.kind).where(
+    table.c.lease.is_not(None), table.c.kind.in_([kind.value for kind in LONG])
+)
 _OF_KIND = sa.select(table).where(table.c.kind == sa.bindparam("kind"))
 
 
@@ -173,10 +181,15 @@ def enqueue(
             connection.execute(sa.insert(table), rows)
 
 
-def next_batch(connection: sa.Connection, up_to: int, kinds: Collection[Kind]) -> list[Job]:
-    """The most urgent job, and others like it. One that was in a crash goes alone, to find the culprit."""
-    busy = {job.kind for job in leased(connection)}.intersection(LONG)
-    waiting = _jobs(connection, _most_urgent(int(up_to), *(kind for kind in kinds if kind not in busy)))
+def next_batch(
+    connection: sa.Connection, up_to: int, kinds: Collection[Kind], lock: bool = False
+) -> list[Job]:
+    """The most urgent job, and others like it. One that was in a crash goes alone, to find the culprit.
+
+    With `lock`, they are held to the end of the transaction, and those that another holds are passed over.
+    """
+    busy = set(connection.scalars(_LONG_AT_WORK))
+    waiting = _jobs(connection, _most_urgent(int(up_to), lock, *(kind for kind in kinds if kind not in busy)))
     if not waiting or waiting[0].attempts:
         return waiting[:1]
     first = waiting[0]
@@ -187,7 +200,7 @@ def next_batch(connection: sa.Connection, up_to: int, kinds: Collection[Kind]) -
 
 
 @cache
-def _most_urgent(up_to: int, *kinds: Kind) -> sa.Select[Any]:
+def _most_urgent(up_to: int, lock: bool, *kinds: Kind) -> sa.Select[Any]:
     # A million READ jobs may be waiting. Whoever takes those walks the index of waiting jobs and stops
     # early; anybody else goes by kind. An expression keeps SQLite from choosing the other index.
     kind: sa.ColumnElement[str] = table.c.kind
@@ -197,6 +210,7 @@ def _most_urgent(up_to: int, *kinds: Kind) -> sa.Select[Any]:
     else:
         priority += 0
     query = sa.select(table).where(_WAITING, priority <= up_to, kind.in_([each.value for each in kinds]))
+    query = query.with_for_update(skip_locked=True) if lock else query
     return query.order_by(priority, table.c.number).limit(max(_batch_sizes().values()))
 
 
@@ -279,6 +293,11 @@ def queued_among(connection: sa.Connection, kind: Kind, subjects: Iterable[int])
 
 def leased(connection: sa.Connection) -> list[Job]:
     return _jobs(connection, _LEASED)
+
+
+def leases(connection: sa.Connection) -> dict[str, float]:
+    """When each runs out."""
+    return {row[0]: row[1] for row in connection.execute(_LEASES)}
 
 
 def failed(connection: sa.Connection) -> list[Job]:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from annotator.annotation import Annotation, Tag, ThemeWeight
 from indexer.attributes import Attributes
-from indexer.catalog import files, schema
+from indexer.catalog import claims, files, schema
 from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
 from indexer.catalog.word_lists import DEFAULT_RULES, Rules, rules
@@ -22,6 +22,9 @@ table = schema.pictures
 
 _ALL = sa.select(table)
 _IDENTITIES = sa.select(schema.identities)
+_NEXT_NUMBERS = sa.text(
+    "SELECT nextval(pg_get_serial_sequence('pictures', 'number')) FROM generate_series(1, :count)"
+)
 _COLUMNS = table.c.keys()
 
 Status = Literal["queued", "done", "failed"]
@@ -114,9 +117,8 @@ class Newcomer:
 
 def create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> list[int]:
     """New pictures own their bytes at once, and are listed when `edit` finds a file or an upload."""
-    last = last_number(connection)
     entries = []
-    for number, new in enumerate(newcomers, start=last + 1):
+    for number, new in zip(_new_numbers(connection, len(newcomers)), newcomers, strict=True):
         id = new.id or token_hex(10)
         entries.append(Entry(number, id, new.key or id, new.content_hash, new.path, new.taken, ref=new.ref))
     if entries:
@@ -124,6 +126,12 @@ def create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> list[i
         rows = [{"content_hash": e.content_hash, "ref": e.ref or "", "picture": e.number} for e in entries]
         connection.execute(sa.insert(schema.identities), rows)
     return [entry.number for entry in entries]
+
+
+def _new_numbers(connection: sa.Connection, count: int) -> Iterable[int]:
+    if count and connection.dialect.name == "postgresql":
+        return connection.scalars(_NEXT_NUMBERS, {"count": count}).all()
+    return range(first := last_number(connection) + 1, first + count)
 
 
 def find_or_create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> dict[str, int]:
@@ -140,6 +148,7 @@ def edit(
     connection: sa.Connection, numbers: Iterable[int], change: Callable[[Entry], Entry] = lambda entry: entry
 ) -> list[Entry]:
     """Apply `change` to pictures, take note of changes to their files, and return them as they now are."""
+    claims.claim_too(connection, numbers := list(numbers))
     before = load(connection, numbers)
     present = files.of_pictures(connection, before)
     state = read_state(connection)
@@ -160,12 +169,27 @@ def edit(
         steps[new.status] += new.listed
         steps["revision"] += 1
         after.append(replace(new, revision=state.revision + steps["revision"]))
-    if after:
+    if after and (pending := claims.unnumbered(connection)):
+        # Until the commit numbers them, the revisions and places here are only guesses.
+        update_each(
+            connection, table, [_row(new) | {"revision": before[new.number].revision} for new in after]
+        )
+        pending.add(steps, _revised(before, after), (row["picture"] for row in logged))
+    elif after:
         update_each(connection, table, [_row(entry) for entry in after])
         advance(connection, **steps)
-    if logged:
-        connection.execute(sa.insert(schema.log), logged)
+        if logged:
+            connection.execute(sa.insert(schema.log), logged)
     return after
+
+
+def _revised(before: Mapping[int, Entry], after: Iterable[Entry]) -> dict[int, bool]:
+    """Neither search nor the feed knows of a picture that only waits to be read, so it needs no revision."""
+    return {
+        new.number: new.encoded is not None and new.encoded != before[new.number].encoded
+        for new in after
+        if new.encoded or new.base or new.forgotten or new.status != "queued"
+    }
 
 
 def _placed(entry: Entry, present: list[files.File]) -> Entry:

@@ -62,7 +62,7 @@ def recorded(catalog: Catalog, listener: Progress = silent) -> Iterator[Progress
 
 def _replace(catalog: Catalog, task: str, stage: Stage | None) -> None:
     now = time.time()
-    with suppress(CatalogUnavailable), catalog.writing(durable=False) as connection:
+    with suppress(CatalogUnavailable), catalog.writing(durable=False, claims=["progress"]) as connection:
         connection.execute(
             sa.delete(table).where((table.c.task == task) | (table.c.updated < now - SILENCE_SECONDS))
         )

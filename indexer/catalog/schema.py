@@ -42,6 +42,8 @@ state = sa.Table(
         sa.Column(counter, sa.BigInteger, nullable=False, server_default="0")
         for counter in ("revision", "encoded", "log", "requests", "queued", "done", "failed")
     ),
+    # How often a writer has had the whole turn.
+    sa.Column("turns", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 home = sa.Table(

@@ -85,7 +85,8 @@ def _given_up(file: File) -> File:
 
 def _record(catalog: Catalog, before: list[File], after: list[File]) -> list[int]:
     """Returns the files that are still pending."""
-    with catalog.writing() as connection:
+    claims = [file.content_hash or file.path for file in after]
+    with catalog.writing(claims=None if any(file.picture for file in before) else claims) as connection:
         now = {file.number: file for file in files.having(connection, "number", (f.number for f in before))}
         # Another process may have been at the same files meanwhile.
         ours = [new for old, new in zip(before, after, strict=True) if now.get(old.number) == old]

@@ -39,7 +39,7 @@ def survey(catalog: Catalog, roots: Sequence[Path], progress: Progress) -> Surve
         with catalog.reading() as connection:
             known = files.having(connection, "path", seen)
         if len(known) < len(seen) or any(_updated(file, seen[file.path]) != file for file in known):
-            known = _record(catalog, seen)
+            known = _record(catalog, seen, are_new=not known)
         known = [file for file in known if file.number not in result.seen]
         result.seen.update(file.number for file in known)
         result.pending += [file.number for file in known if file.pending]
@@ -64,8 +64,9 @@ def _found(entries: Iterable[Entry], result: Survey) -> Iterator[Found]:
                 result.unread[entry.format] += 1
 
 
-def _record(catalog: Catalog, seen: dict[str, Found]) -> list[File]:
-    with catalog.writing() as connection:
+def _record(catalog: Catalog, seen: dict[str, Found], are_new: bool) -> list[File]:
+    folders = {str(found.path.parent) for found in seen.values()}
+    with catalog.writing(claims=folders if are_new else None) as connection:
         known = {file.path: file for file in files.having(connection, "path", seen)}
         updated = (_updated(file, seen[path]) for path, file in known.items())
         files.update(connection, [file for file in updated if file != known[file.path]])

@@ -14,6 +14,7 @@ from annotator.pictures.keywords import distinct
 from annotator.pictures.limits import check_keywords
 from indexer.attributes import Attributes, as_text, changed, checked_text
 from indexer.catalog import forgotten, jobs, pictures
+from indexer.catalog.claims import claim_too
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry, Newcomer
@@ -22,8 +23,8 @@ from indexer.ingest.identity import hash_content
 from indexer.store.keys import new_upload_key
 from indexer.store.local import Store
 
-Erase = Callable[[sa.Connection, list[Entry]], list[str]]
-"""Takes pictures out of the library, and returns the keys to remove from the store after the commit."""
+Erase = Callable[[sa.Connection, list[Entry]], None]
+"""Takes pictures out of the library."""
 
 
 class Conflict(ThemetagError):
@@ -96,10 +97,12 @@ def _record(
 ) -> Iterator[Entry | ThemetagError]:
     if not uploads:
         return iter(())
-    with catalog.writing() as connection:
+    claims = None if replaced else [each.new.content_hash for each in uploads]
+    with catalog.writing(claims=claims) as connection:
         earlier = pictures.of_refs(connection, replaced)
         inherited = {entry.reference: entry.attributes for entry in earlier}
         numbers = _numbers(connection, uploads)
+        claim_too(connection, numbers)
         before = pictures.load(connection, numbers)
         entries, refusals = dict(before), {}
         for place, (number, each) in enumerate(zip(numbers, uploads, strict=True)):
@@ -113,11 +116,12 @@ def _record(
                 )
             except ThemetagError as error:
                 refusals[place] = error
-        spare = erase(connection, [e for e in earlier if e.number not in entries]) if erase else []
         _queue(connection, before, entries)
         after = {e.number: e for e in pictures.edit(connection, entries, lambda e: entries[e.number])}
+        if erase:
+            erase(connection, [entry for entry in earlier if entry.number not in entries])
     copies = {each.key for each in uploads} | {entry.upload for entry in before.values() if entry.upload}
-    for key in [*spare, *copies - {entry.upload for entry in after.values()}]:
+    for key in copies - {entry.upload for entry in after.values()}:
         store.remove(key)
     return (refusals.get(place) or after[number] for place, number in enumerate(numbers))
 

@@ -50,7 +50,7 @@ def run_batch(
     with closing(Lease(catalog)) as lease:
         if batch := lease.take(up_to, kinds):
             _attempt(backends, batch, lease.name, progress)
-    index.sync()
+    index.sync_share()
     return batch
 
 
@@ -86,7 +86,7 @@ def _attempt(backends: Backends, batch: list[Job], lease: str, progress: Progres
             raise
         logger.exception("a %s job failed, and will be tried again", first.kind)
     else:
-        with catalog.writing(durable=False) as connection:
+        with catalog.writing(durable=False, claims=()) as connection:
             jobs.finish(connection, lease)
             incidents.clear(connection, Incident.WORK, [first.kind])
 

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from indexer.catalog import jobs
 from indexer.catalog.database import Catalog, CatalogUnavailable
-from indexer.catalog.jobs import LEASE_SECONDS, Job, Kind
+from indexer.catalog.jobs import LEASE_SECONDS, LONG, Job, Kind
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +31,10 @@ class Lease:
 
     def take(self, up_to: int, kinds: Collection[Kind]) -> list[Job]:
         self._lock.acquire()
-        with self._catalog.writing(durable=False) as connection:
-            self._batch = jobs.next_batch(connection, up_to, kinds)
+        # Two workers must not both find that no long job is running.
+        claims = ["long jobs"] if set(kinds).intersection(LONG) else []
+        with self._catalog.writing(durable=False, claims=claims) as connection:
+            self._batch = jobs.next_batch(connection, up_to, kinds, lock=True)
             if self._batch:
                 jobs.lease(connection, self._batch, self.name)
         threading.Thread(target=self._keep_alive, daemon=True).start()
@@ -50,7 +52,7 @@ class Lease:
 
     def _is_settled(self) -> bool:
         with suppress(CatalogUnavailable), self._catalog.reading() as connection:
-            return all(job.lease != self.name for job in jobs.leased(connection))
+            return self.name not in jobs.leases(connection)
         return False
 
     def _give_back(self) -> None:
@@ -69,7 +71,7 @@ class Lease:
     def _keep_alive(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / 4):
             try:
-                with self._catalog.writing() as connection:
+                with self._catalog.writing(claims=()) as connection:
                     jobs.renew(connection, self.name)
             except CatalogUnavailable as error:
                 logger.warning("a lease was not renewed: %s", error)
@@ -78,7 +80,7 @@ class Lease:
 def reclaim(catalog: Catalog) -> None:
     """Put back the jobs of dead workers, each with one attempt spent unless the catalog was at fault."""
     with catalog.reading() as connection:
-        leases = {str(job.lease): job.expires or 0 for job in jobs.leased(connection)}
+        leases = jobs.leases(connection)
     for name, expires in leases.items():
         lock_file = _lock_file(catalog, name)
         if _is_free(lock_file) if lock_file.exists() else expires < time.time():

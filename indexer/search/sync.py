@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 
 from annotator.progress import Progress, silent
-from indexer.catalog import pictures, schema, synced
+from annotator.words.identity import WordIdentity
+from indexer.catalog import pictures, schema, sync_shares, synced
 from indexer.catalog.database import Catalog, State, read_state
 from indexer.catalog.rows import ROWS_A_QUERY
 from indexer.catalog.versions import ModelVersion
@@ -23,6 +25,9 @@ from indexer.settings import Settings
 if TYPE_CHECKING:
     from indexer.search.search import Search
 
+SHARE_SECONDS = 5.0
+"""How long another worker's share may hold up the index's position."""
+
 _EVER_TAGGED = schema.pictures.c.base.is_not(None)
 
 
@@ -32,6 +37,7 @@ class SyncedIndex:
         self._backend: Latest[Index] = Latest()
         self._search: Latest[Search] = Latest()
         self._is_recovered = False
+        self._seen_position, self._seen_since = -1, 0.0
 
     @property
     def name(self) -> str:
@@ -49,14 +55,14 @@ class SyncedIndex:
         with self._catalog.reading() as connection:
             return synced.position(connection, self.name)
 
-    def search(self, version: ModelVersion) -> "Search":
+    def search(self, version: ModelVersion, identity: WordIdentity | None = None) -> "Search":
         from indexer.search.search import Search
 
         # The last process may have been killed between a commit and its sync.
         if not self._is_recovered:
             self.sync()
 
-        identity = self._models.identity()
+        identity = identity or self._models.identity()
 
         def opened() -> Search:
             return Search(
@@ -81,6 +87,24 @@ class SyncedIndex:
         except MissingIndex:
             self._rebuild()
         self._is_recovered = True
+
+    def sync_share(self) -> None:
+        """As one worker among many, copy the revisions that no other has taken."""
+        if not (self._is_recovered and self._settings.has_workers):
+            return self.sync()
+        if not (share := sync_shares.take(self._catalog, self.name)):
+            return None
+        try:
+            for page in self._changes_since(share[0] - 1, schema.pictures.c.revision <= share[-1]):
+                with self._failing_the_refused():
+                    self.backend.write(page)
+        except MissingIndex:
+            return self.sync()
+        position = sync_shares.finish(self._catalog, self.name, share)
+        if position != self._seen_position or position >= share[-1]:
+            self._seen_position, self._seen_since = position, monotonic()
+        # An earlier share's worker has died, or has met an outage.
+        return self.sync() if monotonic() - self._seen_since > SHARE_SECONDS else None
 
     def reindex(self, progress: Progress = silent) -> int:
         if version := self._models.current():
@@ -164,12 +188,14 @@ class SyncedIndex:
 
     def _mark_synced(self, start: int, revision: int) -> None:
         """Unless another process has since gone further, or has set the position back."""
-        with self._catalog.writing(durable=False) as connection:
+        with self._catalog.writing(durable=False, claims=[self.name]) as connection:
             if start <= synced.position(connection, self.name) < revision:
                 synced.move(connection, self.name, revision)
 
-    def _changes_since(self, revision: int) -> Iterator[list[Document | Deletion]]:
-        for page in pictures.pages(self._catalog, _EVER_TAGGED, order="revision", after=revision):
+    def _changes_since(self, revision: int, *conditions: Any) -> Iterator[list[Document | Deletion]]:
+        for page in pictures.pages(
+            self._catalog, _EVER_TAGGED, *conditions, order="revision", after=revision
+        ):
             with self._catalog.reading() as connection:
                 changes = changes_of(connection, page)
             yield changes

@@ -1,6 +1,7 @@
 """A listing's life: uploaded with keywords and attributes, changed, given a new photo, and deleted."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -69,6 +70,17 @@ def test_nothing_is_replaced_by_a_file_that_is_refused_or_without_a_ref(client):
     good, _ = listed(client, jpeg("city", 50), b"no picture", replace=True)
     assert ids(of_ref(client)) == ids([*old, good])
     assert "needs a ref" in upload(client, jpeg("city", 51), replace="true").json()["detail"]
+
+
+def test_replacements_at_once_leave_exactly_one(filled):
+    def replace(shot):
+        filled.upload(jpeg("beach", 50 + shot % 3), "a.jpg", "A-17", replace=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(replace, range(12)))
+    (left,) = filled.pictures_of("A-17")
+    with filled.original(left.id) as file:
+        assert file.read(2) == b"\xff\xd8"
 
 
 def test_deleting_by_ref_reaches_uploads_not_yet_tagged_and_files_of_a_label_file(client, filled, tmp_path):

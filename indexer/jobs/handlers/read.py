@@ -72,7 +72,9 @@ def read(
     done = {reading.entry.number: reading for reading in readable if not reading.outdated}
     earlier = succession.predecessors(catalog, store, encoder.name, _newcomers(done, encodings))
 
-    with catalog.writing() as connection:
+    reaches_others = earlier or any(reading.gone for reading in readings)
+    claims = [*done, *(reading.content_hash for reading in done.values())]
+    with catalog.writing(claims=None if reaches_others else claims) as connection:
         mark_missing(connection, [file for reading in readings for file in reading.gone])
         # An export may have rewritten the sidecars since they were read.
         known = agreements.load(connection, done)

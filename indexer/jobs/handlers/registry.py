@@ -36,7 +36,7 @@ def _read(backends: Backends, batch: list[Job], progress: Progress) -> None:
     if priority <= Priority.FRESH and (version := backends.models.current()):
         tagging.tag(backends.catalog, backends.models, version, ready, priority)
     else:
-        with backends.catalog.writing(durable=False) as connection:
+        with backends.catalog.writing(durable=False, claims=ready) as connection:
             jobs.enqueue(connection, Kind.TAG, ready, jobs.just_before(priority))
 
 

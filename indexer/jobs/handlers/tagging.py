@@ -35,17 +35,18 @@ def tag(
             return entry
         return replace(entry, annotation=results[entry.number], base=version.number, log=log, status="done")
 
-    with catalog.writing() as connection:
+    with catalog.writing(claims=numbers) as connection:
         if getattr(versions.current(connection), "number", None) != version.number:
             jobs.enqueue(connection, Kind.TAG, numbers, priority)
             return
         queue_ocr(connection, pictures.edit(connection, results, tagged))
-        throughput.record(connection, len(results))
         # After a change of encoder.
         jobs.enqueue(connection, Kind.READ, (e.number for e in entries if e.number not in results), priority)
         if models.encoder(version.encoder).grid:
             lacking = (e.number for e in entries if e.number in results and e.content_hash not in regions)
             jobs.enqueue(connection, Kind.REGIONS, lacking, Priority.BACKGROUND)
+    with catalog.writing(durable=False, claims=["throughput"]) as connection:
+        throughput.record(connection, len(results))
 
 
 def _is_read(entry: Entry) -> bool:

@@ -251,3 +251,14 @@ def _references_and_home() -> None:
     op.create_index(
         "ix_pictures_reference", "pictures", ["reference"], sqlite_where=some, postgresql_where=some
     )
+
+
+@_topic
+def _numbers_from_a_sequence() -> None:
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("SELECT setval(pg_get_serial_sequence('pictures', 'number'), max(number)) FROM pictures")
+
+
+@_topic
+def _turns() -> None:
+    op.add_column("state", sa.Column("turns", sa.BigInteger, nullable=False, server_default="0"))
