@@ -5,6 +5,7 @@ python -m benchmarks.api --opensearch "$TEST_OPENSEARCH_URL" --pictures 1000000
 
 import argparse
 import json
+import math
 import os
 from collections.abc import Callable
 from contextlib import closing
@@ -22,10 +23,13 @@ from benchmarks.web import milliseconds, server
 from indexer.backends import Backends
 from indexer.opensearch.connection import connect
 from indexer.search.opensearch.index import search_body
+from indexer.search.query import Query
+from indexer.search.results import Hit
 from indexer.settings import read_settings
 
 REAL = 1_000
 PAGE = 50
+NEW_PAGES = 15
 REPEATS = 100
 """After as many that warm up both servers."""
 
@@ -43,24 +47,50 @@ def client_of(url: str) -> Callable[..., dict]:
 
 def compare(backends: Backends, url: str) -> None:
     api, opensearch = client_of(url), client_of(backends.settings.opensearch_url)
+    straight = partial(opensearch, f"/{backends.index.name}/_search")
     search = backends.index.search(backends.models.current())
     words = [word.value for word in search.complete("", 100)]
     texts = ["", words[0], words[10], words[99], " ".join(words[:3]), f"{words[1]} OR {words[2]}"]
     texts += [f"{words[0]} -{words[1]}", "folder:1994", "taken:1992..1994-06"]
-    heading("Query", "Hits", "Bare, ms", "API, ms", "Ratio", "Bare with facets, ms", "API, ms", "Ratio")
+    heading(
+        "Query",
+        "Hits",
+        "Bare, ms",
+        "API, ms",
+        "Ratio",
+        "Bare with facets, ms",
+        "API, ms",
+        "Ratio",
+        "Ratio, new pages",
+    )
     for text in texts:
         cells = []
         for facets in (False, True):
             body = search_body(search.parse(text), PAGE, None, facets)
             del body["stored_fields"]  # It has no catalog to get the pictures from.
-            bare = partial(opensearch, f"/{backends.index.name}/_search", body)
+            bare = partial(straight, body)
             ours = partial(api, "/api/search?" + urlencode({"q": text, "limit": PAGE, "facets": facets}))
             if [hit["id"] for hit in ours()["hits"]] != [hit["_id"] for hit in bare()["hits"]["hits"][:PAGE]]:
                 raise SystemExit(f"The API and OpenSearch answer {text!r} differently.")
             rounds = [(milliseconds(bare), milliseconds(ours)) for _ in range(2 * REPEATS)][REPEATS:]
             theirs, own = map(median, zip(*rounds, strict=True))
             cells += [f"{theirs:.1f}", f"{own:.1f}", f"{own / theirs:.2f}"]
+        cells.append(f"{new_pages(search.parse(text), text, straight, api):.2f}")
         row(f"`{text}`" if text else "(empty)", f"{ours()['total']:,}", *cells)
+
+
+def new_pages(query: Query, text: str, bare: Callable[..., dict], api: Callable[..., dict]) -> float:
+    """The ratio on a query's next pages, most of whose pictures the API has not served before."""
+    rounds, path = [], "/api/search?" + urlencode({"q": text, "limit": PAGE, "facets": False})
+    cursor = api(path)["next"]
+    while cursor and len(rounds) < NEW_PAGES:
+        body = search_body(query, PAGE, Hit.from_cursor(cursor), False)
+        del body["stored_fields"]
+        page = f"{path}&{urlencode({'cursor': cursor})}"
+        rounds.append((milliseconds(bare, body), milliseconds(api, page)))
+        cursor = api(page)["next"]
+    theirs, own = map(median, zip(*rounds, strict=True)) if rounds else (1, math.nan)
+    return own / theirs
 
 
 def main() -> None:

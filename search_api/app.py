@@ -14,6 +14,7 @@ from search_api import sign_in
 from search_api.access import Guard, Tokens
 from search_api.errors import explain_errors
 from search_api.headers import SafeHeaders
+from search_api.hit_pages import HitPages
 from search_api.known_parameters import check_parameters, parameters_by_route
 from search_api.limits import MAX_FILES, BodyLimit
 from search_api.metrics import RequestTimer, registry_for
@@ -81,6 +82,7 @@ def create_app(
     app.state.library, app.state.registry, app.state.tokens = library, registry, tokens
     app.state.decoders, app.state.waiters = Semaphore(DECODERS), CapacityLimiter(WAITERS)
     app.state.folders = folders
+    app.state.hit_pages = HitPages()
     app.state.feed_end = changes.FeedEnd(library, is_stopping)
     for routes in (
         uploads,

@@ -8,13 +8,18 @@ from urllib.parse import quote
 
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 18
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
+def as_json(content: Any) -> bytes:
+    # A file's name need not be UTF-8, and one such name must not break every page that lists it.
+    return _ENCODER.encode(content).encode(errors="replace")
 
 
 class Json(JSONResponse):
     def render(self, content: Any) -> bytes:
-        # A file's name need not be UTF-8, and one such name must not break every page that lists it.
-        return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        return as_json(content)
 
 
 class Jpeg(Response):

@@ -24,6 +24,8 @@ class WordIdentity:
         self.name = lru_cache(_REMEMBERED)(self._name)
         self.respelled = lru_cache(_REMEMBERED)(self._respelled)
         self.broader = lru_cache(_REMEMBERED)(self._broader)
+        self.meaning = lru_cache(_REMEMBERED)(self._meaning)
+        self.synonyms = lru_cache(_REMEMBERED)(self._synonyms)
 
     @cached_property
     def listed(self) -> Vocabulary:
@@ -61,8 +63,8 @@ class WordIdentity:
         listed = self._owners(name) or self._sense(name)
         return numberless(name) if listed is None else f"={listed}"
 
-    def meaning(self, typed: str) -> str | None:
-        """The listed word that typed text may stand for, by any spelling or synonym, under today's name."""
+    def _meaning(self, typed: str) -> str | None:
+        """`meaning`: today's name of the listed word that typed text may be, by any spelling or synonym."""
         name = self.name(typed)
         found = self.listed.find(name)
         if self._owners(name) is None:
@@ -94,8 +96,8 @@ class WordIdentity:
             found += [each for each in dict.fromkeys(above) if each not in found]
         return tuple(found[1:])
 
-    def synonyms(self, typed: str) -> tuple[str, ...]:
-        """Every listed name of what typed text may stand for, its own first."""
+    def _synonyms(self, typed: str) -> tuple[str, ...]:
+        """`synonyms`: every listed name of what typed text may stand for, its own first."""
         if (word := self.meaning(typed)) is None:
             return ()
         own = self.word_list.vocabulary

@@ -13,6 +13,7 @@ from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
 from indexer.lookup import as_pictures, by_ids
 from indexer.models.versions import Models
+from indexer.queries.recent import Recent
 from indexer.queries.themes import without_hidden
 from indexer.records import Count, Facets, Picture, Results, Sort
 from indexer.search.results import Hit
@@ -22,6 +23,7 @@ from indexer.search.sync import SyncedIndex
 class Finder:
     def __init__(self, catalog: Catalog, models: Models, index: SyncedIndex) -> None:
         self._catalog, self._models, self._index = catalog, models, index
+        self._recent = Recent(catalog)
 
     def search(
         self,
@@ -34,7 +36,7 @@ class Finder:
         filter: str,
         sort: Sort,
     ) -> Results:
-        if (version := self._models.current()) is None:
+        if (version := (view := self._recent.view()).version) is None:
             return Results(0, (), Facets(), None)
         features = None
         if example is not None:
@@ -42,9 +44,10 @@ class Finder:
 
             encoder = self._models.encoder(version.encoder)
             features = encoder.encode([read_picture(example, encoder.side).image])[0]
-        page = self._index.search(version).find(query, limit, cursor, facets, features, closest, filter, sort)
+        search = self._index.search(version, view.rules.identity)
+        page = search.find(query, limit, cursor, facets, features, closest, filter, sort)
         hits = tuple(self._pictures(page.hits))
-        facets_shown = without_hidden(self._catalog, page.facets)
+        facets_shown = without_hidden(view.arrangement, page.facets)
         return Results(
             page.total, hits, facets_shown, page.next, page.reading, page.problems, page.suggestion
         )
@@ -54,6 +57,7 @@ class Finder:
     ) -> Iterator[Picture]:
         if version := self._models.current():
             for hits in batched(self._index.search(version).hits(query, limit, closest, filter, sort)):
+                self._recent.view()
                 yield from self._pictures(hits)
 
     def pages(self, query: str, limit: int | None = None, filter: str = "") -> Iterator[list[Entry]]:
@@ -102,7 +106,7 @@ class Finder:
 
     def _pictures(self, hits: Sequence[Hit]) -> list[Picture]:
         close = {hit.id for hit in hits if hit.close}
-        found = as_pictures(self._catalog, self._searchable([hit.id for hit in hits]))
+        found = self._recent.pictures([hit.id for hit in hits])
         return [replace(picture, close=True) if picture.id in close else picture for picture in found]
 
     def _searchable(self, ids: Sequence[str]) -> list[Entry]:

@@ -123,11 +123,7 @@ class Themes:
             return arrangement(connection)
 
 
-def without_hidden(catalog: Catalog, facets: Facets) -> Facets:
-    if not facets.themes:
-        return facets
-    with catalog.reading() as connection:
-        arranged = arrangement(connection)
+def without_hidden(arranged: Arrangement, facets: Facets) -> Facets:
     return replace(facets, themes=tuple(t for t in facets.themes if not arranged.is_hidden(t.value)))
 
 

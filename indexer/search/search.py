@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache, partial
 from heapq import nsmallest
 from itertools import count
 from typing import TYPE_CHECKING, get_args
@@ -14,6 +14,7 @@ from annotator.errors import ThemetagError
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
 from annotator.words.identity import WordIdentity
 from indexer.catalog.rows import batched
+from indexer.latest import Latest
 from indexer.records import Count, Sort
 from indexer.search.clauses import Parsed
 from indexer.search.documents import Field
@@ -61,6 +62,7 @@ class Search:
         self._synced = synced or count().__next__
         self._theme = theme
         self._latest: tuple[int, Lexicon | None] = 0, None
+        self._existing: Latest[Callable[[Query], bool]] = Latest()
 
     def find(
         self,
@@ -155,7 +157,10 @@ class Search:
         )
 
     def _parsed(self, text: str, lexicon: Lexicon, is_filter: bool = False) -> Parsed:
-        return parse(text, lexicon, cache(partial(self._exists, EVERYTHING)), self._theme, is_filter)
+        exists = self._existing.get(
+            self._latest[0], lambda: lru_cache(4096)(partial(self._exists, EVERYTHING))
+        )
+        return parse(text, lexicon, exists, self._theme, is_filter)
 
     def _exists(self, within: Query, query: Query) -> bool:
         return query != NOTHING and self._index.search(narrowed(query, within), 0).total > 0

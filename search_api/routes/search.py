@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, UploadFile
+from anyio import to_thread
+from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from indexer.records import Results, Sort
 from search_api.routes.parameters import DECODES, Filter, Limit, Text, TheLibrary
@@ -17,9 +18,9 @@ Closest = Annotated[
 Places = Annotated[bool, Query(description="Offer the names of places too.")]
 
 
-@router.get("/search")
-def search(
-    library: TheLibrary,
+@router.get("/search", response_model=Page)
+async def search(
+    request: Request,
     q: Text = "",
     limit: Limit = 50,
     cursor: Cursor = None,
@@ -27,9 +28,13 @@ def search(
     closest: Closest = False,
     filter: Filter = "",
     sort: Sort = "best",
-) -> Page:
+) -> Response:
     """A page of hits. An empty query finds every picture, newest first."""
-    return _page(library.search(q, limit, cursor, facets, None, closest, filter, sort))
+    state = request.app.state
+    found = await to_thread.run_sync(
+        state.library.search, q, limit, cursor, facets, None, closest, filter, sort
+    )
+    return state.hit_pages.response(_page(found))
 
 
 @router.post("/search", dependencies=DECODES, form_limits={"max_files": 1})

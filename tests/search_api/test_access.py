@@ -1,3 +1,4 @@
+import re
 import socket
 from contextlib import closing
 from http.client import HTTPConnection
@@ -47,7 +48,7 @@ def test_every_route_page_and_picture_needs_the_token(guarded):
     id = guarded.get("/api/search", headers=FULL).json()["hits"][0]["id"]
     paths = guarded.get("/openapi.json", headers=FULL).json()["paths"]
     requests = [
-        (method, path.format(id=id)) for path in paths for method in paths[path] if path != "/healthz"
+        (method, re.sub("{.*?}", id, path)) for path in paths for method in paths[path] if path != "/healthz"
     ]
     requests += [("get", path) for path in ("/", f"/pictures/{id}", "/static/js/main.js", "/openapi.json")]
     for headers in ({}, {"Authorization": "Bearer"}, {"Authorization": "Bearer fúll".encode()}):

@@ -35,8 +35,15 @@ def site(tiny_encoder, tmp_path):
             tiny.save(photos / f"{subject}{shot}.jpg", subject, shot, [subject])
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (57.0, 43.0, 0.0), 3: "E", 4: (10.0, 35.0, 0.0)}
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: "2024:06:30 14:02:11"}
     located = jpeg("beach", 50, exif=exif)
-    for name, content in {"located.jpg": located, "copy.jpg": located, "broken.jpg": b"text"}.items():
+    outing = {f"outing{shot}.jpg": jpeg("beach", shot, exif=exif) for shot in range(60, 65)}
+    for name, content in {
+        "located.jpg": located,
+        "copy.jpg": located,
+        "broken.jpg": b"text",
+        **outing,
+    }.items():
         (photos / name).write_bytes(content)
         tiny.settled(photos / name)
     with Library(tmp_path / SECRET_FOLDER / "library", token="full", read_token="reader") as library:
@@ -57,7 +64,7 @@ def every_answer(site, headers):
     paths = site.client.get("/openapi.json").json()["paths"]
     for path, operation in ((path, paths[path]["get"]) for path in paths if "get" in paths[path]):
         names = {parameter["name"] for parameter in operation.get("parameters", ())}
-        for id in [site.located, site.broken, *themes] if "{" in path else [None]:
+        for id in [site.located, site.broken, *themes, "2024-06-30T14:02:11"] if "{" in path else [None]:
             given = (
                 {"word": "beach"} if "{" in path else {"word": "beach", "id": [site.located, *site.deleted]}
             )

@@ -14,7 +14,6 @@ def test_a_picture_can_be_tagged_from_the_reference_with_nothing_from_another_ho
         route = page.locator("#operations-uploads-tag")
         route.get_by_text("/api/tag").click()
         photo = {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": jpeg("snow", 50)}
-        route.get_by_role("button", name="Add string item").click()
         route.locator("input[type=file]").set_input_files(photo)
         route.get_by_role("button", name="Execute").click()
         expect(route.locator(".live-responses-table")).to_contain_text('"word": "snow"', timeout=60_000)

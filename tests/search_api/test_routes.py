@@ -4,6 +4,7 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from indexer.catalog.database import CatalogUnavailable
+from indexer.library import Library
 from tests.indexer import tiny
 from tests.search_api.serving import SHOTS, SUBJECTS, hits, idle, ids, jpeg, named, words
 
@@ -143,3 +144,18 @@ def test_metrics_count_pictures_and_requests_by_route(client):
     samples = {(s.name, *sorted(s.labels.values())): s.value for family in families for s in family.samples}
     assert samples["themetag_pictures", "done"] == len(SUBJECTS) * SHOTS
     assert samples["themetag_request_seconds_count", "404", "picture"] == 2
+
+
+def test_hits_that_were_served_before_show_what_another_process_has_changed_since(client, filled):
+    first = hits(client)[0]
+
+    def again():
+        return next(hit for hit in hits(client) if hit["id"] == first["id"])
+
+    with Library(filled.folder) as other:
+        other.correct(first["id"], add=["Skagen"], wait=False)
+        assert "Skagen" in words(again(), "person")
+        other.change_word("Skagen", rename="Grenen", wait=False)
+        assert "Grenen" in words(again(), "person")
+        other.rename_theme(again()["themes"][0]["id"], "Walks")
+        assert again()["themes"][0]["label"] == "Walks"
