@@ -73,7 +73,7 @@ def read(
     earlier = succession.predecessors(catalog, store, encoder.name, _newcomers(done, encodings))
 
     reaches_others = earlier or any(reading.gone for reading in readings)
-    claims = [*done, *(reading.content_hash for reading in done.values())]
+    claims: list[int | str] = [*done, *(reading.content_hash for reading in done.values())]
     with catalog.writing(claims=None if reaches_others else claims) as connection:
         mark_missing(connection, [file for reading in readings for file in reading.gone])
         # An export may have rewritten the sidecars since they were read.
