@@ -95,6 +95,7 @@ def site(tmp_path_factory, opensearch_url):
             server.start()
             server.wait()
         patch = stack.enter_context(pytest.MonkeyPatch.context())
+        tiny.install(patch.setattr)
         places.point_aws_at(s3_url, patch)
         bucket = stack.enter_context(places.bucket())
         search, s3 = (
