@@ -1,21 +1,18 @@
-"""Chooses the words that become themes: at the top, and then within each theme.
+"""Finds the tree of themes: the words that could be top themes, and then those within each theme.
 
-It is facility location. A picture gains from its best theme as much of its look as that theme accounts for,
-and each theme has a cost. So their number follows the library's variety, and a word that goes with the
-pictures of another adds nothing. The constants were chosen as those of `membership` were.
+The constants were chosen as those of `membership` were.
 """
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from annotator.arrays import Flags, Floats, Ints, unit
+from annotator.arrays import Floats, Ints, unit
 from annotator.themes.evidence import Evidence
 from annotator.themes.membership import TRUE, gains, joined, within_theme
-from annotator.themes.wording import Term
+from annotator.themes.siblings import Siblings
 
 Path = tuple[int, ...]
 """The evidence's columns from a top theme down to a theme."""
@@ -28,14 +25,10 @@ TOP_WEIGHTS = {"broad": 0.35, "background": 0.45, "detail": 0.0, "vague": 0.0}
 NARROWER_WEIGHTS = {"broad": 0.6, "vague": 0.0}
 VAGUE_FROM_PEOPLE = 0.4
 FIRST_THEME = 0.03
-"""What a picture gains from being in a top theme at all. Broad words are chosen last, for this."""
+"""What a picture gains from being in a top theme at all."""
 CERTAIN, CERTAIN_ACTIVITY = 0.66, 0.75
 """The least mean probability of a guessed word in the pictures of a new top theme. The text encoder often
 takes one sport for another."""
-NESTED = 0.75
-"""A word stays out if one of its siblings has this share of its pictures, and of its gain on them."""
-INSIDE = 0.85
-"""Or if this share of its pictures show its siblings' subjects."""
 DOMINANT = 0.4
 """A subject of this share of a library is a top theme, though its pictures look like the average."""
 REPEATS = 0.65
@@ -43,7 +36,7 @@ REPEATS = 0.65
 LONE_CHILD = 0.5
 """The same for a theme's only child."""
 LEVELS = 3
-MOST_TOP, MOST_BROAD, MOST_NARROWER = 45, 3, 10
+MOST_TOP, MOST_NARROWER = 45, 10
 FEWEST_NARROWER = 4
 """Pictures in a narrower theme."""
 
@@ -112,8 +105,8 @@ class Discovery:
         dominant = subjects & (counts @ (truth >= TRUE) > DOMINANT * counts.sum())
         terms = [self.evidence.terms[column] for column in columns]
         costs = np.where(stays, STAYING_COST * cost, cost)
-        choice = _Choice(gain, 0 if path else FIRST_THEME, counts, costs, subjects, terms)
-        chosen = choice.make(is_kept, stays, dominant, MOST_NARROWER if path else MOST_TOP)
+        siblings = Siblings(gain, 0 if path else FIRST_THEME, counts, costs, subjects, terms)
+        chosen = siblings.choose(is_kept, stays, dominant, MOST_NARROWER if path else MOST_TOP)
         # "Dogs in the snow" makes "Snow · Dogs" idle. It competed, so no lesser word takes its place.
         chosen = [at for at in chosen if is_kept[at] or frozenset((*path, columns[at])) not in taken]
 
@@ -168,91 +161,3 @@ class Discovery:
         if path and term.role == "broad" and "person" not in (term.meaning, *term.broader):
             weight = 0
         return weight * float(evidence.worth[column])
-
-
-@dataclass(frozen=True)
-class _Choice:
-    """Among the words that could be siblings."""
-
-    gain: Floats
-    bonus: float
-    counts: Floats
-    costs: Floats
-    subjects: Flags
-    terms: Sequence[Term]
-
-    @cached_property
-    def _worth(self) -> Floats:
-        return self.gain + self.bonus * (self.gain > 0)
-
-    @cached_property
-    def _things(self) -> Flags:
-        return self.subjects & ~np.array([term.is_place for term in self.terms], bool)
-
-    def make(self, kept: Flags, stays: Flags, dominant: Flags, most: int) -> list[int]:
-        """Greedily add the word that gains most, then drop those that the others have made idle."""
-        by_size = np.argsort(-(self.counts @ (self.gain > 0)), kind="stable")
-        is_open, earned = np.ones(len(kept), bool), kept | stays
-        chosen: list[int] = []
-        for word in (word for flags in (kept, dominant, stays) for word in by_size[flags[by_size]].tolist()):
-            if word not in chosen and (earned[word] or is_open[word]):
-                chosen.append(word)
-                is_open &= ~self._nested_in(word)
-        last = np.array([term.role == "broad" and self.bonus > 0 for term in self.terms], bool) & ~kept
-        lasting = [word for word in chosen if last[word]]
-        chosen = self._grown([word for word in chosen if not last[word]], is_open & ~last, earned, most)
-        chosen = self._pruned(chosen, kept | dominant, earned)
-        for word in chosen:
-            is_open &= ~self._nested_in(word)
-        chosen = self._grown(chosen + lasting, is_open & last, np.ones(len(kept), bool), most + MOST_BROAD)
-        return self._pruned(chosen, ~last, earned)
-
-    def _grown(self, chosen: list[int], is_open: Flags, earned: Flags, most: int) -> list[int]:
-        while is_open.any() and len(chosen) < most:
-            words, best = np.flatnonzero(is_open), self._worth[:, chosen].max(axis=1, initial=0)
-            profit = self.counts @ np.maximum(self._worth[:, words] - best[:, None], 0) - self.costs[words]
-            if profit.max() < 0:
-                break
-            word = int(words[profit.argmax()])
-            # A subject takes in the places and backgrounds that were chosen before it.
-            lesser = self._inside(word) & ~(earned | self._things)
-            chosen = [*(each for each in chosen if not lesser[each]), word]
-            is_open = is_open & ~self._nested_in(word)
-            is_open[words[profit < 0]] = False
-        return chosen
-
-    def _nested_in(self, word: int) -> Flags:
-        has, weighted = self.gain > 0, self.counts * self.gain[:, word]
-        nested = weighted @ has >= NESTED * (self.counts @ self.gain)
-        nested &= self._share_within(word) >= NESTED
-        # Street signs belong under Streets, not beside them.
-        nested |= [term.sounds_like(self.terms[word]) for term in self.terms]
-        if self.subjects[word]:
-            nested |= [term.is_kind_of(self.terms[word]) for term in self.terms]
-        return nested | self._inside(word)
-
-    def _inside(self, word: int) -> Flags:
-        return (self._share_within(word) >= INSIDE) & self._things[word]
-
-    def _share_within(self, word: int) -> Floats:
-        """Of each word's pictures. One that has none lies within any."""
-        has = self.gain > 0
-        return ((self.counts * has[:, word]) @ has + 1e-9) / (self.counts @ has + 1e-9)
-
-    def _pruned(self, chosen: list[int], fixed: Flags, earned: Flags) -> list[int]:
-        has = self.gain > 0
-        sizes = self.counts @ has
-        for word in [word for word in chosen if not (fixed[word] or earned[word])]:
-            # Antlers are all on deer and moose.
-            larger = [each for each in chosen if self._things[each] and sizes[each] > sizes[word]]
-            if self.counts @ (has[:, word] & has[:, larger].any(axis=1)) >= INSIDE * sizes[word]:
-                chosen.remove(word)
-        while chosen:
-            gain = np.pad(self._worth[:, chosen], ((0, 0), (0, 1)))
-            second, first = np.partition(gain, -2, axis=1)[:, -2:].T
-            own = np.bincount(gain.argmax(axis=1), self.counts * (first - second), gain.shape[1])[:-1]
-            profit = np.where(fixed[chosen], np.inf, own - self.costs[chosen])
-            if profit.min() >= 0:
-                break
-            del chosen[profit.argmin()]
-        return chosen

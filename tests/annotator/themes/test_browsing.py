@@ -12,7 +12,7 @@ from tests.annotator.themes.test_wording import term
 VARIED = ["dog"] * 40 + ["dog snow"] * 15 + ["cat"] * 30 + ["train"] * 30 + ["pizza"] * 30
 
 
-def themes(pictures, guesses=None, features=None):
+def themes(pictures, guesses=None, features=None, earlier=()):
     """Each title's pictures. A picture is its subjects, which are also its guesses unless those are given."""
     guesses = [text.split() for text in guesses or pictures]
     words = sorted({word for each in guesses for word in each})
@@ -22,7 +22,9 @@ def themes(pictures, guesses=None, features=None):
     rows = np.arange(len(pictures))
     atoms = unit(made - made.mean(axis=0))
     sample = Sample(rows, list(map(str, rows)), made, atoms, csr_array(guessed.shape), guessed, 0.0 * rows)
-    found, membership = browsing_themes(sample, list(map(term, words)), len(rows), History())
+    found, membership = browsing_themes(
+        sample, list(map(term, words)), len(rows), History(earlier, members=csr_array((0, len(earlier))))
+    )
     members = membership.members.toarray() > 0
     return {theme.title: set(rows[members[:, at]].tolist()) for at, theme in enumerate(found)}, found
 
@@ -70,3 +72,10 @@ def test_a_cover_shows_no_shot_twice_and_nothing_untypical():
     _, found = themes(pictures, VARIED, with_copies)
     [shown] = [list(map(int, theme.cover[:3])) for theme in found if theme.title == "Dogs"]
     assert sum(row < 10 for row in shown) <= 1 and 39 not in shown
+
+
+def test_a_small_librarys_themes_make_way_for_broader_ones_as_it_grows():
+    _, earlier = themes(["puppy"] * 5 + ["cat"] * 5)
+    assert {theme.title for theme in earlier} == {"Puppies", "Cats"}
+    _, later = themes(VARIED + ["dog puppy"] * 15, earlier=earlier)
+    assert [theme.words for theme in later if theme.title == "Puppies"] == [("dog", "puppy")]
