@@ -63,7 +63,7 @@ PARTS = (
     _part(
         "Membership",
         Membership,
-        "words kinds trust slots votes columns parents centres directions weights subjects members",
+        "words kinds trust bars slots votes columns parents centres directions weights subjects members",
     ),
     _part("Learned", Learned, "scorer labels groups", unseen="non_visual", one_sided="propagated"),
     _part("Spread", Spread, "log_odds by_meaning"),

@@ -160,6 +160,7 @@ def _membership(
         evidence.words[used],
         evidence.kinds[used],
         evidence.trust[used],
+        evidence.bars[used],
         slots,
         np.ascontiguousarray(evidence.votes[:, used], np.float16),
         np.searchsorted(used, own),

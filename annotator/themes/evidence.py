@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from annotator.arrays import Flags, Floats, Ints
 from annotator.sparse.dictionary import SAME
-from annotator.themes.membership import EITHER, ENOUGH_WORDS, GRAPHIC, PHOTO, TRUE, VOTERS, truths
+from annotator.themes.membership import EITHER, ENOUGH_WORDS, GRAPHIC, PHOTO, TRUE, VOTERS, lifted, truths
 from annotator.themes.wording import Term
 
 MOST_WORDS = 1000
@@ -16,6 +16,8 @@ SAME_SHOT = 0.94
 """Pictures whose features have this cosine count as one, so that a burst makes no theme."""
 NEAREST = 32
 CHUNK = 256
+BARS, MOSTLY_SURE = (0.45, 0.35), 0.85
+"""A subject takes in its doubtful pictures, down to the lowest bar at which the mean truth is still this."""
 GUESS_BESIDE_PEOPLE = 0.4
 """What a guessed word is worth as a theme, where people have described its pictures in other words."""
 
@@ -60,6 +62,7 @@ class Evidence:
     terms: Sequence[Term]
     kinds: Ints
     trust: Floats
+    bars: Floats
     from_people: Flags
     """Whether people gave the word to most of the pictures that have it."""
     worth: Floats
@@ -96,13 +99,22 @@ class Evidence:
         own, extra = np.hstack([votes, kept]).astype(np.float32), (0, kept.shape[1])
         all_kinds = np.pad(np.array(kinds, np.int64), extra, constant_values=EITHER)
         truth = neighbours.truths(own, all_kinds)
+        from_people = np.pad(2 * people.sum(axis=0) > have, extra, constant_values=True)
+        guessed_subjects = (
+            np.pad([term.role == "subject" for term in chosen], extra).astype(bool) & ~from_people
+        )
+        bars = np.ones(len(from_people), np.float32)
+        for bar in BARS:
+            mean = (truth * (truth >= bar)).sum(axis=0) / ((truth >= bar).sum(axis=0) + 1)
+            bars[guessed_subjects & (mean >= MOSTLY_SURE)] = bar
         return cls(
             np.pad(words, extra, constant_values=-1),
             [*chosen, *[Term("")] * kept.shape[1]],
             all_kinds,
             np.pad(trust, extra).astype(np.float32),
-            np.pad(2 * people.sum(axis=0) > have, extra, constant_values=True),
+            bars,
+            from_people,
             np.pad(1 - (1 - GUESS_BESIDE_PEOPLE) * beside_people, extra, constant_values=1),
             np.where(np.isnan(own), truth, own),
-            truth,
+            lifted(truth, bars),
         )

@@ -45,6 +45,11 @@ def truths(own: Floats, votes: Floats, cosines: Floats, kinds: Ints) -> Floats:
     return np.where(own == 1, 1, truth * ~(is_graphic & (kinds == PHOTO)))
 
 
+def lifted(truth: Floats, bars: Floats) -> Floats:
+    """From its column's bar up, a word is taken to be sure."""
+    return np.maximum(truth, np.float32(SURE + 0.01) * (truth >= bars))
+
+
 def within_theme(truth: Floats, own: Floats) -> Floats:
     """The truths for narrower themes. A dog's neighbours are dogs, and know less of the snow around it."""
     return np.where(np.isnan(own) | (truth == 0), truth, (truth + own) / 2)
@@ -71,6 +76,8 @@ class Membership:
     """(columns,): GRAPHIC, PHOTO or EITHER."""
     trust: Floats
     """(columns,): how often people give the word to a picture that they describe, if it seems to show it."""
+    bars: Floats
+    """(columns,): see `lifted`."""
     slots: Ints
     """For each dictionary picture, its row in `votes`, or -1."""
     votes: Floats
@@ -106,6 +113,7 @@ class Membership:
         voters = query.nearest[self.slots[query.nearest] >= 0][:VOTERS]
         votes = self.votes[self.slots[voters]].astype(np.float32)
         truth = truths(own[None], votes[None], (dictionary.atoms[voters] @ query.picture)[None], self.kinds)
+        truth = lifted(truth, self.bars)
         for word in rejected:
             truth[0, self.words == word] = 0
         by_theme = np.where(
