@@ -1,6 +1,6 @@
 """Learning in untidy libraries made from Corel-5k, Flickr8k and COCO.
 
-python -m benchmarks.untidy [albums] [kinds] [figures] [retraining]
+python -m benchmarks.untidy [albums] [kinds] [figures] [retraining] [removals]
 
 Libraries are drawn from the training rows, and new photos are the test rows. A word named "Rex" is one of the
 data's words under a name that the text encoder cannot read.
@@ -23,7 +23,7 @@ from annotator.words.identity import OPEN
 from benchmarks.datasets import examples, heading, row, run_parts
 
 NEW_PHOTOS = {"corel5k": "test", "flickr8k": "dev", "coco": "dev"}
-VISIBLE = {"corel5k": "people", "flickr8k": "dog", "coco": "chair"}
+VISIBLE = {"corel5k": "flowers", "flickr8k": "dog", "coco": "train"}
 FRAME_NOISE = 0.27
 """Frames then have a cosine of 0.95, as crops of 80 to 97% of one photo have."""
 
@@ -67,13 +67,13 @@ def commonest(pictures: Sequence[Example], least: int) -> list[str]:
 
 
 def albums() -> None:
-    """450 photos: 20 have "Rex", some at random "Holiday", and as many that look alike "Scotland". Those
-    were taken in one week."""
+    """450 photos: half of one subject's, or 20, have "Rex", some at random "Holiday", and as many that look
+    alike "Scotland". Those were taken in one week."""
     heading("Data, pictures an album", "Holiday shown", "Scotland shown", "Rex: precision", "recall")
     for dataset, visible in VISIBLE.items():
-        for count in (0, 1, 3, 7, 8, 20, 60, 120):
-            pictures = drawn(dataset, 450, count)
-            keywords = {p.key: ("Rex",) for p in [p for p in pictures if visible in p.words][:20]}
+        for count in (0, 3, 7, 8, 20, 60, 120):
+            pictures = drawn(dataset, 450)
+            keywords = {p.key: ("Rex",) for p in [p for p in pictures if visible in p.words][::2][:20]}
             rest = [picture for picture in pictures if picture.key not in keywords]
             alike = sorted(rest, key=lambda picture: -picture.features @ rest[0].features)[: 2 * count : 2]
             week = {p.key: datetime(2019, 7, 1) + timedelta(days=7) * i / count for i, p in enumerate(alike)}
@@ -108,14 +108,16 @@ def figures() -> None:
     keywords capitalised, a fifth in the plural, and ten captions that say nothing."""
     heading("Data, keyworded", "Library", "Reported precision", "On new photos", "Recall", "Album shown")
     for dataset in NEW_PHOTOS:
-        for count in (20, 50, 100, 300):
+        for count in (50, 300):
             pictures, new = drawn(dataset, 1000), new_photos(dataset)
             clean = {picture.key: picture.words for picture in pictures[:count]}
             untidy = _untidy(pictures, clean)
             frames = _frames(pictures[:count], pictures)
             bursts = untidy | {frame.key: untidy[frame.key.partition("#")[0]] for frame in frames}
-            cases = {"clean": (pictures, clean), "untidy": (pictures, untidy)}
-            for name, case in (cases | {"with bursts": (frames + pictures, bursts)}).items():
+            for name, case in {
+                "untidy": (pictures, untidy),
+                "with bursts": (frames + pictures, bursts),
+            }.items():
                 model = library(*case)
                 judged, quality = [each.word for each in model.report.by_word], model.report.quality
                 words = sorted({word for each in clean.values() for word in each})
@@ -157,6 +159,25 @@ def retraining() -> None:
         row(dataset, before[1], after[1], before[0], after[0])
 
 
+def removals() -> None:
+    """In 1,000 untagged photos, a built-in word is removed from five that wrongly show it."""
+    heading("Data", "Words", "Right tags lost", "Wrong tags lost")
+    for dataset in NEW_PHOTOS:
+        pictures, lost = drawn(dataset, 1000), []
+        model, words = library(pictures, {}), commonest(pictures, 3)
+        shown, true = scores(model, pictures, words) >= SHOWN, truth(pictures, words)
+        for word, has, right in zip(words, shown.T, true.T, strict=True):
+            wrong, kept = np.flatnonzero(has & ~right), np.flatnonzero(has & right)
+            if len(wrong) >= 8 and len(kept) >= 3:
+                for number in wrong[:5]:
+                    model.teach(replace(pictures[number], words=(), rejected=(word,), keyworded=False))
+                rest = ([pictures[number] for number in each[:30]] for each in (kept, wrong[5:]))
+                lost.append([(scores(model, each, [word]) < SHOWN).mean() for each in rest])
+                for number in wrong[:5]:
+                    model.teach(replace(pictures[number], words=(), keyworded=False))
+        row(dataset, len(lost), *np.mean(lost, axis=0).tolist())
+
+
 def _untidy(pictures: Sequence[Example], keywords: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
     random = np.random.default_rng(0)
 
@@ -184,4 +205,4 @@ def _frames(shots: Sequence[Example], pictures: Sequence[Example]) -> list[Examp
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, albums, kinds, figures, retraining)
+    run_parts(__doc__, albums, kinds, figures, retraining, removals)

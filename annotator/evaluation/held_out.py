@@ -19,6 +19,8 @@ from annotator.progress import Progress, silent
 from annotator.report import Quality, WordQuality
 from annotator.words.label_index import LabelIndex
 
+FEWEST = 30
+"""With fewer groups of pictures, a figure would be mostly luck."""
 COMPARED = 2000
 """The most pictures that are judged."""
 
@@ -40,7 +42,7 @@ def held_out_quality(
     rows = judged.pictures.sample(COMPARED, preferred=regions or ())
     truth = learned.labels[rows].toarray() > 0
     truth &= (learned.propagated < 1) & (judged.log_odds[: truth.shape[1]] >= 0)
-    if len(rows) < 2 or not truth.any():
+    if len(np.unique(learned.groups)) < FEWEST or not truth.any():
         return None
 
     words, scores = _scores(snapshot, judged, learned.groups, rows, regions or {}, progress)

@@ -13,6 +13,7 @@ from annotator.examples import Example
 from annotator.feedback.groups import origins_of
 from annotator.feedback.propagation import Prior, Propagation, Source, Verdict, likeness
 from annotator.feedback.prototypes import Prototypes, RegionSource
+from annotator.feedback.recalibration import Recalibration
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Weights
 from annotator.sparse.dictionary import Query
@@ -42,6 +43,7 @@ class Overlay:
         """The snapshot's labels, less those that people have taken back. Copied at the first change."""
         prototypes = Prototypes(regions, snapshot.keys)
         self.propagation = Propagation(snapshot.background, self.rows, self._prior, prototypes)
+        self._recalibration = Recalibration(snapshot.fallback) if snapshot.fallback else None
 
         self._chosen = [identity.spreads(word) for word in snapshot.words]
         self._visible = np.array(
@@ -83,7 +85,7 @@ class Overlay:
 
     def forget(self, key: str) -> None:
         self._unsay(key)
-        self.propagation.drop(key)
+        self._drop(key)
         if key in self.rows:
             self.present[self.rows[key]] = False
 
@@ -93,7 +95,7 @@ class Overlay:
         self._settled()
         examples = [self._said[key] for key in keys if key in self._said]
         for example in examples:
-            self.propagation.drop(example.key)
+            self._drop(example.key)
         yield
         for example in examples:
             self._propagate(example)
@@ -102,6 +104,8 @@ class Overlay:
         """The snapshot's probabilities after the corrections, with those of the words taught since."""
         every_word = np.zeros(len(self.words), np.float32)
         every_word[: len(probabilities)] = probabilities
+        if self._recalibration:
+            every_word = self._recalibration.adjust(every_word)
         return self.propagation.adjust(every_word, query.picture, key, query.regions)
 
     def pictures_of(self, word: int, picture: Floats) -> dict[str, float]:
@@ -113,6 +117,11 @@ class Overlay:
             weights = likeness(self._snapshot.dictionary.atoms[rows] @ picture).tolist()
             found |= dict(zip((self._snapshot.keys[row] for row in rows), weights, strict=True))
         return found
+
+    def _drop(self, key: str) -> None:
+        self.propagation.drop(key)
+        if self._recalibration:
+            self._recalibration.drop(key)
 
     def _unsay(self, key: str) -> None:
         self._naming = None
@@ -150,6 +159,9 @@ class Overlay:
         origin = origins_of([example])[0] if row is None else snapshot.background.origins[row]
         picture = snapshot.dictionary.space.place(example.features[None])[0]
         self.propagation.set(example.key, picture, origin, verdicts)
+        if self._recalibration:
+            added, removed = index.numbers(example.taught_words), index.numbers(example.rejected)
+            self._recalibration.set(example.key, example.features, added, removed)
 
     def _keep_labels(self, row: int, words: set[int]) -> None:
         """A keyworded picture has those of its labels that are among `words`."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from annotator.annotation import Tag
-from annotator.words.matching import Matcher, composed, fold, numberless
+from annotator.words.matching import composed, fold, numberless
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
 from annotator.words.word_list import EMPTY_WORD_LIST, WordList
 
@@ -41,7 +41,7 @@ class WordIdentity:
     def _sense(self, typed: str) -> str | None:
         """The listed word that this is, but for case and number."""
         plain = numberless(typed)
-        return next((word for word in self._listed_words.match(typed) if numberless(word) == plain), None)
+        return next((word for word in self.listed.spelt_like(typed) if numberless(word) == plain), None)
 
     def _respelled(self, typed: str) -> str:
         """`respelled`: the word as the owner's list has it, or else as it was typed."""
@@ -132,10 +132,6 @@ class WordIdentity:
 
     def among(self, words: Iterable[str]) -> "Spellings":
         return Spellings(self, words)
-
-    @cached_property
-    def _listed_words(self) -> Matcher:
-        return Matcher(self.listed.words)
 
 
 OPEN = WordIdentity()

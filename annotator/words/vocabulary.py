@@ -100,6 +100,14 @@ class Vocabulary:
         word = self.find(typed)
         return () if word is None else (word, *self.synonyms(word))
 
+    def spelt_like(self, typed: str) -> tuple[str, ...]:
+        """The words, and not the synonyms, whose spelling is nearest."""
+        return self._word_matcher.match(typed)
+
+    @cached_property
+    def _word_matcher(self) -> Matcher:
+        return Matcher(self.words)
+
     @cached_property
     def _matcher(self) -> Matcher:
         return Matcher(self._word_named)
