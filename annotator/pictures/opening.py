@@ -1,5 +1,6 @@
 """Opening a picture file by its content, whatever its name, within the limits."""
 
+import errno
 import os
 import warnings
 from collections.abc import Iterator
@@ -57,6 +58,8 @@ def opened(source: Path | BinaryIO) -> Iterator[BinaryIO]:
         raise
     # Decoders report damage as anything from SyntaxError to struct.error.
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+            raise  # The process has too many files open, which is no fault of the picture.
         unread = isinstance(source, Path) and UNREAD_FORMATS.get(suffix_of(source.name))
         if unread and isinstance(error, UnidentifiedImageError):
             raise UnreadablePicture(f"{unread} files are not read; save it as a JPEG or a PNG") from error

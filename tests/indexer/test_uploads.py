@@ -1,3 +1,5 @@
+import errno
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
@@ -166,3 +168,15 @@ def test_attributes_cannot_pass_their_limit_over_several_uploads(library):
         library.upload(content, "a.jpg", attributes={"one more": 1})
     assert library.picture(first.id).attributes == first.attributes
     assert len(list(library.folder.glob("uploads/*/*"))) == 1
+
+
+def test_a_lack_of_file_descriptors_fails_no_picture(library, monkeypatch):
+    def exhausted(*arguments, **options):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    library.upload(jpeg("sea"), "first.jpg", wait=True)
+    queued = library.upload(jpeg("dog"), "a.jpg")
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="Too many open files"):
+        patch.setattr(Image, "open", exhausted)
+        library.wait_for([queued.id])
+    assert library.wait_for([queued.id])[0].status == "done"
