@@ -18,6 +18,9 @@ from annotator.pictures.markers import without_markers
 
 FLAT, LIGHTROOM, DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
 
+MARKED = digests([MODEL_ROOT])
+"""Among a source's guesses, it says that they stood under their root."""
+
 _NONE: Digests = frozenset()
 
 
@@ -75,13 +78,13 @@ def attribute(
     added: set[str] = set()
     unmarked: tuple[str, ...] = ()
     for source in sources:
-        there = source.keywords
+        there = _unfiled(source.keywords, before.guesses.get(source.name, _NONE))
         theirs = there.of_people(_models_words(source, sources, before, exported))
         theirs |= Keywords(tuple(word for word in source.repeated if word in there.guesses))
         people |= theirs
         fields[source.name] = _digested(source)
         if models := digests(there.words) - digests(theirs.words):
-            guesses[source.name] = models
+            guesses[source.name] = models | MARKED if there.guesses else models - MARKED
         earlier = before.fields.get(source.name, {})
         gone |= _deleted_from(source, earlier, before, is_retagged)
         if before.fields.keys() & {PICTURE, source.name}:
@@ -152,6 +155,13 @@ def _repaired(sources: Sequence[Source]) -> list[Source]:
     marked = {word for s in sources if s.is_own for word in (*s.keywords.guesses, *s.leftovers)}
     proper = iter(united([held for source in sources for held in source.fields.values()], marked))
     return [replace(source, fields={name: next(proper) for name in source.fields}) for source in sources]
+
+
+def _unfiled(there: Keywords, guesses: Digests) -> Keywords:
+    """A program that finds only flat keywords files each at the top of its hierarchy, which accepts none."""
+    if there.guesses or not guesses or guesses >= MARKED:
+        return there
+    return Keywords(there.words, tuple(b for b in there.branches if b[1:] or digest(b[0]) not in guesses))
 
 
 def _own_sidecars(sources: Sequence[Source]) -> list[Source]:

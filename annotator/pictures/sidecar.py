@@ -8,7 +8,7 @@ from pathlib import Path
 
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
-from annotator.pictures.authorship import Authorship, Source, fields_of, leaving_out, source_name
+from annotator.pictures.authorship import MARKED, Authorship, Source, fields_of, leaving_out, source_name
 from annotator.pictures.baseline import ITSELF, PICTURE, Baseline, Digests, Record, digest, digests
 from annotator.pictures.fields import in_xmp
 from annotator.pictures.keywords import MODEL_ROOT, Branch, Keywords, distinct
@@ -101,14 +101,15 @@ class _Merge:
         # Without a note, these would pass for a person's as soon as the model stops giving them.
         copies = self._history.authorship.unmarked
         self._xmp.set_leftovers([word for word in copies if word not in (*guesses, *given)])
-        self._note(digests(guesses), deleted)
+        self._note(digests(guesses) | MARKED if guesses else frozenset(), deleted)
 
     def _people_here(self, is_elsewhere: bool) -> Keywords:
         """As the sidecar has them, with other programs' markers."""
         there = self._xmp.keywords()
         noted = self._record.baseline if self._record else Baseline()
-        models = self._baseline.guesses.get(self._name, frozenset()) | noted.guesses.get(ITSELF, frozenset())
+        models = noted.guesses.get(ITSELF, frozenset())
         people = there.of_people(word for word in there.words if digest(word) in models)
+        people = leaving_out(people, self._baseline.guesses.get(self._name, frozenset()))
         # No scan reads a sidecar in another folder, so what an earlier export put there may be out of date.
         earlier = noted.words_in(ITSELF) & digests(without_markers(people).words)
         return leaving_out(people, earlier) if is_elsewhere else people

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -31,6 +32,9 @@ def is_writable(catalog: Path) -> bool:
 
 def refuse_network(folder: Path) -> None:
     """SQLite's log needs memory that all processes share, and locks that such file systems only pretend."""
+    # Linux gives every disk a major number. That spares most commands the import.
+    if sys.platform == "linux" and os.major(folder.stat().st_dev):
+        return
     import psutil
 
     real = folder.resolve()

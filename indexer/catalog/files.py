@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -53,10 +54,9 @@ class File:
 
     def is_deleted(self) -> bool:
         """Gone from a folder that is still there with other files: its drive is not just unplugged."""
-        try:
-            return self.is_gone() and any(Path(self.path).parent.iterdir())
-        except OSError:
-            return False
+        with suppress(OSError), os.scandir(Path(self.path).parent) as others:
+            return self.is_gone() and any(others)
+        return False
 
 
 def insert(connection: sa.Connection, files: Iterable[File]) -> None:

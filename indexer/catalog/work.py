@@ -116,6 +116,7 @@ class Work:
             ).items():
                 if stash := stashes.get(number):
                     record["themetag"] |= {name: part or {} for name, part in (stash.work or {}).items()}
+                    record["themetag"]["facts"] = _without_position(record["themetag"].get("facts"))
                     yield record | {"since": stash.since, "erased": stash.work is None}
 
     def _pages(self, *conditions: Any) -> Iterator[list[sa.Row[Any]]]:
@@ -166,12 +167,8 @@ class Work:
                 "look": look
                 and {"width": look.width, "height": look.height, "sketch": b64encode(look.sketch).decode()},
             }
-            # Where a picture was taken is private, and no person's work.
-            facts = {
-                name: fact for name, fact in (getattr(row, "facts", None) or {}).items() if name != "position"
-            }
             extras = {
-                "facts": facts,
+                "facts": _without_position(getattr(row, "facts", None)),
                 "theme_names": [self._names[id] for id, *_ in row.annotation[1] if id in self._names],
                 "example_of": self._examples.get(row.number),
                 "upload": row.upload,
@@ -182,6 +179,11 @@ class Work:
             taken = row.taken.isoformat(timespec="seconds")
             records[row.number] = {"id": row.id, "path": row.path, "taken": taken, "themetag": work}
         return records
+
+
+def _without_position(facts: Record | None) -> Record:
+    """Where a picture was taken is private, and no person's work."""
+    return {name: fact for name, fact in (facts or {}).items() if name != "position"}
 
 
 def snapshot_key(note: str = "") -> str:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from annotator.errors import ThemetagError
 from annotator.pictures.baseline import digests
 from annotator.pictures.keywords import Keywords
-from indexer.catalog import agreements, asides, features, jobs, pictures
+from indexer.catalog import agreements, asides, features, files, jobs, pictures
 from indexer.catalog.agreements import NO_AGREEMENT
 from indexer.catalog.asides import OF_PICTURE, Aside, Reason
 from indexer.catalog.database import Catalog
@@ -92,6 +92,9 @@ def _heir(catalog: Catalog, models: Models, aside: Aside) -> Entry | None:
         own, successor = entries[aside.picture], entries[aside.successor or aside.picture]
         if aside.reason not in OF_PICTURE or successor.listed:
             return successor
+        at_path = [file.picture for file in files.having(connection, "path", [own.path]) if file.picture]
+        if namesake := next((e for e in pictures.load(connection, at_path).values() if e.listed), None):
+            return namesake
         if (version := models.current()) is None:
             return None
         stored = features.load(connection, version.encoder, [own.content_hash])

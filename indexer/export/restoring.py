@@ -30,7 +30,9 @@ from indexer.catalog import (
     word_lists,
 )
 from indexer.catalog.agreements import NO_AGREEMENT, Agreement
+from indexer.catalog.asides import Aside, Reason
 from indexer.catalog.database import Catalog
+from indexer.catalog.files import File
 from indexer.catalog.fingerprints import Fingerprint
 from indexer.catalog.forgotten import Stash
 from indexer.catalog.jobs import Kind, Priority
@@ -39,7 +41,7 @@ from indexer.catalog.pictures import Entry, Newcomer
 from indexer.catalog.rows import batched
 from indexer.catalog.theme_choices import Choice
 from indexer.corrections.erasing import Unneeded, put_away
-from indexer.descriptions import NO_CORRECTIONS, Corrections, without
+from indexer.descriptions import NO_CORRECTIONS, Corrections, once_each, without
 from indexer.export import backup
 from indexer.export.backup import Line, Saved
 from indexer.ingest import label_sources, merging
@@ -58,14 +60,19 @@ class Restored:
     pictures: int = 0
     waiting: int = 0
     """Those of them that have no file in the library yet."""
+    overruled: int = 0
+    """Those with words that another program has deleted or added again since the backup."""
     skipped: list[Failure] = field(default_factory=list)
     vocabulary: str | None = None
     """The backup's closed vocabulary, for a library whose owner has made no choice of their own yet."""
 
     @property
     def notes(self) -> tuple[str, ...]:
-        note = f"{self.waiting:,} of the pictures are not here yet, and get their tags when they are added."
-        return (note,) if self.waiting else ()
+        notes = {
+            "are not here yet, and get their tags when they are added": self.waiting,
+            "have tags that another program has changed since: see `themetag recover`": self.overruled,
+        }
+        return tuple(f"{count:,} of the pictures {note}." for note, count in notes.items() if count)
 
 
 def restore(catalog: Catalog, store: Store, path: Path) -> Restored:
@@ -92,7 +99,7 @@ def restore(catalog: Catalog, store: Store, path: Path) -> Restored:
             lines = {_owner(connection, line): line for line in current}
             # Whether a picture that this very library knows is forgotten is its own decision.
             lines = {n: line for n, line in lines.items() if line.since is None or n not in known}
-            after = _restore_pictures(connection, lines)
+            after, overruled = _restore_pictures(connection, lines)
             unneeded = _forget(connection, [e for e in after if lines[e.number].since is not None], lines)
         unneeded.remove_from(store)
         for number, line in lines.items():
@@ -103,6 +110,7 @@ def restore(catalog: Catalog, store: Store, path: Path) -> Restored:
                 place.append(number)
         kept = [entry for entry in after if lines[entry.number].since is None]
         restored.skipped += [Failure(entry.path, _FORGOTTEN, entry.id) for entry in kept if entry.forgotten]
+        restored.overruled += overruled
         restored.pictures += sum(not entry.forgotten for entry in kept)
         restored.waiting += sum(not (entry.forgotten or entry.listed) for entry in kept)
     with catalog.writing() as connection:
@@ -147,35 +155,32 @@ def _owner(connection: sa.Connection, line: Line) -> int:
         return known[saved.content_hash]
     if same := pictures.numbers_of(connection, [line.id]):
         return same[0]
-    origin = Origin.of(line.path, saved.fingerprint.sketch, saved.facts) if saved.fingerprint else None
-    at_path = [f for f in files.having(connection, "path", [line.path]) if f.picture and not f.missing]
-    for file in at_path:
-        seen = fingerprints.load(connection, [file.content_hash or ""]).get(file.content_hash or "")
-        same_shot = (
-            origin
-            and origin.shot
-            and origin.shot
-            == origins.load(connection, [file.picture or 0]).get(file.picture or 0, Origin()).shot
-        )
-        if not (saved.fingerprint and seen) or same_shot or saved.fingerprint.matches(seen):
-            return file.picture or 0
-    if (
-        origin
-        and not (saved.ref or saved.upload)
-        and len(twins := origins.sharing(connection, [Origin(origin.look)])) == 1
-    ):
+    is_file = not (saved.ref or saved.upload)
+    origin = Origin.of(line.path, saved.fingerprint.sketch, saved.facts) if saved.fingerprint else Origin()
+    for file in files.having(connection, "path", [line.path]):
+        if file.picture and not file.missing and _may_show(connection, file, saved, origin):
+            return file.picture
+    if is_file and len(twins := origins.sharing(connection, [Origin(origin.look)])) == 1:
         return min(twins)
     (number,) = pictures.create(
         connection, [Newcomer(saved.content_hash, line.path, line.taken, saved.ref, id=line.id)]
     )
     # With these, a scan knows the photo though its file has been rewritten and moved meanwhile.
-    if saved.fingerprint and origin and not (saved.ref or saved.upload):
+    if saved.fingerprint and is_file:
         fingerprints.save(connection, {saved.content_hash: saved.fingerprint})
         origins.save(connection, {number: origin})
     return number
 
 
-def _restore_pictures(connection: sa.Connection, lines: Mapping[int, Line]) -> list[Entry]:
+def _may_show(connection: sa.Connection, file: File, saved: Saved, origin: Origin) -> bool:
+    """With nothing to compare, the path decides."""
+    seen = fingerprints.load(connection, [str(file.content_hash)]).get(str(file.content_hash))
+    shots = [each.shot for each in origins.load(connection, [file.picture or 0]).values() if each.shot]
+    return not (saved.fingerprint and seen) or origin.shot in shots or saved.fingerprint.matches(seen)
+
+
+def _restore_pictures(connection: sa.Connection, lines: Mapping[int, Line]) -> tuple[list[Entry], int]:
+    """Also returns the number of pictures of which some words were kept aside."""
     known, last_correction = agreements.load(connection, lines), history.last_number(connection)
     merged: list[Merged] = []
 
@@ -199,12 +204,8 @@ def _restore_pictures(connection: sa.Connection, lines: Mapping[int, Line]) -> l
         if e.listed and (e.status == "queued" or lines[e.number].themetag.agreement.files)
     )
     jobs.enqueue(connection, Kind.READ, reread, Priority.BACKFILL)
-    # A file at its path that is not known to be the same photo may well be a crop of it.
-    for entry in kept:
-        for file in files.having(connection, "path", [entry.path]) if not entry.listed else ():
-            if file.picture and not file.missing:
-                keep_aside(connection, [entry], successor=file.picture)
-    return after
+    keep_aside(connection, (entry for entry in kept if not entry.ref))
+    return after, sum(bool(each.asides) for each in merged)
 
 
 def _continued(own: Agreement, saved: Agreement, entry: Entry, last_correction: int) -> Agreement:
@@ -216,40 +217,31 @@ def _continued(own: Agreement, saved: Agreement, entry: Entry, last_correction: 
 
 
 def _with_work(entry: Entry, agreement: Agreement, saved: Saved) -> Merged:
-    """But for what other programs have reversed since the backup."""
-    own = saved.agreement.own if saved.agreement.own.words else Keywords(saved.keywords.keywords)
-    decisions = saved.corrections
-    if agreement.exported != saved.agreement.exported:
-        said = digests(agreement.own.words) - digests(agreement.held.words)
-        decisions = Corrections(
-            tuple(word for word in decisions.added if digest(word) not in agreement.deleted),
-            tuple(
-                w
-                for w in decisions.removed
-                if not (w in saved.agreement.exported.removed and digest(w) in said)
-            ),
-        )
-    corrections = decisions.then(entry.corrections)
-    # A keyword that a correction has taken off is kept, for the correction to be withdrawn.
-    waiting = digests(without(own.words, without(own.words, corrections.removed))) | digests(
-        saved.agreement.held.words
-    )
-    lenient = replace(agreement, deleted=agreement.deleted - (waiting & saved.agreement.deleted))
-    merged = merging.hold(entry, lenient, own, saved.keywords, saved.facts)
-    labels = replace(
-        saved.labels,
-        keywords=tuple(
-            w for w in saved.labels.keywords if digest(w) not in lenient.deleted or w in corrections.removed
-        ),
-    )
+    """What other programs have reversed since the backup is kept aside."""
+    then = saved.agreement
+    own = then.own if then.own.words else Keywords(saved.keywords.keywords)
+    # What was deleted before the backup and is in it all the same waits for a correction's withdrawal.
+    deleted = agreement.deleted - then.deleted - agreement.refused
+    # Without the record of an export, the files may only still hold what it had taken off.
+    has_followed = any(each.stamps for each in agreement.files.values())
+    said = digests(agreement.own.words) - digests(agreement.held.words) if has_followed else frozenset()
+    given = once_each((*own.words, *saved.labels.keywords, *saved.corrections.added))
+    reversals = Corrections(
+        without((word for word in given if digest(word) in deleted), saved.corrections.removed),
+        tuple(w for w in then.exported.removed if digest(w) in said and w in saved.corrections.removed),
+    ).then(NO_CORRECTIONS, entry.corrections.added + entry.corrections.removed)
+    merged = merging.hold(entry, replace(agreement, deleted=deleted), own, saved.keywords, saved.facts)
+    labels = replace(saved.labels, keywords=without(saved.labels.keywords, reversals.added))
+    decisions = saved.corrections.then(NO_CORRECTIONS, reversals.added + reversals.removed)
     changed = replace(
         merged.entry,
         attributes=saved.attributes | dict(entry.attributes),
         labels=labels | entry.labels,
-        corrections=corrections,
+        corrections=decisions.then(entry.corrections),
         upload=entry.upload or saved.upload,
     )
-    return Merged(changed, replace(merged.agreement, deleted=agreement.deleted))
+    aside = [Aside(entry.number, Reason.OVERRULED, reversals)] if reversals != NO_CORRECTIONS else []
+    return Merged(changed, replace(merged.agreement, deleted=agreement.deleted), asides=aside)
 
 
 def _forget(connection: sa.Connection, entries: Sequence[Entry], lines: Mapping[int, Line]) -> Unneeded:

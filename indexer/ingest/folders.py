@@ -36,13 +36,22 @@ def scan(
     failures = tuple(found.failures)
     return Added(
         found.found,
-        len(found.pending),
+        len(found.pending) - _forgotten_among(catalog, found.pending),
         gone,
         found.passed_over,
         failures,
         tuple(map(str, unplugged)),
         unread=dict(found.unread),
     )
+
+
+def _forgotten_among(catalog: Catalog, numbers: Sequence[int]) -> int:
+    with catalog.reading() as connection:
+        unwanted = forgotten.numbers(connection) if numbers else set()
+        return sum(
+            file.picture in unwanted
+            for file in files.having(connection, "number", numbers if unwanted else ())
+        )
 
 
 def _note_unlistable(catalog: Catalog, roots: Sequence[Path], failures: Iterable[Failure]) -> None:

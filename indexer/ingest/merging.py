@@ -4,14 +4,14 @@ The READ job and an export both go through here, so that neither brings back wha
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2s
 
 import sqlalchemy as sa
 
 from annotator.pictures.authorship import Authorship, Source, attribute, leaving_out, union
-from annotator.pictures.baseline import ITSELF, PICTURE, Baseline, Digests, digest, digests
+from annotator.pictures.baseline import ITSELF, PICTURE, Baseline, Digests, Record, digest, digests
 from annotator.pictures.keywords import Keywords
 from indexer.catalog import agreements, asides, files, history, pictures
 from indexer.catalog.agreements import NO_AGREEMENT, Agreement
@@ -41,65 +41,27 @@ def merge(connection: sa.Connection, entry: Entry, before: Agreement, copies: Co
     """Changes nothing: `save` does."""
     found, strays = attribute_copies(connection, entry, before, copies)
     deleted = deleted_in(found.values(), before.deleted)
-    dropped, revived = deleted - before.deleted, before.deleted - deleted
-    said = leaving_out(union(each.people for each in found.values()), deleted)
-    # Somebody who adds an exported word to another field has said it too.
-    added = frozenset().union(*(each.added for each in found.values()))
-    written = _among(Keywords(_except(before.written.flat, added), before.written.branches), said)
-    theirs = _without(said, written)
-
-    identity = entry.rules.identity
-    overruled = _overruled(connection, entry, before, dropped, revived)
-    corrections = entry.corrections.then(NO_CORRECTIONS, overruled.added + overruled.removed)
-    # A word that a correction took off waits here, for the correction to be withdrawn.
-    gone = [w for w in before.own.words if not dropped.isdisjoint(digests((w, identity.respelled(w))))]
-    earlier = before.own.without(identity.other_than(gone, corrections.removed))
-    lost = absent(earlier, theirs | before.held)
-    lost = leaving_out(lost, digests(theirs.words + before.held.words))
-    # A file that moves or is saved by an editor leaves things behind. A sidecar by itself is deleted.
+    overruled = _overruled(connection, entry, before, deleted)
+    entry = replace(
+        entry,
+        corrections=entry.corrections.then(NO_CORRECTIONS, overruled.added + overruled.removed),
+        labels=replace(entry.labels, keywords=without(entry.labels.keywords, overruled.added)),
+    )
+    # A file that moves or is saved by an editor leaves things behind. A sidecar that goes by itself does not.
     has_moved = bool(before.files.keys() - copies.by_path.keys())
     keeps = has_moved or copies.is_retouched or bool(strays) or not copies.is_whole
-    kept = lost if keeps else leaving_out(lost, digests(identity.other_than(lost.words, corrections.removed)))
-    held = absent(_among(before.held, earlier) | kept, theirs)
-
-    is_bereft = keeps and (has_moved or any(each.is_bereft for each in found.values()) or copies.is_retouched)
-    text, facts = _texts(entry, before, copies, is_bereft)
-    own = theirs | held
-    after = replace(
-        before,
-        files=baselines_of(found, before, copies.is_whole),
-        deleted=deleted,
-        own=own,
-        held=held,
-        text=text,
-        facts=facts,
-        written=written,
-        refused=before.refused & deleted,
-    )
-    captions = tuple(caption for each in copies.by_path.values() for caption in each.captions)
-    keywords = (Description(own.words, own.ancestors, captions) | text).with_caption_words()
-    all_facts = facts_in(copies.by_path.values()) | facts
-    if not copies.is_whole:  # What cannot be read now has not been deleted.
-        keywords |= replace(entry.keywords, keywords=_except(entry.keywords.keywords, deleted))
-        all_facts |= entry.facts
-    labels = replace(entry.labels, keywords=without(entry.labels.keywords, overruled.added))
-    put_aside = {
-        Reason.SIDECAR: Corrections(without(lost.words, kept.words + corrections.added + labels.keywords)),
-        Reason.OVERRULED: overruled,
-    }
+    after, lost = _with_keywords(entry, before, found.values(), deleted, keeps)
+    after = _with_texts(entry, after, copies, keeps and _is_bereft(before, found, copies))
+    after = replace(after, files=baselines_of(found, before, copies.is_whole))
+    if before == NO_AGREEMENT:
+        after = _as_if_exported(connection, entry, after)
+    put_aside = {Reason.SIDECAR: Corrections(lost), Reason.OVERRULED: overruled}
     return Merged(
-        replace(entry, keywords=keywords, facts=all_facts, labels=labels, corrections=corrections),
+        _described(entry, after, copies),
         after,
-        {
-            path: replace(each, baseline=replace(each.baseline, deleted=deleted))
-            for path, each in found.items()
-        },
+        {path: replace(one, baseline=replace(one.baseline, deleted=deleted)) for path, one in found.items()},
         strays,
-        [
-            Aside(entry.number, reason, words)
-            for reason, words in put_aside.items()
-            if words != NO_CORRECTIONS
-        ],
+        [Aside(entry.number, why, words) for why, words in put_aside.items() if words != NO_CORRECTIONS],
     )
 
 
@@ -140,11 +102,16 @@ def attribute_copies(
         known = before.files.get(path) or (departed.pop(0) if departed else unseen)
         sources = list(metadata.authorship.sources)
         for place, source in enumerate(sources):
-            if words := _strays(connection, entry, path, source):
+            if not (source.record and (other := _other_picture(connection, entry, source.record))):
+                continue
+            sources[place] = replace(source, fits=False)
+            # The picture for which it was written has left this name, and the sidecar, to this one.
+            if source.record.owner.endswith(_place(path)) and files.of_pictures(connection, [other]):
+                words = source.record.baseline.words_in(ITSELF)
                 fields = {name: leaving_out(held, words) for name, held in source.fields.items()}
                 sources[place], strays = Source(source.name, fields), strays | words
                 known = replace(known, fields={n: f for n, f in known.fields.items() if n != source.name})
-        is_first = before == NO_AGREEMENT and not strays
+        is_first = before == NO_AGREEMENT and tuple(sources) == metadata.authorship.sources
         is_retagged = copies.is_retagged and copies.is_whole
         known = replace(known, deleted=before.deleted)
         found[path] = metadata.authorship if is_first else attribute(sources, known, is_retagged)
@@ -168,8 +135,8 @@ def baselines_of(found: Mapping[str, Authorship], before: Agreement, is_whole: b
             baselines[path] = Baseline(
                 fields, {**old.guesses, **new.guesses}, stamps={**old.stamps, **new.stamps}
             )
-    has_words = any(each.stamps or any(each.fields.values()) for each in baselines.values())
-    return baselines if has_words or before != NO_AGREEMENT else {}
+    has_any = any(len(each.fields) > 1 or any(each.fields.values()) for each in baselines.values())
+    return baselines if has_any or before != NO_AGREEMENT else {}
 
 
 def absent(keywords: Keywords, there: Keywords) -> Keywords:
@@ -198,28 +165,20 @@ def _place(path: str) -> str:
     return blake2s(os.fsencode(path), digest_size=4).hexdigest()
 
 
-def _strays(connection: sa.Connection, entry: Entry, path: str, source: Source) -> Digests:
-    """What an export wrote here for a picture that has since left this name, and its sidecar, to another."""
-    content_hash, _, place = source.record.owner.partition(" ") if source.record else ("", "", "")
-    if (
-        source.record
-        and place == _place(path)
-        and content_hash != entry.content_hash
-        and content_hash.isalnum()
-    ):
-        owner = pictures.owners(connection, [content_hash]).get(content_hash, entry.number)
-        if owner != entry.number and files.of_pictures(connection, [owner]):
-            return source.record.baseline.words_in(ITSELF)
-    return frozenset()
+def _other_picture(connection: sa.Connection, entry: Entry, record: Record) -> int | None:
+    """The picture of this library for which a sidecar was written, unless it is this one."""
+    content_hash = record.owner.partition(" ")[0]
+    if content_hash == entry.content_hash or not content_hash.isalnum():
+        return None
+    owner = pictures.owners(connection, [content_hash]).get(content_hash)
+    return None if owner == entry.number else owner
 
 
-def _overruled(
-    connection: sa.Connection, entry: Entry, before: Agreement, dropped: Digests, revived: Digests
-) -> Corrections:
+def _overruled(connection: sa.Connection, entry: Entry, before: Agreement, deleted: Digests) -> Corrections:
     """The library's decisions that reached the files, and that somebody has since reversed there."""
     identity = entry.rules.identity
-    taken_off = [word for word in before.exported.added if digest(word) in dropped]
-    put_back = [word for word in before.exported.removed if digest(word) in revived]
+    taken_off = [word for word in before.exported.added if digest(word) in deleted - before.deleted]
+    put_back = [word for word in before.exported.removed if digest(word) in before.deleted - deleted]
     if not (taken_off or put_back):
         return NO_CORRECTIONS
     steps = history.steps_on(connection, [entry.number]).get(entry.number, ())
@@ -232,14 +191,62 @@ def _overruled(
     return Corrections(meant(given, taken_off), meant(entry.corrections.removed, put_back))
 
 
-def _texts(entry: Entry, before: Agreement, copies: Copies, is_bereft: bool) -> tuple[Description, Facts]:
+def _with_keywords(
+    entry: Entry, before: Agreement, found: Collection[Authorship], deleted: Digests, keeps: bool
+) -> tuple[Agreement, tuple[str, ...]]:
+    """Also returns the keywords that have vanished though nobody deleted them, unless it `keeps` those."""
+    identity, removed = entry.rules.identity, entry.corrections.removed
+    said = leaving_out(union(each.people for each in found), deleted)
+    # Somebody who adds an exported word to another field has said it too.
+    added = frozenset().union(*(each.added for each in found))
+    written = _among(Keywords(_except(before.written.flat, added), before.written.branches), said)
+    theirs = _without(said, written)
+
+    dropped = deleted - before.deleted
+    gone = [w for w in before.own.words if not dropped.isdisjoint(digests((w, identity.respelled(w))))]
+    # A word that a correction took off waits here, for the correction to be withdrawn.
+    earlier = before.own.without(identity.other_than(gone, removed))
+    vanished = leaving_out(earlier, digests(theirs.words + before.held.words))
+    lost = () if keeps else identity.other_than(vanished.words, removed)
+    held = absent(_among(before.held, earlier) | vanished.without(lost), theirs)
+    refused = before.refused & deleted
+    after = replace(before, deleted=deleted, own=theirs | held, held=held, written=written, refused=refused)
+    return after, without(lost, entry.corrections.added + entry.labels.keywords)
+
+
+def _is_bereft(before: Agreement, found: Mapping[str, Authorship], copies: Copies) -> bool:
+    """Whether a copy, a sidecar or the picture's own XMP is no longer there."""
+    is_stripped = any(not s.has_xmp for each in found.values() for s in each.sources if s.name == PICTURE)
+    has_fewer = len(found) < len(before.files) or any(each.is_bereft for each in found.values())
+    return has_fewer or (copies.is_retouched and is_stripped)
+
+
+def _with_texts(entry: Entry, before: Agreement, copies: Copies, is_bereft: bool) -> Agreement:
     captions = before.text.captions or (entry.keywords.captions if is_bereft else ())
     has_caption = any(each.captions for each in copies.by_path.values())
     facts = before.facts | entry.facts if is_bereft else before.facts
-    return (
-        Description(ancestors=before.text.ancestors, captions=() if has_caption else captions),
-        _wanting(facts, facts_in(copies.by_path.values())) if facts != NO_FACTS else facts,
+    return replace(
+        before,
+        text=Description(ancestors=before.text.ancestors, captions=() if has_caption else captions),
+        facts=_wanting(facts, facts_in(copies.by_path.values())) if facts != NO_FACTS else facts,
     )
+
+
+def _as_if_exported(connection: sa.Connection, entry: Entry, first: Agreement) -> Agreement:
+    """Release 0.1.0 kept no note of its exports, but a correction that the files have has reached them."""
+    if reached := without(entry.corrections.added, without(entry.corrections.added, first.own.words)):
+        return replace(first, exported=Corrections(reached), correction=history.last_number(connection))
+    return first
+
+
+def _described(entry: Entry, agreement: Agreement, copies: Copies) -> Entry:
+    captions = tuple(caption for each in copies.by_path.values() for caption in each.captions)
+    said = Description(agreement.own.words, agreement.own.ancestors, captions) | agreement.text
+    keywords, facts = said.with_caption_words(), facts_in(copies.by_path.values()) | agreement.facts
+    if not copies.is_whole:  # What cannot be read now has not been deleted.
+        keywords |= replace(entry.keywords, keywords=_except(entry.keywords.keywords, agreement.deleted))
+        facts |= entry.facts
+    return replace(entry, keywords=keywords, facts=facts)
 
 
 def _wanting(facts: Facts, there: Facts) -> Facts:

@@ -13,7 +13,7 @@ from indexer.descriptions import NO_FACTS, Facts
 
 
 def facts_in(copies: Iterable[Metadata]) -> Facts:
-    facts = reduce(or_, map(_facts, copies), NO_FACTS)
+    facts = reduce(or_, map(own_facts, copies), NO_FACTS)
     place = place_at(facts.position) if facts.position else None
     return replace(facts, located=place.names) if place else facts
 
@@ -27,7 +27,7 @@ def date_in(copies: Iterable[Metadata]) -> datetime | None:
     return best_date(date for copy in copies for date in copy.dates)
 
 
-def _facts(copy: Metadata) -> Facts:
+def own_facts(copy: Metadata) -> Facts:
     shot = copy.shot.isoformat() if copy.shot else ""
     return Facts(
         copy.titles,

@@ -39,7 +39,7 @@ _SAME_FEATURES = 0.95
 _AKIN_FEATURES = 0.6
 """Enough beside the same shot or document ID, which a stopped clock or a template gives to other photos."""
 _SAME_GREYS = 3
-_MOST_ALIGNED = 8
+_MOST_ALIGNED = 3
 """Candidates for one new picture whose pixels are compared."""
 
 
@@ -199,7 +199,7 @@ def _exact(orphans: Mapping[int, Version], new: Version) -> list[int]:
 
 
 def _edited(store: Store, orphans: Mapping[int, Version], new: Version, shots: Counter) -> Iterable[int]:
-    """Away from its path, only pixels tell a photo: one camera numbers its files as the next does."""
+    """Away from its path, one clue is not enough: one camera numbers its files as the next does."""
 
     def clues(old: Version) -> int:
         # The frames of a burst share their second.
@@ -207,12 +207,14 @@ def _edited(store: Store, orphans: Mapping[int, Version], new: Version, shots: C
         return shot + _share(old.origin, new.origin, "document") + _share(old.origin, new.origin, "name")
 
     candidates = [
-        (clues(old), _likeness(old, new), n)
-        for n, old in orphans.items()
+        (clues(old), _likeness(old, new), number)
+        for number, old in orphans.items()
         if clues(old) and not _are_other_shots(old.origin, new.origin)
     ]
-    likeliest = (number for *_, number in sorted(candidates, reverse=True)[:_MOST_ALIGNED])
-    return (number for number in likeliest if _looks_the_same(store, orphans[number], new))
+    for count, _, number in sorted(candidates, reverse=True)[:_MOST_ALIGNED]:
+        # A picture from a backup has no features and no thumbnail to compare.
+        if (count > 1 and orphans[number].features is None) or _looks_the_same(store, orphans[number], new):
+            yield number
 
 
 def _likeness(old: Version, new: Version) -> float:

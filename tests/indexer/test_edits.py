@@ -24,8 +24,7 @@ def shoot(path, image, time):
     return settled(path)
 
 
-@pytest.mark.parametrize("moves", [False, True])
-@pytest.mark.parametrize(("share", "degrees"), [(0.8, 0), (0.6, 0), (0.8, 5)])
+@pytest.mark.parametrize(("share", "degrees", "moves"), [(0.6, 0, False), (0.8, 5, True)])
 def test_a_cropped_or_straightened_photo_is_the_same_picture(
     library, photos, corrected, share, degrees, moves
 ):

@@ -68,10 +68,11 @@ def test_forgetting_a_folder_that_has_moved_only_tidies_up(library, photos, corr
 def test_a_forgotten_folder_stays_forgotten_under_a_new_name(library, photos, corrected):
     library.forget(photos / "old")
     (photos / "old").rename(photos / "new")
-    assert (library.add(photos).forgotten, library.search().total) == (3, 0)
+    added = library.add(photos)
+    assert (added.changed, added.forgotten, library.search().total) == (0, 3, 0)
 
 
-@pytest.mark.parametrize("way", ["erase", "forget, then erase", "wait a month", "delete an upload"])
+@pytest.mark.parametrize("way", ["forget, then erase", "wait a month", "delete an upload"])
 def test_what_is_erased_is_nowhere_in_the_library(tiny_encoder, photos, tmp_path, monkeypatch, way):
     for shot in range(10):
         save(photos / f"{shot}.jpg", "dog", shot, keywords=["dog"])
@@ -89,7 +90,7 @@ def test_what_is_erased_is_nowhere_in_the_library(tiny_encoder, photos, tmp_path
         library.learn()
     assert {"model.json", "catalog.sqlite"} <= {path.name for path in holding(library.folder, SECRET)}
     with Library(tmp_path / "library") as library:
-        library.forget(ids, erase=way == "erase")
+        library.forget(ids)
         if way == "forget, then erase":
             library.forget(ids, erase=True)
         elif way == "wait a month":

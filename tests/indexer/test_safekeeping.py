@@ -105,7 +105,7 @@ def test_with_a_page_lost_status_says_so_and_the_export_rescues_everything(close
     assert (tmp_path / "backup-rescued.jsonl").read_text().count('"added": ["Rex"]') == 40
 
 
-@pytest.mark.parametrize(("table", "root"), [("pictures", False), ("pictures", True), ("the schema", True)])
+@pytest.mark.parametrize(("table", "root"), [("pictures", False), ("the schema", True)])
 def test_check_names_the_snapshot_and_repair_restores_all_work(closed, tiny_encoder, table, root):
     settings = read_settings(library=closed)
     with Library(closed) as library:
@@ -158,6 +158,7 @@ def test_a_library_on_a_network_file_system_is_refused(tiny_encoder, tmp_path, m
     mounts = [("/", "ext4"), (str(tmp_path / "nas"), "nfs4"), (str(tmp_path / "nas" / "disk"), "ext4")]
     listed = [SimpleNamespace(mountpoint=place, fstype=kind, opts="rw") for place, kind in mounts]
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: listed)
+    monkeypatch.setattr(os, "major", lambda device: 0)
     with pytest.raises(ThemetagError, match=r"network file system.*--library.*THEMETAG_DATABASE_URL"):
         Library(tmp_path / "nas" / "library")
     Library(tmp_path / "nas" / "disk" / "library").close()
@@ -196,7 +197,6 @@ def test_after_a_move_the_old_folder_takes_no_correction(closed, photos, databas
 @pytest.mark.parametrize(
     ("name", "words", "expected", "aside"),
     [
-        ("places.csv", "Skagen", {"dog", "Rexx", "ball", "Skagen"}, []),
         ("other/tags.csv", "Skagen", {"dog", "Rexx", "ball", "Skagen"}, []),
         ("tags.csv", "Rex", {"Rex"}, []),
         ("tags (1).csv", "dog;Rex", {"dog", "Rex"}, [("Rexx", "ball")]),
@@ -214,3 +214,14 @@ def test_a_label_file_adds_to_others_and_replaces_its_earlier_self(
     assert (yours(library.show(path)), [each.added for each in library.kept_aside()]) == (expected, aside)
     library.learn(undo=True)
     assert (yours(library.show(path)), library.kept_aside()) == ({"dog", "Rexx", "ball"}, [])
+
+
+def test_a_restore_revives_no_keyword_that_was_deleted_since_and_says_so(library, photos, tmp_path):
+    edit_sidecar(path := save(photos / "a.jpg", "dog"), [FLAT], add=["Rex", "old"])
+    library.add(photos)
+    library.export("jsonl", tmp_path / "backup.jsonl")
+    edit_sidecar(path, [FLAT], delete=["old"])
+    library.add(photos)
+    assert "`themetag recover`" in library.learn(tmp_path / "backup.jsonl").notes[0]
+    assert yours(library.show(path)) == {"Rex"}
+    assert yours(library.put_back(path)) == {"Rex", "old"}

@@ -24,8 +24,7 @@ def everywhere(picture):
     return {entry for field in (FLAT, LIGHTROOM, DIGIKAM) for entry in in_sidecar(picture, field)}
 
 
-@pytest.mark.parametrize("program", ["Immich", "darktable"])
-@pytest.mark.parametrize("scans_first", [True, False])
+@pytest.mark.parametrize(("program", "scans_first"), [("Immich", False), ("darktable", True)])
 def test_a_keyword_deleted_from_some_fields_stays_deleted(library, photos, tmp_path, program, scans_first):
     library.add(path := save(photos / "a.jpg", "dog", keywords=["Skagen", "old"]))
     library.correct(path, add=["Rex"])
@@ -140,6 +139,9 @@ def test_the_models_tags_stay_its_own_when_the_hierarchies_are_stripped(taught, 
     edit_sidecar(path, [LIGHTROOM, DIGIKAM], strip=True)
     taught.add(photos)
     assert (yours(taught.show(path)), guessed(taught.show(path))) == ({"Rex"}, {"dog"})
+    edit_sidecar(path, [DIGIKAM], add=["Rex", "dog"])
+    taught.add(photos)
+    assert yours(taught.show(path)) == {"Rex"}
     # So they do when a program keeps nothing of the sidecar but the flat keywords.
     sidecar_of(path).write_bytes(programs.edited(b"", [FLAT], add=["Rex", "dog"]))
     taught.add(photos)

@@ -18,7 +18,7 @@ from indexer.catalog.origins import Origin
 from indexer.catalog.pictures import Entry
 from indexer.ingest.folders import scan
 from indexer.ingest.identity import newcomer
-from indexer.ingest.metadata import facts_in
+from indexer.ingest.metadata import own_facts
 from indexer.ingest.pixels import Encodings
 from indexer.ingest.succession import Version, keep_aside, same_photo
 from indexer.models.versions import Models
@@ -72,7 +72,7 @@ def _judge(store: Store, encodings: Encodings, file: File, entry: Entry, origin:
             encodings.encode(new, Path(file.path))
     if not (old in encodings.fingerprints and new in encodings.fingerprints):
         return None
-    seen, facts = encodings.fingerprints[new], facts_in([read_metadata(Path(file.path))])
+    seen, facts = encodings.fingerprints[new], own_facts(read_metadata(Path(file.path)))
     return same_photo(
         store,
         Version(old, encodings.fingerprints[old], encodings.features.get(old), origin),

@@ -24,7 +24,7 @@ from indexer.ingest import merging, succession
 from indexer.ingest.copies import Copies, read_copies
 from indexer.ingest.folders import scan
 from indexer.ingest.identity import file_time, mark_missing
-from indexer.ingest.metadata import date_in, facts_in, turn_in
+from indexer.ingest.metadata import date_in, own_facts, turn_in
 from indexer.ingest.pixels import Encodings, open_upload
 from indexer.models.versions import Models
 from indexer.store import regions
@@ -160,7 +160,7 @@ def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
     if reading.content_hash != entry.content_hash:
         reading.copies = replace(reading.copies, is_retagged=old == new, is_retouched=old != new)
     if new and holder:
-        reading.origin = Origin.of(holder.path, new.sketch, facts_in([reading.copies.by_path[holder.path]]))
+        reading.origin = Origin.of(holder.path, new.sketch, own_facts(reading.copies.by_path[holder.path]))
     problems = [problem for each in reading.copies.by_path.values() for problem in each.problems]
     reading.problems = "; ".join(problems)
     for problem in problems:

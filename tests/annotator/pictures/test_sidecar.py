@@ -1,6 +1,9 @@
 import errno
 import os
+import re
+import shlex
 import stat
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -229,3 +232,58 @@ def test_a_mangled_sidecar_is_left_alone_or_keeps_its_keywords(at, cut, put):
         else:
             write_sidecar(picture, [model("beach")])
             assert set(read_metadata(picture, [sidecar]).keywords) == set(before.keywords)
+
+
+def test_a_new_sidecar_hides_nothing_that_the_picture_says(photo, exiftool):
+    picture = photo()
+    face = "-RegionInfo={RegionList=[{Name=Anna,Type=Face}]}"
+    exiftool(picture, "-XMP:Rating=4", "-IPTC:Caption-Abstract=At sea", "-EXIF:Artist=Bo", face)
+    exiftool(picture, "-EXIF:Copyright=CC BY", "-XMP-tiff:Orientation#=6")
+    read = exiftool(write_sidecar(picture, [model("dog")]))
+    seen = [
+        read.get(name) for name in ("Rating", "Description", "Creator", "Rights", "RegionName", "Orientation")
+    ]
+    assert (seen, read["Validate"]) == ([4, "At sea", "Bo", "CC BY", "Anna", None], "OK")
+
+
+def test_a_copy_in_a_sidecar_follows_the_picture_until_somebody_edits_it(photo, exiftool):
+    exiftool(picture := photo(), "-XMP:Rating=4", "-XMP:Description=Old", "-XMP:Title=Wrong")
+    sidecar = write_sidecar(picture, [])
+    exiftool(sidecar, "-XMP:Rating=1", "-XMP:Title=")
+    exiftool(picture, "-XMP:Rating=5", "-XMP:Description=New")
+    assert read_metadata(picture, [sidecar]).captions == ("New",)
+    for _ in range(2):
+        read = exiftool(write_sidecar(picture, []))
+        assert (read["Rating"], read["Description"], read.get("Title")) == (1, "New", None)
+
+
+def test_a_sidecar_keeps_its_owner_its_attributes_and_its_links(photo, tmp_path):
+    sidecar = write_sidecar(picture := photo(), [])
+    owner = (1234, 1234) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(sidecar, *owner)
+    os.setxattr(sidecar, "user.xdg.tags", b"red")
+    write_sidecar(picture, [model("dog")])
+    assert (sidecar.stat().st_uid, sidecar.stat().st_gid) == owner
+    assert os.getxattr(sidecar, "user.xdg.tags") == b"red"
+    (link := tmp_path / "link").hardlink_to(sidecar)
+    write_sidecar(picture, [model("cat")])
+    assert "cat" in link.read_text()
+
+
+def test_a_word_that_is_added_beside_the_models_is_a_persons(photo, exiftool):
+    sidecar = write_sidecar(picture := photo(), [*map(model, ["dog", "beach", "sea"])])
+    exiftool(sidecar, "-Subject+=dog")
+    exiftool(picture, "-IPTC:Keywords=beach")
+    assert read_metadata(picture, [sidecar]).keywords == ("dog", "beach")
+
+
+def test_the_manuals_commands_copy_the_tags_into_jpeg_and_dng(photo, dng, exiftool, tmp_path):
+    pictures = [photo("a.jpg"), dng("b.dng")]
+    for picture in pictures:
+        write_sidecar(picture, [person("Rex"), model("dog")])
+    for command in re.findall(
+        "^exiftool .*", (Path(__file__).parents[3] / "docs/sidecars.md").read_text(), re.M
+    ):
+        subprocess.run([*shlex.split(command)[:-1], tmp_path], check=False, capture_output=True)
+    for picture in pictures:
+        assert exiftool(picture)["HierarchicalSubject"] == ["Rex", "themetag|dog"]
