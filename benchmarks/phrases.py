@@ -93,11 +93,13 @@ def measure(dataset: str, folder: Path) -> None:
     for name, title in {"untagged": "themetag", "captioned": f"With {CAPTIONED} captioned photos"}.items():
         with Library(folder / name) as library:
 
-            def found(text: str, library: Library = library) -> list[int]:
-                names = (Path(hit.path).name for hit in library.search(text, 20 + CAPTIONED))
-                return [rows[name] for name in names if name in rows]
+            @cache
+            def hits(text: str, library: Library = library) -> list[tuple[int, bool]]:
+                found = library.search(text, 20 + CAPTIONED, closest=True)
+                return [(rows[name], hit.close) for hit in found if (name := Path(hit.path).name) in rows]
 
-            report(title, collection, cache(found))
+            report(title, collection, lambda text: [number for number, close in hits(text) if not close])
+            report(f"{title}, `--closest`", collection, lambda text: [number for number, _ in hits(text)])
 
 
 def main() -> None:

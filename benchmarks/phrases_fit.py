@@ -43,8 +43,9 @@ ORDER, DECISION = (*FIT, "spread", *CLOSER), (*FIT, *OF_THE_PHRASE)
 CANDIDATES = 120
 KEPT = {"short": (20, 0.92), "long": (10, 0.75)}
 """For this share of phrases, the margin must keep this many pictures."""
+KEPT_OF_A_WORD = 10, 0.5
 WORD_PROOF = ("subject", "best scene", "rarest word", "constant")
-PRESENT_FOUND = {"phrase": 0.975, "word": 0.75}
+PRESENT_FOUND = {"phrase": 0.975, "word": 0.6}
 """The share of those from captions that must find something. Many single words show nothing: "looks"."""
 ABSENT_FOUND = 0.1
 """The share of absent words and gibberish that may pass the test for words that no dictionary has."""
@@ -202,6 +203,8 @@ def fitted(flickr: list[Sample], coco: list[Sample]) -> dict[str, dict[str, floa
         found[f"order, {length}"] = named(ORDER, order)
         found[f"match, {length}"] = named(DECISION, fit_match(some))
         found["margin"][length] = fit_margin(ranked, order, *kept)
+        if length == "short":
+            found["margin"]["word"] = fit_margin([s for s in some if s.is_word], order, *KEPT_OF_A_WORD)
     return found
 
 

@@ -26,10 +26,12 @@ import numpy as np
 from annotator.annotation import Tag
 from annotator.arrays import Floats, unit
 from annotator.words.identity import WordIdentity
+from annotator.words.vocabulary import Vocabulary
 from benchmarks import datasets
 from indexer.catalog.features import FeatureRow
 from indexer.search.documents import Document, Field, seconds
 from indexer.search.embedded import EmbeddedIndex
+from indexer.search.index import Index
 from indexer.search.search import Search
 from indexer.settings import read_settings
 from indexer.vectors.nearest import Vectors
@@ -75,6 +77,10 @@ def synthetic_pictures(data: Path) -> Pictures:
             themes={f"t{theme}": weight for theme, weight in zip(themes[row], weights.tolist(), strict=True)},
             folders=(f"/photos/{taken.year}/event {n // 100}",),
             ref=f"A-{n}",
+            position=n + 1,
+            parents=("/photos", f"/photos/{taken.year}"),
+            names=(f"IMG_{n % 10_000:04}.jpg",),
+            folder_names=("photos", str(taken.year), f"event {n // 100}"),
         )
         yield document, unit(looks[row] + 0.7 * unit(random.standard_normal(DIMENSIONS, np.float32)))
 
@@ -160,10 +166,16 @@ def build(folder: Path, pictures: Pictures, size: int) -> None:
     print(f"Peak memory while building: {peak_megabytes():,.0f} MB.")
 
 
+def search_over(index: Index, vectors: Vectors, synced: Callable[[], int]) -> Search:
+    """The pictures' words are the vocabulary, so no query needs an encoder."""
+    words = list(index.counts(Field.WORD))
+    return Search(index, vectors, words, WordIdentity(Vocabulary.of(words)), lambda: None, synced)
+
+
 def measure(folder: Path, repeats: int, opensearch: str | None) -> None:
     source, index = StoredFeatures(folder / "features.sqlite"), EmbeddedIndex(folder / "search")
     vectors = Vectors(folder / "vectors", "synthetic", source)
-    search = Search(index, vectors, (), WordIdentity(), lambda: None, index.revision)
+    search = search_over(index, vectors, index.revision)
     print(f"Opening and a first search: {1000 * cpu_seconds(lambda: search.find('tree')):.0f} CPU ms.")
 
     def median(work: Callable[[], object]) -> str:
@@ -221,13 +233,13 @@ def beside_opensearch(
 
     client, name = connect(read_settings(opensearch_url=url)), f"benchmark-{uuid4().hex}"
     index, size = OpenSearchIndex(client, name, name), vectors.source.position()
-    searches = embedded, Search(index, vectors, (), WordIdentity(), lambda: None, synced=lambda: size)
 
     def median(work: Callable[[], object]) -> str:
         return f"{1000 * np.median(timeit.repeat(work, number=1, repeat=2 * repeats)[repeats:]):.1f}"
 
     try:
         index.rebuild(document for document, _ in islice(synthetic_pictures(datasets.data_folder()), size))
+        searches = embedded, search_over(index, vectors, lambda: size)
         datasets.heading("Query", "Embedded, ms", "With facets", "OpenSearch, ms", "With facets")
         for text in texts:
             finds = [partial(s.find, text, PAGE, facets=facets) for s in searches for facets in (False, True)]

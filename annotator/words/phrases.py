@@ -88,7 +88,9 @@ class EncodedPhrase:
             return None
         # By pixels alone, so that a tag on one picture never takes another's match away.
         untagged = {name: signal for name, signal in best.items() if name not in TAG_SIGNALS}
-        return float(self.order(untagged).max() - _weights()["margin"][self._length])
+        return float(
+            self.order(untagged).max() - _weights()["margin"][self._length if len(self.words) > 1 else "word"]
+        )
 
     def matches(self, signals: Signals, bar: float) -> Flags:
         """Those that reach the bar, or are likely enough by themselves. None depends on the others."""
@@ -162,7 +164,7 @@ def encode_phrase(encoder: Encoder, text: str, words: tuple[str, ...]) -> Encode
     subjects = [f"a photo of {text}", text]
     features = encoder.encode_text([*subjects, *_presences(text)])
     subject, presence = _directions(encoder, features.reshape(2, 2, -1).sum(axis=1))
-    each = np.array([_word(encoder, word.lower()) for word in words[:MOST_WORDS]])
+    each = _words(encoder, [word.lower() for word in words[:MOST_WORDS]])
     typed = text.lower().replace("grey", "gray").split()
     choices = [
         (_choices(encoder, group), group.split().index(word))
@@ -183,11 +185,22 @@ def encode_phrase(encoder: Encoder, text: str, words: tuple[str, ...]) -> Encode
     )
 
 
+def _words(encoder: Encoder, words: Sequence[str]) -> Floats:
+    """(words, 2, d): as the subject, and as something present. The new ones are read in one batch."""
+    slots = [_slot(encoder, word) for word in words]
+    if new := [(word, slot) for word, slot in zip(words, slots, strict=True) if not slot]:
+        texts = [text for word, _ in new for text in (f"a photo of {word}", *_presences(word))]
+        for (_, slot), (subject, *present) in zip(
+            new, np.split(encoder.encode_text(texts), len(new)), strict=True
+        ):
+            slot.append(_directions(encoder, np.stack([subject, sum(present)])))
+    return np.array([slot[0] for slot in slots])
+
+
 @lru_cache(maxsize=2048)
-def _word(encoder: Encoder, word: str) -> Floats:
-    """(2, d): as the subject, and as something present."""
-    subject, *present = encoder.encode_text([f"a photo of {word}", *_presences(word)])
-    return _directions(encoder, np.stack([subject, sum(present)]))
+def _slot(encoder: Encoder, word: str) -> list[Floats]:
+    """Where a recent word's directions are kept."""
+    return []
 
 
 def _presences(text: str) -> list[str]:
