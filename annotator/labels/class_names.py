@@ -59,7 +59,7 @@ def _names_in(path: Path) -> dict[str, str]:
         # This loader leaves the class `no` and the class `007` as they are written. JSON is YAML too.
         lists = list(_lists_in(yaml.load(text, yaml.BaseLoader) if "names" in text else None, set()))
     except (yaml.YAMLError, RecursionError) as error:
-        raise BadLabels(f"{path} is not valid YAML") from error
+        raise BadLabels(f"{path} is not valid YAML ({' '.join(str(error).split())[:200]})") from error
     # Of several lists, nothing says which one is meant.
     return lists[0] if lists and all(each == lists[0] for each in lists) else {}
 

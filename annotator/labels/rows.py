@@ -107,8 +107,14 @@ def columns_of(names: tuple[str, ...]) -> dict[Role, list[int]]:
         name = plain[column]
         if not _LAST_RESORTS.get(name, set()) & columns.keys():
             columns.setdefault(_ROLES[name][1], []).append(column)
-    if answers := [at for at in answer_columns(names) if at not in known or plain[at] == "choice"]:
-        columns["keywords"] = sorted({*columns.get("keywords", ()), *answers})
+    # Beside a column that is known for keywords, one of another name may be the task's own data.
+    answers = answer_columns(names)
+    if "keywords" in columns:
+        columns["keywords"] += (
+            at for at in answers if plain[at] == "choice" and at not in columns["keywords"]
+        )
+    elif unknown := [at for at in answers if at not in known]:
+        columns["keywords"] = unknown
     return columns
 
 

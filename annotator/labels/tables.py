@@ -38,7 +38,8 @@ _NO = {
     "faux",
 }
 _NO_WORD = re.compile(
-    r"|id|index|unnamed: \d+|unlabell?ed|fold|split|is_?(train|val|valid|test)", re.IGNORECASE
+    r"|id|annotation_id|annotator|index|unnamed: \d+|unlabell?ed|fold|split|is_?(train|val|valid|test)",
+    re.IGNORECASE,
 )
 _FLICKR_LINE = re.compile(r"(.+?)#\d+\t(.*)")
 # A spreadsheet is told by an apostrophe that a cell is text, not a formula. Our export also puts one after

@@ -127,8 +127,9 @@ def as_csv(*rows):
             (1, 1, json.dumps({"choices": ["otter", "kayak"]}), 1, UPLOADS[0]),
             (2, 1, "kayak", 2, "/data/local-files/?d=images/b%20c.jpg"),
         ),
+        "annotation_id,annotator,label,choice,site,image\n1,1,otter,kayak,x,a.jpg\n2,1,,kayak,x,b c.jpg",
     ],
-    ids=["JSON", "JSON-MIN", "CSV"],
+    ids=["JSON", "JSON-MIN", "CSV", "CSV with the task's data"],
 )
 def test_label_studios_exports_give_peoples_answers(write, text):
     assert keywords(read_labels(write({"export": text}))) == EXPECTED
