@@ -99,7 +99,7 @@ def test_a_pages_examples_run(page, reader):
 
 
 def test_the_readme_serves_a_folder_and_finds_the_dog(reader):
-    make = f"make --file '{ROOT / 'Makefile'}' BIN='{STAND_INS}' INSTALLED="
+    make = f"make --file '{ROOT / 'Makefile'}' BIN='{STAND_INS}' INSTALLED= TOOLS="
     printed = reader.follow("README.md", {"make run": f"{make} run", "make test": f"{make} --dry-run test"})
     assert "Open http://127.0.0.1:" in printed and "Rex (yours)" in printed
 
