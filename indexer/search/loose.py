@@ -58,6 +58,8 @@ class LooseText:
     exists: Callable[[Query], bool]
     has_names: Callable[[], bool]
     """Whether any word of the query is in a name. One search saves one for each word."""
+    is_there: Callable[[Sequence[str]], bool]
+    """Whether the tags of a listed word are more than chance."""
     points: tuple[int, int] | None = None
     """From `source:` and `score:`. With them, every word is a tag."""
 
@@ -189,8 +191,9 @@ class LooseText:
         written = any_of(
             [Flat(holding(text, sources), EXACT - 1), Flat(holding(text, Source.PRINT), IN_PICTURE)]
         )
+        trusted = tagged if self.points or not is_listed or self.is_there(tags) else NOTHING
         # Not being rejected gives the last point.
-        found = any_of([tagged, all_of([written, Not(rejected)])])
+        found = any_of([trusted, all_of([written, Not(rejected)])])
         stated = all_of([holding(text, sources | Source.PRINT), Not(rejected)])
         exact = any_of([Scored(tagged, EXACT) if tags else NOTHING, stated])
         return Word(text, tokens, tags, is_listed, tagged if self.points else found, exact, rejected)

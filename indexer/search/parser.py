@@ -25,6 +25,7 @@ def parse(
     exists: Callable[[Query], bool],
     theme: Callable[[str], Query] = in_theme,
     is_filter: bool = False,
+    is_there: Callable[[Sequence[str]], bool] = bool,
 ) -> Parsed:
     """`exists` tells whether a query finds any picture, and `theme` gives the pictures of a theme's ID."""
     tokens = tokenize(text)
@@ -40,7 +41,9 @@ def parse(
         )
 
     parser = _Parser(
-        LooseText(lexicon, exists, has_names, points), Filters(lexicon, exists, theme, is_filter), ranges
+        LooseText(lexicon, exists, has_names, is_there, points),
+        Filters(lexicon, exists, theme, is_filter),
+        ranges,
     )
     before = list(takewhile(lambda token: not token.is_bar, tokens))
     after = [token for token in tokens[len(before) :] if not token.is_bar]

@@ -18,6 +18,7 @@ from indexer.latest import Latest
 from indexer.records import Count, Sort
 from indexer.search.clauses import Parsed
 from indexer.search.documents import Field
+from indexer.search.doubts import is_there
 from indexer.search.guesses import Guesses, Regions
 from indexer.search.index import Index
 from indexer.search.lexicon import Lexicon
@@ -124,14 +125,21 @@ class Search:
         return RelatedPictures(self._index, self._vectors).find(id, limit, self.parse(query, filter), theme)
 
     def complete(self, prefix: str, limit: int = 10, filter: str = "", places: bool = False) -> list[Count]:
-        """Words that find something and that a prefix may lead to, the commonest first."""
+        """Words that find something and that a prefix may lead to, the commonest first.
+
+        With `places` they are for a search box: place names too, and no word that has only chance tags.
+        """
         _check(limit)
         if len(prefix) > MAX_KEYWORD_LENGTH:
             return []
-        within = self.within(filter)
+        lexicon, within = self._lexicon(), self.within(filter)
         counts = self._offers(within) if places else self._index.counts(Field.WORD, within)
-        distances = self._lexicon().completions(prefix, counts)
+        distances = lexicon.completions(prefix, counts)
         words = nsmallest(limit, distances, key=lambda word: (distances[word], -counts[word], word))
+        if places:
+            doubted = (word for word in words if word in lexicon.tagged and lexicon.is_listed(word))
+            unfound = {word for word in doubted if not self._is_there(lexicon.find(word) or ())}
+            words = [word for word in words if word not in unfound]
         return [Count(word, counts[word]) for word in words]
 
     def theme_sizes(self, filter: str = "") -> dict[str, int]:
@@ -157,10 +165,13 @@ class Search:
         )
 
     def _parsed(self, text: str, lexicon: Lexicon, is_filter: bool = False) -> Parsed:
-        exists = self._existing.get(
-            self._latest[0], lambda: lru_cache(4096)(partial(self._exists, EVERYTHING))
-        )
-        return parse(text, lexicon, exists, self._theme, is_filter)
+        return parse(text, lexicon, self._existing_now(), self._theme, is_filter, self._is_there)
+
+    def _existing_now(self) -> Callable[[Query], bool]:
+        return self._existing.get(self._latest[0], lambda: lru_cache(4096)(partial(self._exists, EVERYTHING)))
+
+    def _is_there(self, tags: Sequence[str]) -> bool:
+        return is_there(self._existing_now(), lambda: self._vectors.source.position(), tags)
 
     def _exists(self, within: Query, query: Query) -> bool:
         return query != NOTHING and self._index.search(narrowed(query, within), 0).total > 0

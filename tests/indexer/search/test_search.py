@@ -230,3 +230,14 @@ print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
     assert not {"faiss", "numba", "scipy", "sklearn", "torch", "onnxruntime", "PIL"} & set(modules)
+
+
+def test_weak_tags_alone_are_no_match_in_a_large_library(add, found, search, catalog):
+    add("a", {"giraffe": 0.3, "cat": 0.2}, places=("Girona",))
+    add("b", {"cat": 0.4})
+    assert found("giraffe") == ["a"]
+    catalog.last = 1000
+    assert (found("giraffe"), found('"giraffe"'), found("cat")) == ([], ["a"], ["b", "a"])
+    assert search.complete("gir", places=True) == [Count("Girona", 1)]
+    add("c", ["giraffe"])
+    assert found("giraffe") == ["c", "a"]
