@@ -11,6 +11,8 @@ from PIL.ExifTags import GPS, IFD
 
 from annotator.annotation import Tag
 from annotator.ocr import Writing, expected_writing
+from indexer.catalog import jobs
+from indexer.catalog.database import Catalog
 from tests.indexer import tiny
 from themetag import Library
 
@@ -82,6 +84,17 @@ def test_text_is_read_where_tags_or_the_name_say_so_and_goes_with_the_picture(li
     assert library.search("plumber").total == 0
     with closing(sqlite3.connect(library.folder / "catalog.sqlite")) as catalog:
         assert "Plumber" not in "".join(catalog.iterdump())
+
+
+def test_survey_after_an_upgrade_reads_the_pictures_that_were_there(library, tmp_path, monkeypatch):
+    with monkeypatch.context() as before:
+        before.setattr("indexer.jobs.handlers.tagging.queue_ocr", lambda *arguments: None)
+        library.add(page(tmp_path / "photos/a.jpg", "Plumber invoice", ["receipt"]))
+    assert library.search("plumber").total == 0
+    with closing(Catalog(library.folder)) as catalog, catalog.writing() as connection:
+        jobs.enqueue(connection, jobs.Kind.OCR_SURVEY, [1], jobs.Priority.OCR)
+    library.add(tmp_path / "photos")
+    assert library.search("plumber").total == 1
 
 
 @pytest.mark.parametrize(
