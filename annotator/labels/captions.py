@@ -18,6 +18,8 @@ _TOKEN = regex.compile(r"\w+(?:[-'’]\w+)*")
 _NOT_PROSE = regex.compile(r"https?://\S+|www\.\S+|</?\w[^<>]*>|^(?i:fig(?:ure)?\.?\s*\d+)")
 _SENTENCE_END = regex.compile(r"[.!?:]\s")
 _WORD = regex.compile(r"\p{L}.*[\p{L}\p{M}\d]|\p{Han}|\p{Hangul}")
+# In scripts without spaces, a token this long is a clause.
+_CLAUSE = regex.compile(r"(?:[\p{Han}\p{Hiragana}]\p{Katakana}*){5}|[\p{Thai}\p{Lao}\p{Khmer}]{13}")
 _LONGEST_PHRASE = 3
 
 
@@ -70,7 +72,8 @@ def _sentences(caption: str) -> list[list[str]]:
 def _commonest_spellings(words: Iterable[str]) -> dict[str, str]:
     """One spelling for each word: "Paris", but "skateboarder" though it also starts sentences."""
     counts = Counter(words)
-    return {word.lower(): word for word in sorted(counts, key=lambda word: (counts[word], word))}
+    single = (word for word in counts if not _CLAUSE.search(word))
+    return {word.lower(): word for word in sorted(single, key=lambda word: (counts[word], word))}
 
 
 @lru_cache(maxsize=2)

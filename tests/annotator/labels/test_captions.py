@@ -93,3 +93,11 @@ def test_flickr_captions_give_nearly_the_keywords_of_the_papers_rule(data):
 
 def test_a_run_of_letters_too_long_for_a_tag_is_no_word():
     assert caption_words([["A dog " + "x" * 201]]) == [("dog",)]
+
+
+def test_a_clause_in_a_script_without_spaces_is_no_word():
+    assert caption_words([["我们在杭州西湖边散步"], ["京都の古い寺で撮った桜"], ["西湖"]]) == [
+        (),
+        (),
+        ("西湖",),
+    ]
