@@ -54,8 +54,7 @@ def learn(
     if label_file and backup.is_backup(label_file):
         restored = restoring.restore(catalog, store, label_file)
         matched = labels.Matched({}, restored.skipped, restored.notes)
-        if request.vocabulary is None:
-            request = replace(request, vocabulary=restored.vocabulary)
+        request = replace(restored.request, **{k: v for k, v in asdict(request).items() if v is not None})
     elif label_file:
         matched = _usable_rows(catalog, store, label_file, encoder, progress, known_only)
     # A file that a client sent lies in a temporary folder, and is known again by its name alone.

@@ -60,16 +60,12 @@ def read_only_uri(catalog: Path) -> str:
 
 def has_current_index(catalog: Path) -> bool:
     """Whether search can start without a change to the catalog."""
-    behind = "SELECT count(*) FROM state, synced WHERE synced.revision >= state.revision"
+    caught_up = "SELECT count(*) FROM state, synced WHERE synced.revision >= state.revision"
     with suppress(sqlite3.Error), closing(sqlite3.connect(read_only_uri(catalog), uri=True)) as connection:
         is_current = connection.execute("SELECT version_num FROM alembic_version").fetchone() == (
             schema.VERSION,
         )
-        return (
-            is_current
-            and connection.execute(behind).fetchone() > (0,)
-            and (catalog.parent / "search").is_dir()
-        )
+        return is_current and connection.execute(caught_up).fetchone() > (0,)
     return False
 
 

@@ -27,6 +27,7 @@ Record = dict[str, Any]
 
 _pictures = schema.pictures.c
 _RELEASED_NAMES = "SELECT theme, name FROM theme_names"
+_ASIDE_WORDS = sa.select(schema.asides).where(schema.asides.c.words.is_not(None))
 _TOMBSTONES_A_LINE = 100
 _WORDS = ("keywords", "labels", "corrections")
 _DAMAGE = (sa.exc.DatabaseError, ValueError, TypeError, LookupError)
@@ -34,7 +35,9 @@ _DAMAGE = (sa.exc.DatabaseError, ValueError, TypeError, LookupError)
 
 def _choices(connection: sa.Connection) -> Record | None:
     versions, models = schema.versions.c, schema.models.c
-    newest = sa.select(versions.method, versions.encoder, models.vocabulary)
+    newest = sa.select(
+        versions.method, versions.encoder, versions.threshold, versions.own_words, models.vocabulary
+    )
     row = connection.execute(
         newest.where(models.name == versions.name).order_by(versions.number.desc())
     ).first()
@@ -66,6 +69,10 @@ class Work:
         self._is_current = there >= {column.name for column in _pictures}
         self._names: dict[str, str] = {}
         self._examples: dict[int, list[str]] = defaultdict(list)
+        self._asides: dict[int, dict[str, Any]] = defaultdict(dict)
+        with suppress(*self._tolerated):
+            for row in connection.execute(_ASIDE_WORDS) if self._is_current else ():
+                self._asides[row.picture][row.reason] = row.words
         with suppress(*self._tolerated):
             if "theme_names" in self._tables:
                 self._names = {id: name for id, name in connection.execute(sa.text(_RELEASED_NAMES))}  # noqa: C416
@@ -97,6 +104,8 @@ class Work:
         # What `enrich` has borrowed is fetched again.
         is_upload = sa.and_(_pictures.upload.is_not(None), ~_pictures.upload.startswith("uploads/borrowed/"))
         has_work = sa.or_(pictures.HAS_WORDS, is_upload, _pictures.listed if everything else sa.false())
+        if self._asides:
+            has_work |= _pictures.number.in_(_ASIDE_WORDS.with_only_columns(schema.asides.c.picture))
         if self._names or self._examples:
             is_example = _pictures.number.in_(sa.select(schema.theme_examples.c.picture))
             has_work |= is_example if self._examples else _pictures.listed
@@ -171,6 +180,7 @@ class Work:
                 "facts": _without_position(getattr(row, "facts", None)),
                 "theme_names": [self._names[id] for id, *_ in row.annotation[1] if id in self._names],
                 "example_of": self._examples.get(row.number),
+                "kept_aside": self._asides.get(row.number),
                 "upload": row.upload,
                 "agreement": row.number in agreements and agreements[row.number].agreement,
                 "label_sources": row.number in sources and sources[row.number].sources,

@@ -21,6 +21,7 @@ from annotator.errors import ThemetagError
 from annotator.pictures.limits import MAX_KEYWORD_LENGTH
 from indexer.attributes import Attribute, as_text
 from indexer.catalog.agreements import NO_AGREEMENT, Agreement
+from indexer.catalog.asides import Reason
 from indexer.catalog.database import Catalog
 from indexer.catalog.fingerprints import Fingerprint
 from indexer.catalog.pictures import Entry
@@ -55,6 +56,7 @@ class Saved:
     facts: Facts = NO_FACTS
     agreement: Agreement = NO_AGREEMENT
     label_sources: dict[str, Description] = field(default_factory=dict)
+    kept_aside: dict[Reason, Corrections] = field(default_factory=dict)
     upload: str | None = None
 
 
@@ -166,7 +168,8 @@ def _checked(line: Line) -> Line:
     """Raises ValueError for texts that no library holds, and on which a catalog or an index would fail."""
     saved, agreed = line.themetag, line.themetag.agreement
     words = [*saved.corrections.added, *saved.corrections.removed, *saved.theme_names]
-    words += (*agreed.exported.added, *agreed.exported.removed)
+    for decided in (agreed.exported, *saved.kept_aside.values()):
+        words += (*decided.added, *decided.removed)
     texts = [saved.ref or "", *saved.attributes, *map(as_text, saved.attributes.values())]
     for keywords in (agreed.own, agreed.held, agreed.written):
         words += (*keywords.flat, *(word for branch in keywords.branches for word in branch or [""]))

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from annotator.annotation import checked_threshold
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import ThemetagError, UnreadablePicture
 from annotator.pictures.baseline import digest, digests
@@ -18,6 +19,7 @@ from annotator.pictures.keywords import Keywords
 from annotator.words.vocabulary import Vocabulary
 from indexer.catalog import (
     agreements,
+    asides,
     files,
     fingerprints,
     forgotten,
@@ -48,6 +50,7 @@ from indexer.ingest import label_sources, merging
 from indexer.ingest.identity import hash_content
 from indexer.ingest.merging import Merged
 from indexer.ingest.succession import keep_aside
+from indexer.models.retraining import Request
 from indexer.records import Failure
 from indexer.store.local import Store
 
@@ -63,8 +66,8 @@ class Restored:
     overruled: int = 0
     """Those with words that another program has deleted or added again since the backup."""
     skipped: list[Failure] = field(default_factory=list)
-    vocabulary: str | None = None
-    """The backup's closed vocabulary, for a library whose owner has made no choice of their own yet."""
+    request: Request = field(default_factory=Request)
+    """The backup's choices of words and threshold, unless this library's owner has made their own."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -86,10 +89,8 @@ def restore(catalog: Catalog, store: Store, path: Path) -> Restored:
             for part in parts:
                 choices += _choices(part)
                 _restore_library(connection, part)
-                if (text := part.get("model", {}).get("vocabulary")) and not versions.last_requested(
-                    connection
-                ):
-                    restored.vocabulary = Vocabulary.parse(text, f"the vocabulary in {path}").to_text()
+                if part.get("model") and not versions.last_requested(connection):
+                    restored.request = _request(part["model"], path)
     except (ValueError, TypeError, AttributeError) as error:
         raise ThemetagError(f"{path} is damaged, so nothing was imported: {error}") from error
     for batch in batched(line for line in backup.read(path) if isinstance(line, Line)):
@@ -99,7 +100,7 @@ def restore(catalog: Catalog, store: Store, path: Path) -> Restored:
             lines = {_owner(connection, line): line for line in current}
             # Whether a picture that this very library knows is forgotten is its own decision.
             lines = {n: line for n, line in lines.items() if line.since is None or n not in known}
-            after, overruled = _restore_pictures(connection, lines)
+            after, overruled = _restore_pictures(connection, lines, known)
             unneeded = _forget(connection, [e for e in after if lines[e.number].since is not None], lines)
         unneeded.remove_from(store)
         for number, line in lines.items():
@@ -179,8 +180,13 @@ def _may_show(connection: sa.Connection, file: File, saved: Saved, origin: Origi
     return not (saved.fingerprint and seen) or origin.shot in shots or saved.fingerprint.matches(seen)
 
 
-def _restore_pictures(connection: sa.Connection, lines: Mapping[int, Line]) -> tuple[list[Entry], int]:
-    """Also returns the number of pictures of which some words were kept aside."""
+def _restore_pictures(
+    connection: sa.Connection, lines: Mapping[int, Line], seen: Container[int]
+) -> tuple[list[Entry], int]:
+    """Also returns the number of pictures of which some words were kept aside.
+
+    Of the pictures that this very library has `seen`, it knows best what is still aside.
+    """
     known, last_correction = agreements.load(connection, lines), history.last_number(connection)
     merged: list[Merged] = []
 
@@ -204,6 +210,10 @@ def _restore_pictures(connection: sa.Connection, lines: Mapping[int, Line]) -> t
         if e.listed and (e.status == "queued" or lines[e.number].themetag.agreement.files)
     )
     jobs.enqueue(connection, Kind.READ, reread, Priority.BACKFILL)
+    for entry in kept:
+        if entry.number not in seen:
+            earlier = lines[entry.number].themetag.kept_aside.items()
+            asides.note(connection, [Aside(entry.number, reason, words) for reason, words in earlier])
     keep_aside(connection, (entry for entry in kept if not entry.ref))
     return after, sum(bool(each.asides) for each in merged)
 
@@ -254,6 +264,17 @@ def _forget(connection: sa.Connection, entries: Sequence[Entry], lines: Mapping[
     ]
     forgotten.keep(connection, stashes)
     return put_away(connection, [stash.picture for stash in stashes])
+
+
+def _request(model: Mapping[str, Any], path: Path) -> Request:
+    """The method and the encoder are the library's own: another encoder would read every picture again."""
+    text, threshold = model.get("vocabulary"), model.get("threshold")
+    if threshold:
+        checked_threshold(threshold)
+    vocabulary = Vocabulary.parse(text, f"the vocabulary in {path}").to_text() if text else None
+    return Request(
+        vocabulary=vocabulary, threshold=threshold, own_words=True if model.get("own_words") else None
+    )
 
 
 def _choices(parts: Mapping[str, Any]) -> list[Choice]:

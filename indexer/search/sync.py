@@ -148,13 +148,13 @@ class SyncedIndex:
         """The index may have been deleted, or the catalog put back from a backup that is older than it."""
         indexed, (position, state) = self.backend.revision(), self._positions()
         if indexed > state.revision or (indexed == 0 and state.done > 0 and position > 0):
-            # If the rebuilding is killed halfway, the next sync still copies everything.
-            with self._catalog.writing(durable=not self._catalog.is_read_only) as connection:
-                synced.move(connection, self.name, 0)
             if self._catalog.is_read_only:
                 self._rebuild()
-            else:
-                self.reindex()
+                return
+            # If the rebuilding is killed halfway, the next sync still copies everything.
+            with self._catalog.writing() as connection:
+                synced.move(connection, self.name, 0)
+            self.reindex()
 
     def _rebuild(self, progress: Progress = silent) -> int:
         state = self._catalog.state()
@@ -188,6 +188,8 @@ class SyncedIndex:
 
     def _mark_synced(self, start: int, revision: int) -> None:
         """Unless another process has since gone further, or has set the position back."""
+        if self._catalog.is_read_only and self.position() >= revision:
+            return
         with self._catalog.writing(durable=False, claims=[self.name]) as connection:
             if start <= synced.position(connection, self.name) < revision:
                 synced.move(connection, self.name, revision)

@@ -19,6 +19,7 @@ from indexer.export.moving import move
 from indexer.library import Library
 from indexer.repairing import repair
 from indexer.settings import read_settings
+from indexer.store import open_store
 from tests.indexer.programs import FLAT, edit_sidecar, sidecar_of
 from tests.indexer.tiny import fill, save, yours
 
@@ -71,15 +72,27 @@ def test_a_restore_brings_back_the_keywords_of_a_lost_sidecar(library, photos, t
 def test_a_backup_holds_the_word_list_and_the_closed_vocabulary(library, photos, tmp_path):
     library.add(path := save(photos / "a.jpg", "dog", keywords=["hound"]))
     (tmp_path / "words.txt").write_text("hound\nsea\n")
-    library.learn(words=tmp_path / "words.txt")
+    library.learn(words=tmp_path / "words.txt", threshold=0.7)
     library.change_word("hound", rename="Hund")
     library.export("jsonl", tmp_path / "backup.jsonl")
     with Library(tmp_path / "other") as other:
         other.add(photos)
         other.learn(tmp_path / "backup.jsonl")
-        assert yours(other.show(path)) == {"Hund"}
+        assert (yours(other.show(path)), other.threshold()) == ({"Hund"}, 0.7)
         with pytest.raises(ThemetagError, match="closed vocabulary"):
             other.correct(path, add=["cat"])
+
+
+def test_a_backup_holds_the_keywords_that_are_kept_aside(library, photos, tmp_path):
+    edit_sidecar(path := save(photos / "a.jpg", "dog"), [FLAT], add=["Rex"])
+    library.add(photos)
+    sidecar_of(path).unlink()
+    library.add(photos)
+    library.close()
+    with Library(tmp_path / "other") as other:
+        other.learn(library.snapshots()[0].path)
+        other.add(photos)
+        assert yours(other.put_back(path)) == {"Rex"}
 
 
 def test_a_mistyped_library_is_not_made_and_replaces_no_backup(closed, tmp_path):
@@ -140,6 +153,19 @@ def test_a_snapshot_is_taken_only_after_a_change(closed, photos):
         library.correct(photos / "dog0.jpg", add=["Max"])
     with Library(closed) as library:
         assert library.snapshots()[1:] == before
+
+
+def test_snapshots_in_a_remote_store_lose_what_is_erased(tiny_encoder, photos, tmp_path, store_url):
+    def in_snapshots():
+        store = open_store(library.folder, store_url)
+        return "".join(line for each in snapshots.stored(library.folder, store) for line in each.lines())
+
+    with Library(tmp_path / "library", store_url=store_url) as library:
+        library.add([save(photos / f"{word}.jpg", word, keywords=[word]) for word in ("Rex", "Secret")])
+    assert '["Secret"]' in in_snapshots()
+    with Library(tmp_path / "library", store_url=store_url) as library:
+        library.forget(photos / "Secret.jpg", erase=True)
+    assert ('["Rex"]' in in_snapshots(), '["Secret"]' in in_snapshots()) == (True, False)
 
 
 def test_snapshots_thin_out_as_they_age():
