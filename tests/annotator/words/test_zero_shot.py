@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageFilter
 from sklearn.metrics import average_precision_score
 
-from annotator.annotation import SEARCHABLE, SHOWN
+from annotator.annotation import SHOWN
 from annotator.arrays import unit
 from annotator.encoders import load_encoder
 from annotator.encoders.pipeline import encode_files
@@ -14,7 +14,7 @@ from annotator.model.model import Model
 from annotator.pictures.decode import read_picture
 from annotator.training import train
 from annotator.words.locating import locate
-from annotator.words.phrases import phrase_probabilities, phrase_vector
+from annotator.words.phrases import encode_phrase
 from annotator.words.text_cache import encode_cached
 from annotator.words.text_embeddings import all_texts
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
@@ -161,8 +161,11 @@ def test_a_word_of_ones_own_is_found_through_its_narrower_words(encoder, feature
 
 
 @pytest.mark.parametrize("words", [[], ["w017"], ["猫", "Smith, John", "<3", "\udce5", "long " * 99]])
-def test_any_words_get_probabilities(encoder, features, words):
-    probabilities = ZeroShot.build(Vocabulary.of(words), encoder).probabilities([*features, 0 * features[0]])
+@pytest.mark.parametrize("with_regions", [False, True])
+def test_any_words_get_probabilities(encoder, features, regions, words, with_regions):
+    parts = [*regions, 0 * regions[0]] if with_regions else ()
+    scorer = ZeroShot.build(Vocabulary.of(words), encoder)
+    probabilities = scorer.probabilities([*features, 0 * features[0]], parts)
     assert probabilities.shape == (len(features) + 1, len(words))
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
 
@@ -176,14 +179,18 @@ def test_words_rank_pictures_better_than_plain_cosines(encoder, corel, data):
     assert ours > average_precision_score(truth, cosines) + 0.02
 
 
+def best_match(encoder, words, features):
+    """Among pictures that have no tags. None if nothing is found."""
+    phrase = encode_phrase(encoder, words, tuple(words.split()))
+    count = len(phrase.words)
+    signals = phrase.signals(features, np.zeros((len(features), count)), np.zeros(count, bool))
+    return None if phrase.bar(signals, len(features)) is None else phrase.order(signals).argmax()
+
+
 def test_a_phrase_finds_its_picture(encoder, features, gull):
-    phrase = "a seagull flying over the waves"
-    probabilities = phrase_probabilities(encoder, phrase, features)
-    assert probabilities[gull] >= SHOWN
-    assert probabilities.argmax() == (features @ phrase_vector(encoder, phrase)).argmax() == gull
+    assert best_match(encoder, "seagull flying waves", features) == gull
 
 
 @pytest.mark.parametrize("phrase", ["xyzzy", "asdfghjkl", "nonexistentword", "sushi roll", "tax return"])
 def test_a_phrase_with_no_good_match_finds_nothing(encoder, features, corel, phrase):
-    assert phrase_probabilities(encoder, phrase, features).max() < SEARCHABLE
-    assert phrase_probabilities(encoder, phrase, corel[0]).max() < SEARCHABLE
+    assert best_match(encoder, phrase, features) is best_match(encoder, phrase, corel[0]) is None
