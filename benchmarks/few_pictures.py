@@ -3,8 +3,7 @@
 python -m benchmarks.few_pictures [sizes] [opaque] [incomplete] [new_words] [ablation]
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Iterable
 from unittest.mock import patch
 
 import numpy as np
@@ -118,39 +117,6 @@ def new_words() -> None:
             judge("5, and 30 answers", model)
 
 
-def removals() -> None:
-    """In a library of untagged training pictures, a built-in word is taken off a few that wrongly show it."""
-    heading("Library, and removals", "Right tags lost", "Wrong tags lost", "F1 before", "F1 after")
-    for name, count in product(("corel5k", "flickr8k"), (1, 3, 5)):
-        pictures = examples(name, "train")[::4]
-        row(f"{name}, {count}", *np.mean([*_after_removing(pictures, count)], axis=0).tolist())
-
-
-def _after_removing(pictures: list[Example], count: int) -> Iterator[tuple[float, ...]]:
-    sample = [Example(picture.key, picture.features) for picture in pictures]
-    model = train([], load_encoder(), for_library=True, untagged=sample)
-    shown = np.array([model.score(picture.features).probabilities for picture in pictures]) >= SHOWN
-    random = np.random.default_rng(0)
-    for number, word in enumerate(model.words):
-        true = np.array([word in picture.words for picture in pictures])
-        right, wrong = (np.flatnonzero(shown[:, number] & kind) for kind in (true, ~true))
-        if min(len(right), len(wrong)) < 8:
-            continue
-        told, wrong = np.split(random.permutation(wrong), [count])
-        for at in told:
-            model.teach(Example(f"{at}", pictures[at].features, rejected=(word,), keyworded=False))
-        hits, mistakes = (
-            sum(model.score(pictures[at].features).probabilities[number] >= SHOWN for at in rows)
-            for rows in (right, wrong)
-        )
-        f1 = (
-            2 * good / (good + bad + true.sum()) for good, bad in [(len(right), len(wrong)), (hits, mistakes)]
-        )
-        yield 1 - hits / len(right), 1 - mistakes / len(wrong), *f1
-        for at in told:
-            model.forget(f"{at}")
-
-
 def ablation() -> None:
     """On held-out training pictures, with the named signals set to 0 before calibration."""
     names = list(signals.PRIOR)
@@ -188,4 +154,4 @@ def prior() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, sizes, opaque, incomplete, new_words, removals, ablation, prior)
+    run_parts(__doc__, sizes, opaque, incomplete, new_words, ablation, prior)

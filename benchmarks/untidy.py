@@ -161,7 +161,7 @@ def retraining() -> None:
 
 def removals() -> None:
     """In 1,000 untagged photos, a built-in word is removed from five that wrongly show it."""
-    heading("Data", "Words", "Right tags lost", "Wrong tags lost")
+    heading("Data", "Words", "Right tags lost", "Wrong tags lost", "F1 before", "F1 after")
     for dataset in NEW_PHOTOS:
         pictures, lost = drawn(dataset, 1000), []
         model, words = library(pictures, {}), commonest(pictures, 3)
@@ -172,7 +172,9 @@ def removals() -> None:
                 for number in wrong[:5]:
                     model.teach(replace(pictures[number], words=(), rejected=(word,), keyworded=False))
                 rest = ([pictures[number] for number in each[:30]] for each in (kept, wrong[5:]))
-                lost.append([(scores(model, each, [word]) < SHOWN).mean() for each in rest])
+                shares = np.array([(scores(model, each, [word]) < SHOWN).mean() for each in rest])
+                tags = (len(kept), len(wrong)), (1 - shares) * (len(kept), len(wrong) - 5)
+                lost.append([*shares, *(2 * good / (good + bad + right.sum()) for good, bad in tags)])
                 for number in wrong[:5]:
                     model.teach(replace(pictures[number], words=(), keyworded=False))
         row(dataset, len(lost), *np.mean(lost, axis=0).tolist())

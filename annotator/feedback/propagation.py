@@ -25,6 +25,8 @@ LATEST = 256
 """A word's corrections beyond this many of each kind wait unused."""
 STEPS = 32
 """So many of a word's corrections since the training keep the hits that it had before each of them."""
+MOST_REMEMBERED = 64_000
+"""Verdicts in all those steps together: a word on very many pictures keeps fewer steps."""
 SUREST = 0.99
 """No probability counts as higher against a removal."""
 SUREST_PRIOR = 3.0
@@ -245,7 +247,8 @@ class Propagation:
         verdicts, earlier, states = self._verdicts[word], self._states.get(word, {}), {}
         steps = sorted({v.step for v in verdicts.values() if v.source is Source.TAUGHT and v.step})
         ordered = sorted(verdicts.items(), key=lambda each: (each[1].step, each[0]))
-        for step in (np.inf, *steps[: -STEPS - 1 : -1]):
+        kept = min(STEPS, MOST_REMEMBERED // len(verdicts))
+        for step in (np.inf, *steps[: -kept - 1 : -1]):
             then = {key: v for key, v in ordered if v.step < step or v.source is Source.REMOVED}
             name = tuple((key, verdict.source) for key, verdict in then.items())
             states[name] = earlier.get(name) or self._state(word, then)

@@ -150,7 +150,7 @@ def _install(connection: sa.Connection, words: WordList) -> None:
 
 def _queue(connection: sa.Connection, since: int) -> None:
     """A block that is still waiting keeps its earlier `since`. The training renews what was learned."""
-    blocks = range(1, pictures.last_number(connection) + 1, ROWS_A_QUERY)
-    jobs.enqueue(connection, Kind.REWORD, blocks, Priority.REWORD, {"since": since})
     if versions.current(connection):
+        blocks = range(1, pictures.last_number(connection) + 1, ROWS_A_QUERY)
+        jobs.enqueue(connection, Kind.REWORD, blocks, Priority.REWORD, {"since": since})
         jobs.enqueue(connection, Kind.LEARN, [jobs.AUTOMATIC], Priority.LEARN)

@@ -1,13 +1,16 @@
 """The owner's decisions on words."""
 
+import json
 from io import BytesIO
 
 import pytest
+from typer.testing import CliRunner
 
 from annotator.errors import ThemetagError
 from indexer.library import Library
 from indexer.lookup import NotFound
 from tests.indexer.tiny import fill, guessed, names, save, yours
+from themetag.cli import app
 
 
 @pytest.fixture
@@ -106,3 +109,24 @@ def test_a_closed_list_finds_keywords_by_their_synonyms_and_broader_words(librar
     library.learn(words=tmp_path / "words.txt")
     for query in ("aircraft", "plane"):
         assert names(library.search(query)[:3]) == ["Planes.jpg", "jet.jpg", "plane.jpg"]
+
+
+def test_search_follows_by_a_job_with_progress_through_changes_that_overtake_each_other(library, monkeypatch):
+    monkeypatch.setattr("indexer.corrections.wording.ROWS_A_QUERY", 4)
+    library.change_word("dog", rename="Hund", wait=False)
+    assert library.status().jobs["reword"] == 3 and library.search('"dog"').total == 2
+    steps = []
+    library.change_word("beach", rename="Strand", progress=lambda stage, *step: steps.append(step))
+    assert (steps[0], steps[-1]) == ((0, 3), (3, 3))
+    assert {"Hund", "Strand"} <= {count.value for count in library.words("", 1000)}
+
+
+def test_the_command_lists_changes_and_exports(library):
+    def words(*arguments):
+        return CliRunner().invoke(app, ["words", "--library", str(library.folder), *arguments])
+
+    assert json.loads(words("jet", "--broader", "flyer", "--no-spread", "--json").stdout)["spreads"] is False
+    assert "jet < flyer  (does not spread)" in words().stdout
+    assert "#! no-spread: jet" in words("--export").stdout
+    assert json.loads(words("jet", "--broader", "", "--json").stdout)["broader"] == []
+    assert words("--ban").exit_code == words("jet", "--undo").exit_code == 2
