@@ -125,5 +125,9 @@ def test_reference_pipeline_from_fc7_features_to_words_and_themes_in_opensearch(
             assert {hit.id for hit in site.library.search(word, limit=2)} == {one, other}
             assert site.library.related(one)[0].id == other
             document = opensearch.get(index=status.index, id=one)["_source"]
-            assert word in document["words"] and document["theme_ids"]
-            assert set(document["theme_ids"]) == {theme.id for theme in site.library.picture(one).themes}
+            assert word in document["words"]
+            # A picture of which the model is unsure is in no theme.
+            assert site.library.picture(one).themes or site.library.picture(other).themes
+            assert set(document.get("theme_ids", ())) == {
+                theme.id for theme in site.library.picture(one).themes
+            }
