@@ -22,6 +22,7 @@ def term(word):
         ("dog/umbrella", "with an umbrella", "Dogs with an umbrella"),
         ("dog/puppy", "Puppies", "Puppies"),
         ("dog/water/sea", "in the sea", "Dogs in the sea"),
+        ("toilet/sink", "with a sink", "Toilets with a sink"),
         ("dog/Rex", "Rex", "Dogs · Rex"),
         ("child/soccer", "playing soccer", "Children playing soccer"),
         ("child/boy/jumping", "jumping", "Boys jumping"),
