@@ -16,23 +16,6 @@ const VERBS = {
   accept: ["Accepted", "of"],
 };
 
-/** `a, b; c` is three words, and `"Washington, D.C."` one. */
-export function typedWords(text) {
-  const parts = text.match(/\s*"[^"]+"\s*(?=[,;，、]|$)|[^,;，、]+/g) ?? [];
-  return parts.map((part) => part.trim().replace(/^"(.+)"$/, "$1")).filter(Boolean);
-}
-
-/** Where the word that is being typed begins. */
-export function lastWordAt(text) {
-  return text.search(/[^,;，、]*$/);
-}
-
-/** `text` with `word` in the place of its last one. */
-export function withLastWord(text, word) {
-  const earlier = text.slice(0, lastWordAt(text));
-  return earlier + (earlier && " ") + (typedWords(word).length > 1 ? `"${word}"` : word);
-}
-
 /**
  * Corrects pictures, and offers to undo it. `target` is `{ids}`, `{ids, query}` for some hits of a search,
  * or `{query, excluding}` for all of them. `request` has one of add, remove, withdraw and accept.

@@ -104,9 +104,9 @@ class Uploads extends EventTarget {
   #received(upload, picture) {
     const isKnown =
       picture.status === "done" || (picture.status === "queued" && this.#stored.has(picture.id));
+    if (isKnown) return this.#set(upload, { picture, state: "known" });
     this.#stored.add(picture.id);
-    if (isKnown) this.#set(upload, { picture, state: "known" });
-    else this.#setPicture(upload, picture);
+    this.#setPicture(upload, picture);
   }
 
   async #follow() {

@@ -14,6 +14,11 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def press(page, name):
+    """For a button that a background job may move or replace between the steps of a real click."""
+    button(page, name).dispatch_event("click")
+
+
 def heading(page):
     return page.get_by_role("heading", level=1)
 

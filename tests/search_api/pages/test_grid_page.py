@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from indexer.corrections import history
 from tests.indexer import tiny
-from tests.search_api.pages.acting import ALL, button, heading, message, tiles, with_person_tag
+from tests.search_api.pages.acting import ALL, PHONE, button, heading, message, tiles, with_person_tag
 from tests.search_api.serving import (
     SHOTS,
     eventually,
@@ -169,3 +169,11 @@ def test_bulk_correction_and_its_undo_go_through_celery_and_opensearch(
     page.keyboard.press("Control+z")
     expect(message(page)).to_contain_text("Undone")
     eventually(lambda: not hits(client, "Skagen"))
+
+
+def test_filters_stay_open_on_a_phone_after_a_choice(client, visit):
+    page = visit(client, "/", **PHONE)
+    button(page, "Filters").click()
+    page.get_by_label("Filters").get_by_title("/photos/forest").click()
+    expect(tiles(page)).to_have_count(SHOTS)
+    expect(page.get_by_label("Filters")).to_be_visible()

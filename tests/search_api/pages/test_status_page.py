@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from annotator.errors import ThemetagError
 from tests.indexer import tiny
-from tests.search_api.pages.acting import button, choose, heading, with_person_tag
+from tests.search_api.pages.acting import button, choose, heading, press, with_person_tag
 from tests.search_api.serving import (
     SHOTS,
     eventually,
@@ -52,7 +52,7 @@ def test_correction_from_elsewhere_is_listed_and_undone(client, visit):
     page = visit(client, "/status")
     latest = page.get_by_label("Latest corrections")
     expect(latest).to_contain_text(f"Added “Finse” to {SHOTS} pictures")
-    button(latest, "Undo").press("Enter")
+    press(latest, "Undo")
     expect(latest).to_contain_text("Undone")
     assert not with_person_tag(client, "Finse")
 
@@ -86,6 +86,6 @@ def test_forgotten_picture_and_tags_that_were_kept_aside_come_back(library, phot
     page = visit(client, "/in-and-out")
     expect(page.get_by_label("Folders")).to_contain_text("Not followed")
     for name in ("Bring back", "Scan now", "Put back"):
-        button(page, name).press("Enter")
+        press(page, name)
     eventually(lambda: with_person_tag(client, "Skagen") and with_person_tag(client, "Oslo"))
     expect(page.get_by_label("Tags that were kept aside")).to_be_hidden()

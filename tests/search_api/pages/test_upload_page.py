@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.indexer import tiny
-from tests.search_api.pages.acting import button, choose, heading
+from tests.search_api.pages.acting import button, choose, heading, press
 from tests.search_api.serving import (
     jpeg,
     serving,
@@ -50,7 +50,7 @@ def test_copies_are_not_counted_twice_videos_are_named_and_a_failure_is_dismisse
 
     page.get_by_role("link", name="Status").click()
     expect(page.get_by_label("Failures")).to_contain_text("The upload was refused")
-    button(page, "Dismiss notices").press("Enter")
+    press(page, "Dismiss notices")
     expect(page.get_by_text("Nothing has failed.")).to_be_visible()
 
 

@@ -1,11 +1,11 @@
 from playwright.sync_api import expect
 
-from tests.search_api.pages.acting import button, choose, message, with_person_tag
+from tests.search_api.pages.acting import button, choose, message, press, with_person_tag
 from tests.search_api.serving import KEYWORDED
 
 
 def edit(page, word):
-    button(page, f"Change “{word}”").press("Enter")
+    press(page, f"Change “{word}”")
     return page.get_by_role("dialog")
 
 

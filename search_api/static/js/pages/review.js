@@ -4,14 +4,13 @@ import { activity } from "../activity.js";
 import { api } from "../api.js";
 import { changes } from "../changes.js";
 import { undo } from "../corrections.js";
-import { fill, form, h, icon } from "../dom.js";
+import { fill, h, icon } from "../dom.js";
 import { counted, number, quoted } from "../format.js";
 import { links, term } from "../links.js";
 import { emptyState } from "../parts/empty.js";
 import { sheet, sheetSize } from "../parts/sheet.js";
 import { toast, undoLast } from "../parts/toast.js";
-import { wordChoice } from "../parts/word-choice.js";
-import { go } from "../router.js";
+import { narrowing, wordChoice } from "../parts/word-choice.js";
 
 const OFFERED_WORDS = 18;
 const MOST_FETCHED = 1000;
@@ -59,7 +58,13 @@ async function reviewView(word, query, signal) {
   const element = h(
     "div.page.review",
     {},
-    h("header.heading", {}, h("h1", {}, `Is this ${quoted(word)}?`), counts, narrowing(word, query)),
+    h(
+      "header.heading",
+      {},
+      h("h1", {}, `Is this ${quoted(word)}?`),
+      counts,
+      narrowing("Only among…", query, (text) => links.review(word, text)),
+    ),
     pictures.element,
     end,
     actions,
@@ -153,18 +158,6 @@ async function reviewView(word, query, signal) {
     repeating: pictures.repeating,
     keys: { ...pictures.keys, u: undoLast },
   };
-}
-
-function narrowing(word, query) {
-  const label = "Only among…";
-  const input = h("input", {
-    type: "search",
-    value: query,
-    placeholder: label,
-    "aria-label": label,
-    title: "Any search, such as: taken:2024",
-  });
-  return form("form", () => go(links.review(word, input.value.trim())), input);
 }
 
 function nothingLeft(word, query, skipped) {

@@ -1,14 +1,13 @@
 // Teaching a word: choosing it, then saying yes or no to the pictures that the model is least sure of.
 
 import { api } from "../api.js";
-import { fill, form, h, icon } from "../dom.js";
+import { fill, h, icon } from "../dom.js";
 import { altText, counted, number, percent, quoted } from "../format.js";
 import { Lesson } from "../lesson.js";
 import { links } from "../links.js";
 import { emptyState } from "../parts/empty.js";
 import { tile } from "../parts/tile.js";
-import { wordChoice } from "../parts/word-choice.js";
-import { go } from "../router.js";
+import { narrowing, wordChoice } from "../parts/word-choice.js";
 
 const OFFERED_WORDS = 16;
 const ENOUGH_TO_JUDGE = 3;
@@ -82,7 +81,7 @@ async function lessonView(word, query) {
     {},
     h("h1", {}, `Is this ${quoted(word)}?`),
     tally,
-    narrowing(word, query),
+    narrowing("Ask only about…", query, (text) => links.teach(word, text)),
     matches.hint,
   );
   const asking = h("section.asking", {}, heading, stage, h("div.actions", {}, answers, undo));
@@ -120,19 +119,6 @@ function nothingLeft(word, query) {
       query ? "Ask about all pictures" : "Teach another word",
     ),
   );
-}
-
-/** A made-up word has no doubtful pictures until it has a first example, which a search helps to find. */
-function narrowing(word, query) {
-  const label = "Ask only about…";
-  const input = h("input", {
-    type: "search",
-    value: query,
-    placeholder: label,
-    "aria-label": label,
-    title: "Any search, such as: dog taken:2024",
-  });
-  return form("form", () => go(links.teach(word, input.value.trim())), input);
 }
 
 function matchesOf(word) {

@@ -1,7 +1,7 @@
 // The library's words as a tree, with their counts and quality, and the list in and out.
 
 import { api } from "../api.js";
-import { fill, h, icon, iconButton } from "../dom.js";
+import { h, icon, iconButton } from "../dom.js";
 import { chooseFiles } from "../dropping.js";
 import { counted, number, percent, quoted } from "../format.js";
 import { links, term } from "../links.js";

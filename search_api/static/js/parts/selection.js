@@ -1,10 +1,10 @@
 // The pictures that are ticked in a feed, and the bar that acts on them all.
 
 import { changes } from "../changes.js";
-import { correct, forget, lastWordAt, typedWords, withLastWord } from "../corrections.js";
+import { correct, forget } from "../corrections.js";
 import { fill, form, h, icon, iconButton } from "../dom.js";
 import { number, quoted } from "../format.js";
-import { completing } from "./completion.js";
+import { typedWords, wordsField } from "./words-field.js";
 
 const COMMON_WORDS = 6;
 const LOADED_FOR_ALL = 1000;
@@ -21,11 +21,7 @@ export function selectionOf(feed, changed) {
   const count = h("strong", { "aria-live": "polite" });
   const all = h("button.link", { onclick: selectAll });
   const common = h("div.chips");
-  const { input, element: field } = completing(
-    "Tags for them all",
-    (word) => (input.value = withLastWord(input.value, word)),
-    (text) => text.slice(lastWordAt(text)).trim(),
-  );
+  const { input, element: field } = wordsField("Tags for them all");
   const erase = () => (isEveryMatch || !ids.size ? undefined : forget([...ids]));
   const bin = iconButton("delete", "Delete the selection", erase);
   const bar = h(

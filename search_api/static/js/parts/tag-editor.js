@@ -1,10 +1,10 @@
 // A picture's tags: who set them, how sure the model is, and one gesture to add or remove each.
 
-import { correct, lastWordAt, typedWords, withLastWord } from "../corrections.js";
+import { correct } from "../corrections.js";
 import { fill, form, h, icon, iconButton } from "../dom.js";
 import { percent, quoted } from "../format.js";
-import { completing } from "./completion.js";
 import { evidence } from "./evidence.js";
+import { typedWords, wordsField } from "./words-field.js";
 
 const SUGGESTIONS = 10;
 
@@ -13,11 +13,7 @@ export function tagEditor(picture, explaining, accepted) {
   const tags = h("div.chips", { role: "group", "aria-label": "Tags" });
   const explanation = h("div");
   const offers = h("div.writes");
-  const { input, element: field } = completing(
-    "Add a tag",
-    (word) => add((input.value = withLastWord(input.value, word))),
-    (text) => text.slice(lastWordAt(text)).trim(),
-  );
+  const { input, element: field } = wordsField("Add a tag", () => add(input.value));
   const adding = form("form.adding.writes", () => add(input.value), icon("plus"), field);
   const accepting = h(
     "button.link.writes",

@@ -1,12 +1,13 @@
 // What a person can do to a theme: merge it, hide it, and make a tag of it. Each can be undone.
 
-import { correct, typedWords } from "../corrections.js";
+import { correct } from "../corrections.js";
 import { fill, form, h } from "../dom.js";
 import { counted, quoted } from "../format.js";
 import { links, term } from "../links.js";
 import { go } from "../router.js";
 import { themeApi } from "../theme-api.js";
 import { toast } from "./toast.js";
+import { typedWords } from "./words-field.js";
 
 export function themeActions(theme) {
   const button = (label, action) => h("button.button", { onclick: () => action(theme) }, label);

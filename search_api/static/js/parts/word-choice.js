@@ -1,4 +1,4 @@
-// Choosing a word to review or to teach: a field, and some words that are worth it.
+// Choosing a word to review or to teach, and the pictures to be asked about.
 
 import { form, h } from "../dom.js";
 import { go } from "../router.js";
@@ -22,4 +22,16 @@ export function wordChoice({ title, emblem, heading, text, label, linkTo, groups
     if (words.length) choice.append(h("h3", {}, name), h("div.chips", {}, words.map(chip)));
   const element = h("div.page.word-choice", {}, tabs(["/review", "Review"], ["/teach", "Teach"]), choice);
   return { title, element, focus: input };
+}
+
+/** `linkTo(query)` gives the address of the same view among a query's hits. */
+export function narrowing(label, query, linkTo) {
+  const input = h("input", {
+    type: "search",
+    value: query,
+    placeholder: label,
+    "aria-label": label,
+    title: "Any search, such as: dog taken:2024",
+  });
+  return form("form", () => go(linkTo(input.value.trim())), input);
 }

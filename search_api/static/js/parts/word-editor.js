@@ -2,11 +2,11 @@
 
 import { activity } from "../activity.js";
 import { api } from "../api.js";
-import { lastWordAt, typedWords, withLastWord } from "../corrections.js";
 import { form, h } from "../dom.js";
 import { counted, number, quoted, sentence } from "../format.js";
 import { completing } from "./completion.js";
 import { toast } from "./toast.js";
+import { asTyped, typedWords, wordsField } from "./words-field.js";
 
 const SPREADING = [
   ["auto", "Where the pictures support it"],
@@ -31,14 +31,10 @@ export async function undoWordChange() {
 
 export function editWord({ word, synonyms, broader, people, model, banned, spread }) {
   const name = completing("Name", (chosen) => (name.input.value = chosen));
-  const above = completing(
-    "Broader words",
-    (chosen) => (above.input.value = withLastWord(above.input.value, chosen)),
-    (text) => text.slice(lastWordAt(text)).trim(),
-  );
+  const above = wordsField("Broader words");
   name.input.value = word;
   above.input.placeholder = "None";
-  const aboveAtFirst = (above.input.value = broader.map((each) => withLastWord("", each)).join(", "));
+  const aboveAtFirst = (above.input.value = broader.map(asTyped).join(", "));
   const option = ([value, label]) => h("option", { selected: value === (spread ?? "auto") }, label);
   const spreading = h("select", { "aria-label": "Spreads" }, SPREADING.map(option));
   const error = h("p.error", { role: "alert", hidden: true });
