@@ -49,13 +49,16 @@ def test_a_yes_loses_no_hit_and_an_undo_leaves_no_trace(opened, photos, back_end
     chance = random.Random(back_end)
     with opened(**settings) as library:
         paths = sorted(photos.iterdir())
+        # Until a name is on a picture, a search for it gives the encoder's guesses, which are no tags.
+        library.correct(paths[-1], add=["Rex"])
         for _ in range(8):
             subject = chance.choice(list(SPELLINGS))
             word = chance.choice(SPELLINGS[subject])
             path = chance.choice([path for path in paths if subject in path.name or chance.random() < 0.2])
             before = {typed: hits(library, typed) for typed in (word, word.upper(), word.lower())}
             library.correct(path, add=[word])
-            assert all(hits(library, typed) >= found | {path.name} for typed, found in before.items())
+            for typed, found in before.items():
+                assert hits(library, typed) >= found | {path.name}, f"{typed}, after {word} on {path.name}"
 
             everything = seen(library)
             library.correct(chance.choice(paths), **{chance.choice(["add", "remove"]): [word.capitalize()]})
