@@ -20,7 +20,7 @@ from annotator.pictures.decode import read_picture
 from annotator.pictures.thumbnail import thumbnail
 from benchmarks.datasets import data_folder, heading, row
 from benchmarks.ingest import add, mosaics, recipe
-from indexer.library import PREVIEW_SIDE
+from indexer.library.search import PREVIEW_SIDE
 
 ENCODER_SIDE = 224
 RUNS = 3

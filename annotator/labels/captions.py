@@ -10,7 +10,7 @@ import regex
 
 from annotator.labels.english import english_words, is_english
 from annotator.labels.languages import content_words
-from annotator.pictures.keywords import tidy
+from annotator.metadata.keywords import tidy
 from annotator.words.vocabulary import MAX_WORD_LENGTH
 
 # Letters with their marks (Hindi's vowels are marks) and digits, joined by hyphens and apostrophes.

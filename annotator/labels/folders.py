@@ -8,9 +8,9 @@ from pathlib import Path
 from annotator.labels.class_names import with_class_names
 from annotator.labels.detection import boxed_words
 from annotator.labels.rows import BadLabels, LabelledPicture, Labels
-from annotator.pictures.keywords import distinct
-from annotator.pictures.limits import PastLimit, check_keywords
-from annotator.pictures.metadata import read_metadata
+from annotator.metadata.keywords import distinct
+from annotator.metadata.limits import PastLimit, check_keywords
+from annotator.metadata.reader import read_metadata
 from annotator.pictures.packages import is_litter
 from annotator.pictures.walk import Found, PassedOver, Unlistable, walk
 

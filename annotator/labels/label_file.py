@@ -8,14 +8,14 @@ from pathlib import Path
 from annotator.errors import ThemetagError
 from annotator.labels.cells import keyword_splitter, split_keywords
 from annotator.labels.folders import read_folder
-from annotator.labels.locating import Locator
+from annotator.labels.paths import Locator
 from annotator.labels.records import is_json, json_rows
 from annotator.labels.rows import BadLabels, LabelledPicture, Labels, Row, decoded
 from annotator.labels.tables import flickr_rows, is_flickr, table_rows, workbook_rows
-from annotator.pictures.keywords import distinct, tidy
-from annotator.pictures.limits import PastLimit, check_captions, check_keywords
+from annotator.metadata.keywords import distinct, tidy
+from annotator.metadata.limits import PastLimit, check_captions, check_keywords
 from annotator.pictures.names import absolute, is_picture_name
-from annotator.workbook import is_workbook
+from annotator.words.workbook import is_workbook
 
 MAX_LABEL_BYTES = 500_000_000
 MAX_ROWS = 5_000_000

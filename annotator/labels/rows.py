@@ -12,7 +12,7 @@ from typing import Literal
 
 from annotator.errors import ThemetagError
 from annotator.labels.label_studio import answer_columns
-from annotator.pictures.keywords import distinct
+from annotator.metadata.keywords import distinct
 
 MAX_SMALL_FILE_BYTES = 10_000_000
 

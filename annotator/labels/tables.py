@@ -8,7 +8,7 @@ from itertools import islice
 
 from annotator.labels.rows import BadLabels, Role, Row, columns_of, lines_of
 from annotator.pictures.names import is_picture_name
-from annotator.workbook import sheets_of
+from annotator.words.workbook import sheets_of
 
 Record = tuple[int, list[str]]
 """A row's number and its cells."""

@@ -1,1 +1,1 @@
-"""Picture files: finding them, seeing them as a person does, and the keywords in and beside them."""
+"""Picture files: finding them, and decoding them as a person sees them."""

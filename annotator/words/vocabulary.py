@@ -23,7 +23,7 @@ from typing import BinaryIO
 from annotator.errors import ThemetagError
 from annotator.words.keyword_list import is_keyword_list, read_keyword_list
 from annotator.words.matching import Matcher, composed
-from annotator.workbook import is_workbook, sheets_of
+from annotator.words.workbook import is_workbook, sheets_of
 
 MAX_FILE_BYTES = 10_000_000
 MAX_WORDS = 100_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from annotator.pictures.baseline import Baseline, Digests
-from annotator.pictures.keywords import Keywords
+from annotator.metadata.baseline import Baseline, Digests
+from annotator.metadata.keywords import Keywords
 from indexer.catalog import schema
 from indexer.catalog.rows import delete_in, select_in
 from indexer.descriptions import NO_CORRECTIONS, NO_DESCRIPTION, NO_FACTS, Corrections, Description, Facts

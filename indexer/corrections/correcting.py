@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from unicodedata import category
 
 from annotator.errors import ThemetagError
-from annotator.pictures.limits import MAX_KEYWORD_LENGTH
+from annotator.metadata.limits import MAX_KEYWORD_LENGTH
 from annotator.words.identity import WordIdentity
 from annotator.words.matching import composed
 from annotator.words.vocabulary import MAX_WORD_LENGTH

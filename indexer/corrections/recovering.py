@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from annotator.errors import ThemetagError
-from annotator.pictures.baseline import digests
-from annotator.pictures.keywords import Keywords
+from annotator.metadata.baseline import digests
+from annotator.metadata.keywords import Keywords
 from indexer.catalog import agreements, asides, features, files, jobs, pictures
 from indexer.catalog.agreements import NO_AGREEMENT
 from indexer.catalog.asides import OF_PICTURE, Aside, Reason

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 
 from annotator.errors import UnreadablePicture
 from annotator.labels.cells import keyword_splitter, split_keywords
+from annotator.metadata.keywords import distinct
 from annotator.pictures.decode import check_picture
-from annotator.pictures.keywords import distinct
 from annotator.words.vocabulary import MAX_WORD_LENGTH
 from indexer.catalog import documents, jobs, pictures
 from indexer.catalog.database import Catalog

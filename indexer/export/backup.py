@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from annotator.errors import ThemetagError
-from annotator.pictures.limits import MAX_KEYWORD_LENGTH
+from annotator.metadata.limits import MAX_KEYWORD_LENGTH
 from indexer.attributes import Attribute, as_text
 from indexer.catalog.agreements import NO_AGREEMENT, Agreement
 from indexer.catalog.asides import Reason

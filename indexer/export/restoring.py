@@ -13,9 +13,9 @@ import sqlalchemy as sa
 from annotator.annotation import checked_threshold
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import ThemetagError, UnreadablePicture
-from annotator.pictures.baseline import digest, digests
+from annotator.metadata.baseline import digest, digests
+from annotator.metadata.keywords import Keywords
 from annotator.pictures.decode import read_picture
-from annotator.pictures.keywords import Keywords
 from annotator.words.vocabulary import Vocabulary
 from indexer.catalog import (
     agreements,

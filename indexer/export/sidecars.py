@@ -11,12 +11,12 @@ import sqlalchemy as sa
 
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
-from annotator.pictures.authorship import leaving_out, union
-from annotator.pictures.baseline import digest, digests
-from annotator.pictures.keywords import Branch, Keywords
+from annotator.metadata.authorship import leaving_out, union
+from annotator.metadata.baseline import digest, digests
+from annotator.metadata.keywords import Branch, Keywords
+from annotator.metadata.sidecar import History, write_sidecar
+from annotator.metadata.sidecar_paths import existing_sidecars
 from annotator.pictures.packages import package_of
-from annotator.pictures.sidecar import History, write_sidecar
-from annotator.pictures.sidecar_paths import existing_sidecars
 from annotator.progress import Progress
 from annotator.words.identity import WordIdentity
 from indexer.catalog import agreements, files, history, jobs, pictures

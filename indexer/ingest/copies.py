@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from annotator.pictures.metadata import Metadata, read_metadata
+from annotator.metadata.reader import Metadata, read_metadata
 from indexer.catalog.files import File
 from indexer.catalog.pictures import Entry
 from indexer.store.keys import is_borrowed

@@ -10,9 +10,9 @@ from hashlib import blake2s
 
 import sqlalchemy as sa
 
-from annotator.pictures.authorship import Authorship, Source, attribute, leaving_out, union
-from annotator.pictures.baseline import ITSELF, PICTURE, Baseline, Digests, Record, digest, digests
-from annotator.pictures.keywords import Keywords
+from annotator.metadata.authorship import Authorship, Source, attribute, leaving_out, union
+from annotator.metadata.baseline import ITSELF, PICTURE, Baseline, Digests, Record, digest, digests
+from annotator.metadata.keywords import Keywords
 from indexer.catalog import agreements, asides, files, history, pictures
 from indexer.catalog.agreements import NO_AGREEMENT, Agreement
 from indexer.catalog.asides import Aside, Reason

@@ -6,9 +6,9 @@ from datetime import datetime
 from functools import reduce
 from operator import or_
 
-from annotator.pictures.dates import best_date
-from annotator.pictures.metadata import Metadata
-from annotator.places import place_at
+from annotator.metadata.dates import best_date
+from annotator.metadata.places import place_at
+from annotator.metadata.reader import Metadata
 from indexer.descriptions import NO_FACTS, Facts
 
 

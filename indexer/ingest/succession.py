@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from PIL import Image
 
 from annotator.arrays import Floats
-from annotator.pictures.keywords import Keywords
+from annotator.metadata.keywords import Keywords
 from indexer.catalog import (
     agreements,
     asides,

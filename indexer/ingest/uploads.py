@@ -9,9 +9,9 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 from annotator.errors import ThemetagError
+from annotator.metadata.keywords import distinct
+from annotator.metadata.limits import check_keywords
 from annotator.pictures.decode import check_picture
-from annotator.pictures.keywords import distinct
-from annotator.pictures.limits import check_keywords
 from indexer.attributes import Attributes, as_text, changed, checked_text
 from indexer.catalog import forgotten, jobs, pictures
 from indexer.catalog.claims import claim_too

@@ -151,7 +151,7 @@ def _typical_theme(arranged: Arrangement, facets: Facets, total: int) -> str | N
 def _place(shots: Run, pictures: Sequence[Picture]) -> str | None:
     """The narrowest place, or pair of places, that holds nearly all the pictures. Failing positions, the
     place that people wrote."""
-    from annotator.places import place_at
+    from annotator.metadata.places import place_at
 
     positions = Counter((round(s.position[0], 2), round(s.position[1], 2)) for s in shots if s.is_placed)
     places = [place for at, count in positions.items() if (place := place_at(at)) for _ in range(count)]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, get_args
 
 from annotator.arrays import Floats
 from annotator.errors import ThemetagError
-from annotator.pictures.limits import MAX_KEYWORD_LENGTH
+from annotator.metadata.limits import MAX_KEYWORD_LENGTH
 from annotator.words.identity import WordIdentity
 from indexer.catalog.rows import batched
 from indexer.latest import Latest

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from indexer.library import Library
-from tests.annotator.pictures.test_metadata import packet
+from tests.annotator.metadata.test_metadata import packet
 from tests.indexer import tiny
 from tests.indexer.test_commands import run  # noqa: F401
 from tests.released.conftest import stored  # noqa: F401

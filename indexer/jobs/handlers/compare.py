@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
-from annotator.pictures.metadata import read_metadata
+from annotator.metadata.reader import read_metadata
 from indexer.catalog import files, jobs, origins, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import File

@@ -2,7 +2,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from annotator.labels.cells import join_keywords, keyword_splitter, split_keywords
-from annotator.pictures.keywords import distinct
+from annotator.metadata.keywords import distinct
 
 words = st.lists(st.text("a;,|\\[]'\". ", max_size=5), max_size=3).map(distinct)
 

@@ -12,8 +12,8 @@ from PIL import Image
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
 from annotator.labels import LabelledPicture, label_file, read_labels
-from annotator.pictures.limits import MAX_CAPTION_LENGTH, MAX_KEYWORD_LENGTH, MAX_KEYWORDS
-from annotator.pictures.sidecar import write_sidecar
+from annotator.metadata.limits import MAX_CAPTION_LENGTH, MAX_KEYWORD_LENGTH, MAX_KEYWORDS
+from annotator.metadata.sidecar import write_sidecar
 
 EXPECTED = {"a.jpg": ("dog", "polar bear"), "b.jpg": ("båd",)}
 

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from annotator.errors import UnreadablePicture
+from annotator.metadata.reader import read_metadata
 from annotator.pictures.decode import read_picture
-from annotator.pictures.metadata import read_metadata
 from annotator.pictures.opening import MAX_BYTES
 from annotator.pictures.progressive import coarse_scans
 from annotator.pictures.thumbnail import thumbnail

@@ -11,8 +11,8 @@ from typing import BinaryIO
 from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, TiffTags
 from PIL.ExifTags import IFD, Base
 
+from annotator.metadata.limits import PastLimit
 from annotator.pictures import jpeg_xl
-from annotator.pictures.limits import PastLimit
 from annotator.pictures.opening import open_image, signature
 from annotator.pictures.orientation import UPRIGHT, turn_between
 from annotator.pictures.psd import psd_resources, resource

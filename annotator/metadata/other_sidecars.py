@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from annotator.errors import ThemetagError
-from annotator.pictures.copies import legacy_text
-from annotator.pictures.dates import Trust, date_at
-from annotator.pictures.fields import Statement, flat, position_at
-from annotator.pictures.limits import PastLimit
+from annotator.metadata.copies import legacy_text
+from annotator.metadata.dates import Trust, date_at
+from annotator.metadata.fields import Statement, flat, position_at
+from annotator.metadata.limits import PastLimit
 from annotator.pictures.names import suffix_of
 
 MAX_SIDECAR_BYTES = 10_000_000

@@ -11,7 +11,7 @@ from functools import lru_cache
 from hashlib import blake2s
 from typing import Any
 
-from annotator.pictures.keywords import tidy
+from annotator.metadata.keywords import tidy
 
 PICTURE = ""
 """The name of the picture itself among its sources. A sidecar's is what follows the stem: ".jpg.xmp"."""

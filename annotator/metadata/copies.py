@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
-from annotator.pictures.keywords import Branch, Keywords, distinct, tidy
+from annotator.metadata.keywords import Branch, Keywords, distinct, tidy
 
 IPTC_LENGTHS = (32, 64)
 """Bytes to which IPTC cuts a place, and a keyword or a title."""

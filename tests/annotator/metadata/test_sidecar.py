@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
-from annotator.pictures.keywords import distinct
-from annotator.pictures.limits import MAX_KEYWORDS
-from annotator.pictures.metadata import read_metadata
-from annotator.pictures.sidecar import write_sidecar
+from annotator.metadata.keywords import distinct
+from annotator.metadata.limits import MAX_KEYWORDS
+from annotator.metadata.reader import read_metadata
+from annotator.metadata.sidecar import write_sidecar
 
 DARKTABLE = """<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/">

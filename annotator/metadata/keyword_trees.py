@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lxml import etree
 
-from annotator.pictures.keywords import Branch, tidy
+from annotator.metadata.keywords import Branch, tidy
 
 MWG_KEYWORDS = "http://www.metadataworkinggroup.com/schemas/keywords/"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from annotator.pictures.keywords import Branch, Keywords
+from annotator.metadata.keywords import Branch, Keywords
 from annotator.pictures.names import PICTURE_SUFFIXES
 
 _ROOTS = {"darktable", "_Digikam_Internal_Tags_", "Excire", "Excire Search"}

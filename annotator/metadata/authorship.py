@@ -11,10 +11,10 @@ from functools import reduce
 from operator import or_
 from pathlib import Path
 
-from annotator.pictures.baseline import ITSELF, PICTURE, Baseline, Digests, Fields, Record, digest, digests
-from annotator.pictures.copies import united
-from annotator.pictures.keywords import MODEL_ROOT, Keywords
-from annotator.pictures.markers import without_markers
+from annotator.metadata.baseline import ITSELF, PICTURE, Baseline, Digests, Fields, Record, digest, digests
+from annotator.metadata.copies import united
+from annotator.metadata.keywords import MODEL_ROOT, Keywords
+from annotator.metadata.markers import without_markers
 
 FLAT, LIGHTROOM, DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from lxml import etree
 
 from annotator.errors import ThemetagError
-from annotator.pictures.baseline import Record
-from annotator.pictures.keyword_trees import (
+from annotator.metadata.baseline import Record
+from annotator.metadata.keyword_trees import (
     MWG_KEYWORDS,
     acdsee_branches,
     acdsee_tree,
     fill_mwg,
     mwg_branches,
 )
-from annotator.pictures.keywords import Branch, Keywords, distinct, tidy
-from annotator.pictures.limits import PastLimit, check_keywords
+from annotator.metadata.keywords import Branch, Keywords, distinct, tidy
+from annotator.metadata.limits import PastLimit, check_keywords
 
 MAX_XMP_BYTES = 50_000_000
 

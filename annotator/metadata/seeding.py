@@ -14,13 +14,13 @@ from lxml import etree
 from PIL.ExifTags import Base
 
 from annotator.errors import ThemetagError
-from annotator.pictures.blocks import Blocks, iptc_fields, read_blocks
-from annotator.pictures.boilerplate import is_boilerplate
-from annotator.pictures.copies import legacy_text
-from annotator.pictures.fields import in_exif, in_iptc
-from annotator.pictures.keywords import Keywords, distinct
+from annotator.metadata.blocks import Blocks, iptc_fields, read_blocks
+from annotator.metadata.boilerplate import is_boilerplate
+from annotator.metadata.copies import legacy_text
+from annotator.metadata.fields import in_exif, in_iptc
+from annotator.metadata.keywords import Keywords, distinct
+from annotator.metadata.xmp import NAMESPACES, Xmp
 from annotator.pictures.opening import opened
-from annotator.pictures.xmp import NAMESPACES, Xmp
 
 _IPTC_CREATOR, _IPTC_COPYRIGHT = 80, 116
 _RDF = f"{{{NAMESPACES['rdf']}}}"

@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 
-from annotator.pictures.limits import MAX_CAPTION_LENGTH, MAX_KEYWORD_LENGTH, MAX_KEYWORDS
-from annotator.pictures.metadata import read_metadata
-from annotator.pictures.xmp import MAX_XMP_BYTES
+from annotator.metadata.limits import MAX_CAPTION_LENGTH, MAX_KEYWORD_LENGTH, MAX_KEYWORDS
+from annotator.metadata.reader import read_metadata
+from annotator.metadata.xmp import MAX_XMP_BYTES
 
 WORDS = ("polar bear", "2019", "St. Peter's", "båd", "Andersen, H.C.", "海辺", "AC/DC", "R&D <1>")
 

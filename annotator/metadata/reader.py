@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import BinaryIO
 
 from annotator.errors import UnreadablePicture
-from annotator.pictures.authorship import Authorship, Source, attribute, source_name
-from annotator.pictures.baseline import PICTURE, Baseline, digest
-from annotator.pictures.blocks import Blocks, iptc_fields, read_blocks
-from annotator.pictures.boilerplate import is_boilerplate
-from annotator.pictures.copies import without_copies
-from annotator.pictures.dates import Moment, Trust, best_date, date_in_field, date_in_name
-from annotator.pictures.fields import Position, Statement, in_exif, in_iptc, in_png, in_xmp
-from annotator.pictures.keywords import Branch, Keywords
-from annotator.pictures.limits import PastLimit
-from annotator.pictures.markers import NAMELESS
+from annotator.metadata.authorship import Authorship, Source, attribute, source_name
+from annotator.metadata.baseline import PICTURE, Baseline, digest
+from annotator.metadata.blocks import Blocks, iptc_fields, read_blocks
+from annotator.metadata.boilerplate import is_boilerplate
+from annotator.metadata.copies import without_copies
+from annotator.metadata.dates import Moment, Trust, best_date, date_in_field, date_in_name
+from annotator.metadata.fields import Position, Statement, in_exif, in_iptc, in_png, in_xmp
+from annotator.metadata.keywords import Branch, Keywords
+from annotator.metadata.limits import PastLimit
+from annotator.metadata.markers import NAMELESS
+from annotator.metadata.other_sidecars import DamagedSidecar, in_other_sidecar
+from annotator.metadata.seeding import unseed
+from annotator.metadata.sidecar_paths import is_anothers
+from annotator.metadata.xmp import DamagedXmp, Xmp
 from annotator.pictures.names import is_sidecar_name
 from annotator.pictures.opening import opened
-from annotator.pictures.other_sidecars import DamagedSidecar, in_other_sidecar
-from annotator.pictures.seeding import unseed
-from annotator.pictures.sidecar_paths import is_anothers
-from annotator.pictures.xmp import DamagedXmp, Xmp
 
 
 @dataclass(frozen=True, slots=True)

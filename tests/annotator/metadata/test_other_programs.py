@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from annotator.pictures.metadata import read_metadata
+from annotator.metadata.reader import read_metadata
 from annotator.pictures.packages import package_of
 from annotator.pictures.walk import Found, walk
-from tests.annotator.pictures.test_metadata import iptc_keywords, packet
+from tests.annotator.metadata.test_metadata import iptc_keywords, packet
 from tests.annotator.pictures.test_walk import names, touch
 
 FIELDS = {

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.places import place_at
+from annotator.metadata.places import place_at
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from typing import Any
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from annotator.pictures.copies import legacy_text
-from annotator.pictures.dates import Moment, Trust, date_in_field
-from annotator.pictures.keywords import Keywords, distinct
-from annotator.pictures.limits import check_captions, check_keywords
-from annotator.pictures.xmp import Xmp
+from annotator.metadata.copies import legacy_text
+from annotator.metadata.dates import Moment, Trust, date_in_field
+from annotator.metadata.keywords import Keywords, distinct
+from annotator.metadata.limits import check_captions, check_keywords
+from annotator.metadata.xmp import Xmp
 
 Position = tuple[float, float]
 """Latitude and longitude in degrees, north and east."""

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from annotator.pictures.metadata import read_metadata
-from tests.annotator.pictures.test_metadata import packet
+from annotator.metadata.reader import read_metadata
+from tests.annotator.metadata.test_metadata import packet
 
 NAMESPACES = 'xmlns:x="http://ns.adobe.com/xap/1.0/" xmlns:e="http://ns.adobe.com/exif/1.0/"'
 

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
-from annotator.pictures.authorship import MARKED, Authorship, Source, fields_of, leaving_out, source_name
-from annotator.pictures.baseline import ITSELF, PICTURE, Baseline, Digests, Record, digest, digests
-from annotator.pictures.fields import in_xmp
-from annotator.pictures.keywords import MODEL_ROOT, Branch, Keywords, distinct
-from annotator.pictures.limits import PastLimit
-from annotator.pictures.markers import without_markers
-from annotator.pictures.metadata import read_metadata
+from annotator.metadata.authorship import MARKED, Authorship, Source, fields_of, leaving_out, source_name
+from annotator.metadata.baseline import ITSELF, PICTURE, Baseline, Digests, Record, digest, digests
+from annotator.metadata.fields import in_xmp
+from annotator.metadata.keywords import MODEL_ROOT, Branch, Keywords, distinct
+from annotator.metadata.limits import PastLimit
+from annotator.metadata.markers import without_markers
+from annotator.metadata.reader import read_metadata
+from annotator.metadata.rewriting import rewrite
+from annotator.metadata.seeding import seed
+from annotator.metadata.sidecar_paths import existing_sidecars, own_sidecars
+from annotator.metadata.xmp import DamagedXmp, Xmp
 from annotator.pictures.packages import package_of
-from annotator.pictures.rewriting import rewrite
-from annotator.pictures.seeding import seed
-from annotator.pictures.sidecar_paths import existing_sidecars, own_sidecars
-from annotator.pictures.xmp import DamagedXmp, Xmp
 
 
 @dataclass(frozen=True, slots=True)

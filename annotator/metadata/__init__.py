@@ -1,0 +1,1 @@
+"""What picture files and their sidecars say: keywords, text, dates and places, read and written."""
