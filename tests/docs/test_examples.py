@@ -18,7 +18,13 @@ from tests.indexer.tiny import settled
 
 STAND_INS = Path(__file__).parent
 PROGRAMS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
-WITH_A_TEST_OF_THEIR_OWN = ["README.md", "docs/api.md", "docs/enrich.md", "docs/files.md", "docs/servers.md"]
+WITH_A_TEST_OF_THEIR_OWN = [
+    "README.md",
+    "docs/api.md",
+    "docs/enrich.md",
+    "docs/sidecars.md",
+    "docs/servers.md",
+]
 
 
 class Reader:
@@ -111,7 +117,7 @@ def test_curl_uploads_finds_and_corrects(reader):
 
 def test_exiftool_copies_exported_tags_into_the_pictures(reader):
     reader.run("themetag add ~/Pictures")
-    reader.follow("docs/files.md")
+    reader.follow("docs/sidecars.md")
     assert "themetag|dog" in reader.run("exiftool -HierarchicalSubject ~/Pictures/rex.jpg")
 
 
