@@ -41,21 +41,22 @@ def test_two_thousand_themes_are_four_levels_of_a_dozen():
         assert branch.size == sum(theme.size for theme in model.themes if theme.parent == branch.id)
 
 
-def test_branches_gather_related_themes_and_keep_their_ids():
+def tops(model):
+    return {theme.label.lower().split(", ")[0]: theme.id for theme in model.themes if theme.parent is None}
+
+
+@pytest.mark.parametrize("method", ["fused", "multisc"])
+def test_branches_gather_related_themes_and_keep_their_ids(method):
     pictures = families(6, 6)
-    model = train(pictures, Mute)
-    tops = {theme.label.split(", ")[0]: theme.id for theme in model.themes if theme.parent is None}
-    assert set(tops) == {f"family{f}" for f in range(6)}
-    later = train(pictures[:1:-1], Mute, previous=model)
-    assert {theme.label.split(", ")[0]: theme.id for theme in later.themes if theme.parent is None} == tops
+    model = train(pictures, Mute, method=method)
+    assert set(tops(model)) == {f"family{f}" for f in range(6)}
+    assert tops(train(pictures[:1:-1], Mute, method=method, previous=model)) == tops(model)
 
 
 def test_a_given_branch_holds_a_pictures_themes_and_lifts_its_words():
     model, torn = train(families(6, 6), Mute), shot("family1", "family2")
-    branch = next(
-        theme.id for theme in model.themes if theme.label.startswith("family2") and not theme.parent
-    )
-    parents = {theme.id: theme.parent for theme in model.themes}
+    branch = tops(model)["family2"]
+    parents = {theme.id: theme.parent or theme.id for theme in model.themes}
     assert {parents[theme.id] for theme in model.score(torn, given_theme=branch).themes} == {branch}
     assert scores(model, torn, given_theme=branch)["family2"] > scores(model, torn)["family2"]
     with pytest.raises(ThemetagError, match="no theme t999"):
