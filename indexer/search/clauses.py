@@ -105,8 +105,6 @@ class Clause:
     """Why it may find nothing."""
     unless: Query = NOTHING
     """The problem stands only if this finds nothing either."""
-    as_word: Phrase | None = None
-    """A name read as an ordinary word. It is one if its meaning fits a picture that has it: `Greyhound`."""
 
     @property
     def negated(self) -> bool:

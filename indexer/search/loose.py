@@ -121,14 +121,8 @@ class LooseText:
         if self._is_filler(tokens[0].typed):
             return None, 1
         if name := self._longest_name(tokens):
-            return self._name(name), len(name.tokens)
+            return Clause("text", name.text, name.tokens, name.found), len(name.tokens)
         return self._word(tokens[:1]), 1
-
-    def _name(self, name: Word) -> Clause:
-        """Many people give every keyword a capital, so one that the dictionary has may be no name."""
-        may_be_word = name.tags and all(map(is_english, name.text.split()))
-        as_word = Phrase(name.text, (name,), name.found, is_guessed=True) if may_be_word else None
-        return Clause("text", name.text, name.tokens, name.found, as_word=as_word)
 
     def _compound(self, tokens: Sequence[Token]) -> Clause | Word:
         """`polar bear` also finds what has `polar` and `bear`."""

@@ -85,14 +85,7 @@ class Resolver:
                 return _fused(wanted, self._ranking(clause, among))
             case Phrase():
                 return wanted.found
-        if clause.as_word and not clause.negated and self._fits_its_pictures(clause.as_word):
-            return _fused(clause.as_word, self._guesses.showing(clause.as_word, self._within))
         return wanted
-
-    def _fits_its_pictures(self, phrase: Phrase) -> bool:
-        guessed = self._guesses.showing(phrase, self._within).matches
-        both = all_of([guessed, *(word.exact for word in phrase.words)])
-        return guessed != NOTHING and self._index.search(both, 0).total > 0
 
     def _is_by_meaning(self, phrase: Phrase) -> bool:
         return phrase.is_guessed and self._guesses.can_read(phrase)

@@ -66,17 +66,6 @@ def test_a_yes_loses_no_hit_and_an_undo_leaves_no_trace(opened, photos, back_end
             assert seen(library) == everything
 
 
-def test_a_capital_makes_no_name_of_a_word_that_fits_its_picture(library, photos):
-    library.add([save(photos / f"new{shot}.jpg", "gadget", shot) for shot in range(6)])
-    guesses = hits(library, "Gadget")
-    assert len(guesses) > 3
-    library.correct(photos / "horse0.jpg", add=["Gadget"])
-    assert not hits(library, "Gadget") & guesses
-    library.undo()
-    library.correct(photos / min(guesses), add=["Gadget"])
-    assert hits(library, "Gadget") >= guesses
-
-
 def test_a_name_that_is_also_a_word_is_a_word_of_its_own(library, photos):
     horses = sorted(photos.glob("horse*"))
     library.correct(horses[0], add=["daisy"])
