@@ -85,9 +85,6 @@ class Matcher:
         plural; failing that, those that are other names for the same thing."""
         return self._spelt_like(typed) or self._synonyms_of(typed)
 
-    def in_any_case(self, typed: str) -> tuple[str, ...]:
-        return tuple(self._index(_caseless).get(_caseless(typed), ()))
-
     def _spelt_like(self, typed: str) -> tuple[str, ...]:
         for key in _STRICT_TO_LOOSE:
             if found := self._index(key).get(key(typed)):
