@@ -8,7 +8,7 @@ from annotator.report import WordQuality
 from annotator.words.identity import WordIdentity
 from indexer.models.versions import Models
 from indexer.search.documents import Field, score_points
-from indexer.search.query import AnyOf, Has, Scored
+from indexer.search.query import NOTHING, Has, Scored, any_of
 from indexer.search.sync import SyncedIndex
 
 
@@ -51,10 +51,20 @@ def list_words(
     qualities = {identity.name(each.word): each for each in report.by_word} if report else {}
     unseen = set(map(identity.name, report.unseen_words)) if report else set()
     entries = {entry.word: entry for each in (identity.closed, listed) if each for entry in each.entries}
+    spellings = {word: spelt for word, spelt in spellings.items() if only in (None, *spelt)}
+
+    def scored(words: Sequence[str], least: float) -> Scored:
+        return Scored(
+            any_of([Has(Field.WORD, word) for word in words if word in tagged]), score_points(least)
+        )
+
+    asked = {scored(spelt, least) for spelt in spellings.values() for least in (rules.threshold, 1)}
+    asked |= {scored([each], 1) for spelt in spellings.values() for each in spelt}
+    queries = [query for query in asked if query.part != NOTHING]
+    totals = dict(zip(queries, index.backend.totals(queries), strict=True)) if queries else {}
 
     def count(words: Sequence[str], least: float) -> int:
-        found = AnyOf(tuple(Has(Field.WORD, word) for word in words if word in tagged))
-        return index.backend.search(Scored(found, score_points(least)), 0).total if found.parts else 0
+        return totals.get(scored(words, least), 0)
 
     def described(word: str, spelt: Sequence[str]) -> Word:
         entry, chosen, banned = (
@@ -62,8 +72,7 @@ def list_words(
             identity.word_list.spread.get(word),
             identity.is_banned(word),
         )
-        shown = count(spelt, rules.threshold)
-        people = count(spelt, 1) if shown else 0
+        shown, people = count(spelt, rules.threshold), count(spelt, 1)
         names = (word, *listed.synonyms(word))
         usual = max(spelt, key=lambda each: count([each], 1)) if people and len(spelt) > 1 else word
         return Word(
@@ -79,7 +88,7 @@ def list_words(
             quality=qualities.get(word),
         )
 
-    words = (described(word, spelt) for word, spelt in spellings.items() if only in (None, *spelt))
+    words = (described(word, spelt) for word, spelt in spellings.items())
     wanted = (w for w in words if unused or only or w.people or w.model or w.word in entries)
     return sorted(wanted, key=lambda each: (-each.people - each.model, each.word))
 

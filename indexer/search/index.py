@@ -48,6 +48,9 @@ class Index(Protocol):
     ) -> Page:
         """With `reverse`, hits with equal points come oldest first."""
 
+    def totals(self, queries: Sequence[Query]) -> list[int]:
+        """How many pictures each query finds."""
+
     def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
         """How many of some pictures have each value of a field."""
 

@@ -70,6 +70,10 @@ class EmbeddedIndex:
         with self._ledger("read") as ledger:
             return self._snapshot(ledger).search(query, limit, after, facets, reverse)
 
+    def totals(self, queries: Sequence[Query]) -> list[int]:
+        with self._ledger("read") as ledger:
+            return list(map(self._snapshot(ledger).total, queries))
+
     def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
         with self._ledger("read") as ledger:
             return self._snapshot(ledger).counts(field, among)

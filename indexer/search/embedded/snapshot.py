@@ -50,6 +50,9 @@ class Snapshot:
             next=hits[limit - 1].cursor() if limit < len(hits) else None,
         )
 
+    def total(self, query: Query) -> int:
+        return sum(len(found) for found, _ in self._matches(query))
+
     def counts(self, field: Field, among: Query) -> Mapping[str, int]:
         if among != EVERYTHING:
             selections = [found for found, _ in self._matches(among)]

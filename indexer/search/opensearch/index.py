@@ -30,6 +30,7 @@ COUNTED_AFRESH = 100_000
 COUNTS_SECONDS = 30
 
 _BUCKETS = 10_000
+_SEARCHES = 4_096
 _NO_INDEX = "index_not_found_exception"
 _ORDER = [{"_score": "desc"}, {"taken": "desc"}, {"id": "asc"}]
 _REVERSE = [{"_score": "desc"}, {"taken": "asc"}, {"id": "desc"}]
@@ -110,6 +111,11 @@ class OpenSearchIndex:
         }
         cursor = hits[-1].cursor() if hits and len(found) > limit else None
         return Page(answer["hits"]["total"]["value"], hits, facets_of(counts) if counts else Facets(), cursor)
+
+    def totals(self, queries: Sequence[Query]) -> list[int]:
+        bodies = [{"query": live_pictures(query), "size": 0, "track_total_hits": True} for query in queries]
+        answers = (answer for some in batched(bodies, _SEARCHES) for answer in self._ask_each(some))
+        return [answer["hits"]["total"]["value"] for answer in answers]
 
     def positions(self, query: Query) -> Ints:
         bits = {"bits": {"sum": {"field": "position_bit"}}}
@@ -197,6 +203,14 @@ class OpenSearchIndex:
             return ask()
         except OpenSearchError as error:
             raise self._missing() if error.kind == _NO_INDEX else error from None
+
+    def _ask_each(self, bodies: Sequence[Mapping[str, Any]]) -> Iterator[Any]:
+        """In one request. A search that fails in it is sent again alone, which raises its error."""
+        lines = [line for body in bodies for line in ({}, body)]
+        answers = self._client.msearch(index=self._generations.live, body=lines)["responses"]
+        for body, answer in zip(bodies, answers, strict=True):
+            is_whole = "error" not in answer and not answer["timed_out"] and not answer["_shards"]["failed"]
+            yield answer if is_whole else self._ask(body)
 
     def _missing(self) -> MissingIndex:
         return MissingIndex(f"OpenSearch has no index {self._generations.live}: `themetag reindex` makes it")

@@ -56,6 +56,8 @@ def test_a_score_range_includes_its_ends_and_keeps_the_order(index):
     ]
     assert ids(index, Scored(DOG, least=score_points(0.7))) == ["9", "7"]
     assert ids(index, Not(middle)) == ["3", "9"]
+    assert index.totals([middle, DOG, AnyOf(), Scored(DOG, score_points(0.9))]) == [2, 4, 0, 1]
+    assert index.totals([]) == []
 
 
 def test_new_revision_replaces_all_of_the_old(index):

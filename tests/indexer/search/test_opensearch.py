@@ -150,3 +150,8 @@ def test_words_and_themes_can_be_queried_by_other_programs(index, opensearch, in
     both = {"bool": {"filter": [{"term": {"words": "St. Ives"}}, {"term": {"theme_ids": "t1"}}]}}
     (hit,) = opensearch.search(index=index_name, body={"query": both})["hits"]["hits"]
     assert (hit["_id"], hit["_source"]["word_points"]) == ("a", {"St%2E Ives": 490})
+
+
+def test_totals_of_a_lost_index_are_an_error_and_not_zero(other):
+    with pytest.raises(MissingIndex):
+        other.totals([EVERYTHING])
