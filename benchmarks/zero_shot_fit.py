@@ -89,8 +89,8 @@ def answers(scorer: ZeroShot, pictures: Labelled, names: dict[str, str], weight:
     embeddings, columns = scorer.embeddings, [scorer.words.index(word) for word in names]
     truth = pictures.truth[:, [pictures.words.index(label) for label in names.values()]]
     signals = embeddings.signals(pictures.features)
-    local = list(map(embeddings.region_signals, pictures.features, pictures.regions))
-    signals |= {name: np.array([each[name] for each in local]) for name in OF_REGIONS}
+    spreads = embeddings.scene_fits(pictures.features)[2][:, 0]
+    signals |= embeddings.region_signals(map(embeddings.region_fits, pictures.regions, spreads))
     shape = len(truth), len(scorer.words)
     table = np.stack([np.broadcast_to(signals[name], shape)[:, columns] for name in BOUNDS], axis=-1)
     chance = np.where(truth | (signals["share"][:, columns] > EASY_SHARE), 1, EASY_KEPT)

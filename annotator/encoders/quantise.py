@@ -7,11 +7,14 @@ also keeps a row's result independent of the other rows.
 """
 
 from functools import reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
-from onnx import NodeProto, helper
 
 from annotator.arrays import Floats, Ints
+
+if TYPE_CHECKING:  # Scoring quantises its words, and must not wait for `onnx` to load.
+    from onnx import NodeProto
 
 MIXED_CHANNELS = 32
 LEVELS = 127
@@ -43,9 +46,10 @@ def mixed(weights: Floats) -> Floats:
     return (MIXER.T @ weights.reshape(-1, MIXED_CHANNELS, weights.shape[1])).reshape(weights.shape)
 
 
-def quantise_tokens(x: str) -> list[NodeProto]:
+def quantise_tokens(x: str) -> list["NodeProto"]:
     """Nodes that make `x/levels` and `x/scale`: the mixed tokens as bytes, and each one's largest value."""
-    node = helper.make_node
+    from onnx.helper import make_node as node
+
     return [
         node("Shape", [x], [f"{x}/shape"]),
         node("Reshape", [x, "int8/groups"], [f"{x}/groups"]),
@@ -59,7 +63,9 @@ def quantise_tokens(x: str) -> list[NodeProto]:
     ]
 
 
-def multiply(x: str, levels: str, steps: str, y: str) -> list[NodeProto]:
+def multiply(x: str, levels: str, steps: str, y: str) -> list["NodeProto"]:
+    from onnx import helper
+
     operands = [f"{x}/levels", levels, "int8/step", steps, "int8/zero"]
     return [
         helper.make_node("MatMulIntegerToFloat", operands, [f"{y}/scaled"], domain="com.microsoft"),

@@ -10,7 +10,7 @@ A running dog fits "horse" fairly well, but once "dog" is in the code, little of
 
 import numpy as np
 
-from annotator.arrays import Floats
+from annotator.arrays import Floats, by_row
 
 CANDIDATES = 48
 L1 = 1.5
@@ -23,7 +23,7 @@ def unexplained(fits: Floats, texts: Floats) -> Floats:
     best = np.argsort(-fits, axis=1)[:, :CANDIDATES]
     atoms = texts[best]
     weights = code(atoms @ atoms.mT, np.take_along_axis(fits, best, axis=1))
-    left = fits - (weights[:, None] @ atoms)[:, 0] @ texts.T
+    left = fits - by_row((weights[:, None] @ atoms)[:, 0], texts.T)
     left[np.arange(len(fits))[:, None], best] += weights
     return left
 

@@ -1,13 +1,14 @@
 """A vocabulary's text embeddings, and the zero-shot signals that they give for a picture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints, unit
+from annotator.arrays import Floats, Ints, by_row, unit
 from annotator.words.explaining import unexplained
+from annotator.words.region_product import RegionProduct
 from annotator.words.rivals import species_of
 from annotator.words.scenes import built_in_scenes, scenes_showing
 from annotator.words.vocabulary import Vocabulary
@@ -41,6 +42,9 @@ BLANK_PROMPTS = (
     "a very blurry photo",
     "an out of focus blur of colors",
 )
+
+SceneFits = tuple[Floats, Floats, Floats]
+"""(pictures, scenes) standard scores, and the (pictures, 1) mean and spread of the cosines behind them."""
 
 
 @dataclass(frozen=True)
@@ -85,13 +89,13 @@ class TextEmbeddings:
         contrasts, species = _contrasts(scenes, shown), species_of(vocabulary)
         return cls(centre, words, scenes, blanks, familiar, shown, contrasts, members, starts, species)
 
-    def signals(self, features: Floats) -> dict[str, Floats]:
+    def signals(self, features: Floats, scenes: SceneFits | None = None) -> dict[str, Floats]:
         """The evidence for each word in each picture, as arrays that broadcast to (pictures, words)."""
-        scene_fits, mean, spread = self.scene_fits(features)
-        fits = (features @ self.words.T - mean) / spread
+        scene_fits, mean, spread = scenes or self.scene_fits(features)
+        fits = (by_row(features, self.words.T) - mean) / spread
         scene_mass, word_mass = np.exp(SHARPNESS * scene_fits), np.exp(SHARPNESS * fits)
         all_scenes = scene_mass.sum(axis=1, keepdims=True)
-        votes = scene_mass @ self.showing / all_scenes
+        votes = by_row(scene_mass, self.showing) / all_scenes
         all_words = word_mass.sum(axis=1, keepdims=True)
         family = np.log(self.over_families(np.add, word_mass))
         return {
@@ -108,38 +112,34 @@ class TextEmbeddings:
             # What the scenes that the picture resembles usually show.
             "vote": self._for_all_words(np.log1p(votes / SMALL_VOTE)),
             "vote against": self._for_all_words(np.log(1 + SMALL_VOTE - votes)),
-            "contrast": self._for_all_words(features @ self.contrasts.T / spread),
+            "contrast": self._for_all_words(by_row(features, self.contrasts.T) / spread),
             "commonness": self._commonness,
             "constant": np.ones(1, np.float32),
         }
 
-    def region_signals(self, features: Floats, regions: Ints) -> dict[str, Floats]:
-        """For one picture, each word's evidence in the region where it is strongest, as (words,) arrays."""
-        scaled = self.scaled_regions(features, regions)
-        fits = self.region_fits(scaled, self.words)
+    def region_fits(self, regions: Ints, spread: float) -> Floats:
+        """(regions, words and then contrasts) for one picture, in the unit of `scene_fits`. A word's is how
+        much better it fits the region than the average scene does."""
+        return self._region_product.cosines(regions, 1 / max(spread, LEAST_SPREAD))
+
+    def region_signals(self, region_fits: Iterable[Floats]) -> dict[str, Floats]:
+        """(pictures, words): each word's evidence in the region where it is strongest."""
+        words = len(self.words)
+        # Each region chooses among the words, so a small thing need not compete with the whole scene.
+        each = [(fits.max(axis=0), shares(fits[:, :words]).max(axis=0)) for fits in region_fits]
+        best, share = map(np.array, zip(*each, strict=True))
         return {
-            "region": fits.max(axis=0),
-            # Each region chooses among the words, so a small thing need not compete with the whole scene.
-            "region share": np.log(
-                self.over_families(np.add, shares(fits).max(axis=0, keepdims=True))[0] + TINY
-            ),
-            "region contrast": self._for_all_words((self.contrasts @ scaled.T).max(axis=1)),
+            "region": best[:, :words],
+            "region share": np.log(self.over_families(np.add, share) + TINY),
+            "region contrast": self._for_all_words(best[:, words:]),
         }
 
-    def scaled_regions(self, features: Floats, regions: Ints) -> Floats:
-        """One picture's regions as rows whose products with texts are in the unit of `scene_fits`."""
-        return unit(regions.astype(np.float32)) / np.maximum(self.scene_fits(features[None])[2], LEAST_SPREAD)
-
-    def region_fits(self, scaled: Floats, directions: Floats) -> Floats:
-        """(regions, directions): how much better than the average scene each fits each region."""
-        return (directions @ scaled.T - self._average_scene @ scaled.T).T
-
-    def blank_signals(self, features: Floats, fits: tuple[Floats, ...] | None = None) -> dict[str, Floats]:
+    def blank_signals(self, features: Floats, fits: SceneFits | None = None) -> dict[str, Floats]:
         """The evidence that each picture is not blank, as (pictures,) arrays. `fits` are its `scene_fits`."""
         scene_fits, mean, spread = fits or self.scene_fits(features)
         return {
             "best scene": scene_fits.max(axis=1),
-            "best blank": ((features @ self.blanks.T - mean) / spread).max(axis=1),
+            "best blank": ((by_row(features, self.blanks.T) - mean) / spread).max(axis=1),
             # Nothing fits a blank picture much better than anything else.
             "spread": np.log(np.maximum(spread[:, 0], LEAST_SPREAD)),
             "constant": np.ones(1, np.float32),
@@ -154,9 +154,11 @@ class TextEmbeddings:
         """(pictures, words): each word's value combined with those of its narrower words."""
         return combine.reduceat(values[:, self.members], self.starts, axis=1)
 
-    def scene_fits(self, features: Floats) -> tuple[Floats, Floats, Floats]:
+    def scene_fits(
+        self, features: Floats, product: Callable[[Floats, Floats], Floats] = np.matmul
+    ) -> SceneFits:
         """Cosines differ between encoders and between pictures; their spread over the scenes is the unit."""
-        cosines = features @ self.scenes.T
+        cosines = product(features, self.scenes.T)
         mean, spread = cosines.mean(axis=1, keepdims=True), cosines.std(axis=1, keepdims=True) + 1e-6
         return (cosines - mean) / spread, mean, spread
 
@@ -165,8 +167,8 @@ class TextEmbeddings:
         return self._for_all_words(np.log1p(self.showing.sum(axis=0)))
 
     @cached_property
-    def _average_scene(self) -> Floats:
-        return self.scenes.mean(axis=0)
+    def _region_product(self) -> RegionProduct:
+        return RegionProduct(np.concatenate([self.words - self.scenes.mean(axis=0), self.contrasts]))
 
     def _for_all_words(self, of_familiar: Floats) -> Floats:
         values = np.zeros((*of_familiar.shape[:-1], len(self.words)), np.float32)
@@ -176,8 +178,10 @@ class TextEmbeddings:
 
 def shares(fits: Floats) -> Floats:
     """Each row shared out among the words."""
-    mass = np.exp(SHARPNESS * fits)
-    return mass / (OTHER_THINGS + mass.sum(axis=1, keepdims=True))
+    mass = SHARPNESS * fits
+    np.exp(mass, out=mass)
+    mass *= 1 / (OTHER_THINGS + mass.sum(axis=1, keepdims=True))
+    return mass
 
 
 def all_texts(vocabulary: Vocabulary) -> list[str]:

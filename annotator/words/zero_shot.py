@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.arrays import Floats, Ints
+from annotator.arrays import Floats, Ints, by_row
 from annotator.encoders import DEFAULT_ENCODER, Encoder
 from annotator.encoders.sources import FULL_PRECISION
 from annotator.progress import Progress, silent
 from annotator.words.rivals import contested
 from annotator.words.text_cache import encode_cached
-from annotator.words.text_embeddings import TextEmbeddings, shares
+from annotator.words.text_embeddings import SceneFits, TextEmbeddings, shares
 from annotator.words.vocabulary import Vocabulary
 
 Weights = dict[str, list[float]]
@@ -30,7 +30,8 @@ WHOLE = "whole picture"
 
 BLANK_WEIGHTS = {"best scene": 0.95, "best blank": -4.11, "spread": 9.76, "constant": 41.05}
 
-ROWS_A_STEP = 256
+ROWS_A_STEP = 32
+"""So many pictures' tables fit in the CPU's cache."""
 NO_RIVAL = -4.0
 """A lower logit would take less than 2% from another word's odds."""
 
@@ -57,38 +58,52 @@ class ZeroShot:
         return self.embeddings.words
 
     def probabilities(self, features: Floats, regions: Sequence[Ints | None] = ()) -> Floats:
-        """(pictures, words). A broader word is never less likely than a word beneath it."""
+        """(pictures, words). A broader word is never less likely than a word beneath it. A picture's row is
+        the same whatever pictures come with it."""
         features = np.asarray(features, np.float32)
         probabilities = np.empty((len(features), len(self.words)), np.float32)
         for start in range(0, len(features), ROWS_A_STEP):
             rows = slice(start, start + ROWS_A_STEP)
-            logits = self.embeddings.over_families(np.maximum, self._logits(features[rows], regions[rows]))
-            logits = self._contested(logits, features[rows], regions[rows])
-            probabilities[rows] = _sigmoid(self.embeddings.over_families(np.maximum, logits))
-        return probabilities * self.substance(features)[:, None]
+            probabilities[rows] = self._probabilities(features[rows], regions[rows])
+        return probabilities
 
     def presence(self, column: int, features: Floats, regions: Ints) -> Floats:
         """(regions,): the share of each of a picture's regions that goes to a word's family."""
         embeddings = self.embeddings
-        fits = embeddings.region_fits(embeddings.scaled_regions(features, regions), embeddings.words)
-        return embeddings.over_families(np.add, shares(fits))[:, column]
+        fits = embeddings.region_fits(regions, embeddings.scene_fits(features[None])[2].item())
+        return embeddings.over_families(np.add, shares(fits[:, : len(self.words)]))[:, column]
 
-    def substance(self, features: Floats) -> Floats:
+    def substance(self, features: Floats, scenes: SceneFits | None = None) -> Floats:
         """(pictures,): how likely each shows anything at all, and is not blank, noise or a blur."""
-        return logistic(self.embeddings.blank_signals(np.asarray(features, np.float32)), BLANK_WEIGHTS)
+        features = np.asarray(features, np.float32)
+        scenes = scenes or self.embeddings.scene_fits(features, by_row)
+        return logistic(self.embeddings.blank_signals(features, scenes), BLANK_WEIGHTS)
 
-    def _logits(self, features: Floats, regions: Sequence[Ints | None]) -> Floats:
-        signals, (plain, with_regions) = self.embeddings.signals(features), self._weights_by_word
-        logits = np.empty((len(features), len(self.words)), np.float32)
-        rows = [row for row, parts in enumerate(regions) if parts is not None and with_regions]
-        if len(rows) < len(features):
+    def _probabilities(self, features: Floats, regions: Sequence[Ints | None]) -> Floats:
+        embeddings = self.embeddings
+        *_, spread = scenes = embeddings.scene_fits(features, by_row)
+        region_fits = {
+            row: embeddings.region_fits(parts, spread[row].item())
+            for row, parts in enumerate(regions)
+            if parts is not None
+        }
+        logits = self._logits(embeddings.signals(features, scenes), region_fits)
+        logits = self._contested(embeddings.over_families(np.maximum, logits), region_fits)
+        probabilities = _sigmoid(embeddings.over_families(np.maximum, logits))
+        return probabilities * self.substance(features, scenes)[:, None]
+
+    def _logits(self, signals: Mapping[str, Floats], region_fits: Mapping[int, Floats]) -> Floats:
+        plain, with_regions = self._weights_by_word
+        logits, rows = np.empty_like(signals["word"]), list(region_fits) if with_regions else []
+        if len(rows) < len(logits):
             logits[:] = _weighted(signals, plain)
         if rows:
-            of_whole = _weighted(signals, {name: w for name, w in with_regions.items() if name in signals})
-            of_regions = {name: w for name, w in with_regions.items() if name not in signals}
-            for row in rows:
-                found = self.embeddings.region_signals(features[row], np.asarray(regions[row]))
-                logits[row] = of_whole[row] + _weighted(found, of_regions)
+            found = self.embeddings.region_signals(region_fits.values())
+            of_whole, of_regions = (
+                _weighted(each, {name: w for name, w in with_regions.items() if name in each})
+                for each in (signals, found)
+            )
+            logits[rows] = of_whole[rows] + of_regions
         return logits
 
     @cached_property
@@ -96,15 +111,12 @@ class ZeroShot:
         kinds, sets = self.embeddings.kinds, (self.weights, self.region_weights or {})
         return [{name: np.array(w, np.float32)[kinds] for name, w in each.items()} for each in sets]
 
-    def _contested(self, logits: Floats, features: Floats, regions: Sequence[Ints | None]) -> Floats:
-        embeddings = self.embeddings
-        columns = np.flatnonzero(embeddings.species >= 0)
+    def _contested(self, logits: Floats, region_fits: Mapping[int, Floats]) -> Floats:
+        species = self.embeddings.species
+        columns = np.flatnonzero(species >= 0)
         for row in np.flatnonzero((logits[:, columns] > NO_RIVAL).any(axis=1)).tolist():
-            fits = None
-            if row < len(regions) and (parts := regions[row]) is not None:
-                scaled = embeddings.scaled_regions(features[row], parts)
-                fits = embeddings.region_fits(scaled, embeddings.words[columns])
-            logits[row, columns] = contested(logits[row, columns], embeddings.species[columns], fits)
+            fits = region_fits[row][:, columns] if row in region_fits else None
+            logits[row, columns] = contested(logits[row, columns], species[columns], fits)
         return logits
 
 
@@ -122,4 +134,4 @@ def _weighted(signals: Mapping[str, Floats], weights: Mapping[str, Floats | floa
 
 
 def _sigmoid(logits: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -logits))
+    return 1 / (1 + np.exp(np.minimum(-logits, 80)))
