@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from annotator.arrays import Flags, Floats
-from annotator.feedback.kernel_ridge import KernelRidge, signals, similarity
+from annotator.feedback.kernel_ridge import KernelRidge, near_misses, signals, similarity
 from annotator.methods.registry import METHODS
 from annotator.sparse.space import Space
 from benchmarks.datasets import examples, heading, row
@@ -62,7 +62,8 @@ def _taught(pictures: Floats, true: Flags, taught: int, answers: int) -> Trials:
         likeness = KernelRidge.fit(given, true[told] * 1.0, rest)
         scores = similarity(rest @ given.T) @ likeness.coefficients
         if len(given) >= taught + answers:
-            return signals(scores, likeness.scales).T, true[~told]
+            plain = np.stack(np.broadcast_arrays(*signals(scores, likeness.scales)), axis=1)
+            return np.hstack([plain, near_misses(likeness.scales) * plain]), true[~told]
         told[np.flatnonzero(~told)[np.argsort(-scores)[:ROUND]]] = True
 
 
@@ -90,7 +91,7 @@ def main() -> None:
     for stage in (plain, answered):
         tried = {case: tuple(map(np.concatenate, zip(*trials(*case), strict=True))) for case in stage}
         weights, cases = fitted(tried, weights), cases | tried
-    print("WEIGHTS =", weights.round(2).tolist())
+    print("WEIGHTS =", weights.round(2).reshape(2, -1).tolist())
     heading("Library", "With the word", "Taught", "Answers", "Shown tags right", "Recall")
     for case, (table, truth) in cases.items():
         shown = table @ weights > 0

@@ -17,7 +17,7 @@ from annotator.annotation import SHOWN
 from annotator.arrays import Flags, Floats
 from annotator.feedback import prototypes
 from annotator.feedback.kernel_ridge import KernelRidge, pull_of, similarity
-from annotator.feedback.prototypes import LATEST, ORDINARY, Prototype, place, region_space, signals
+from annotator.feedback.prototypes import LATEST, ORDINARY, OrdinaryRegions, Prototype, region_scores, signals
 from annotator.methods.registry import METHODS
 from annotator.sparse.space import Space
 from benchmarks.datasets import heading, row
@@ -37,7 +37,7 @@ def lessons(dataset: str, split: str, encoder: str) -> Iterator[Lesson]:
     rows = random.permutation(len(labelled.truth))[:LIBRARY]
     features, regions, truths = labelled.features[rows], labelled.regions[rows], labelled.truth[rows]
     whole = Space.fit(features, METHODS["fused"].whitening).place(features)
-    parts = place(region_space(regions[:ORDINARY]), regions)
+    ordinary = OrdinaryRegions.of(regions[:ORDINARY])
     words = random.permutation([true for true in truths.T if 15 <= true.sum() <= LIBRARY / 4])[:WORDS]
     for (number, true), taught in product(enumerate(words), TAUGHT):
         told = np.isin(np.arange(len(rows)), random.choice(np.flatnonzero(true), taught, replace=False))
@@ -46,16 +46,18 @@ def lessons(dataset: str, split: str, encoder: str) -> Iterator[Lesson]:
             scores = similarity(whole @ whole[told].T) @ ridge.coefficients
             known, told = told, told.copy()
             told[np.flatnonzero(~known)[np.argsort(-scores[~known])[:ANSWERS]]] = True
-        ordinary = parts[:ORDINARY][~(known & true)[:ORDINARY]]
-        prototype = Prototype.fit(parts[known & true][-LATEST:], parts[known & ~true][-LATEST:], ordinary)
-        best = (parts @ prototype.direction).max(axis=1)
+        added, removed = (ordinary.place(regions[known & kind][-LATEST:]) for kind in (true, ~true))
+        prototype = Prototype.fit(added, removed, ordinary, ~(known & true)[:ORDINARY])
+        best = np.array([region_scores(prototype.direction[None], parts).max() for parts in regions])
         yield taught, pull_of(scores, ridge.scales)[~known], best[~known], prototype.scales, true[~known]
 
 
 def fit() -> Floats:
     sets = [("coco", "clip"), ("coco", "siglip2"), ("corel5k", "clip"), ("flickr8k", "clip")]
     given = [lesson for dataset, encoder in sets for lesson in lessons(dataset, "train", encoder)]
-    table = np.concatenate([signals(*lesson[1:4]).T for lesson in given])
+    table = np.concatenate(
+        [np.stack(np.broadcast_arrays(*signals(*lesson[1:4])), axis=1) for lesson in given]
+    )
     truth = np.concatenate([lesson[4] for lesson in given])
     return (
         LogisticRegression(fit_intercept=False, solver="newton-cholesky").fit(table, truth).coef_[0].round(2)

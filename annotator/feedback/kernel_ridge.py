@@ -1,5 +1,6 @@
 """Kernel ridge regression on a few corrected pictures, and its score as a probability."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,9 @@ from annotator.arrays import Floats, Ints
 SHARPNESS = 1.5
 PENALTY = 0.5
 
-# Of the signals below. `python -m benchmarks.feedback_fit` fits them on training rows, and prints them.
-WEIGHTS = np.array([0.08, 5.05, 1.6, 7.22, -0.41, -4.01, 0.07, 2.18, -1.19, 6.09, 0.09, 0.11])
+# Of the signals below, and of the same by `near_misses`.
+# `python -m benchmarks.feedback_fit` fits them on training rows, and prints them.
+WEIGHTS = np.array([[0.08, 5.05, 1.6, 7.22, -0.41, -4.01], [0.07, 2.18, -1.19, 6.09, 0.09, 0.11]])
 
 
 @dataclass(frozen=True)
@@ -60,19 +62,27 @@ def similarity(cosines: Floats) -> Floats:
     return np.exp(SHARPNESS * (cosines - 1))
 
 
-def signals(scores: Floats, scales: Floats) -> Floats:
+def signals(scores: Floats, scales: Floats) -> list[Floats]:
     """How far a score is above the usual one: in the ordinary pictures' spread, as a share of the way to 1,
-    and as a share of the way to the wanted pictures' held-out scores, which counts more if many go as far.
-    The other given pictures are mostly near misses, which pull all scores down, so they alter each weight."""
-    usual, spread, apart, crowd, examples, others = scales
+    and as a share of the way to the wanted pictures' held-out scores, which counts more if many go as far."""
+    usual, spread, apart, crowd, examples, _ = scales
     above = scores - usual
     reach = np.clip(above / apart, 0, 1)
-    parts = above / spread, above / (1 - usual), reach, reach * crowd, np.log(examples), 1
-    plain = np.stack(np.broadcast_arrays(*parts))
-    return np.concatenate([plain, np.log1p(others) * plain])
+    return [above / spread, above / (1 - usual), reach, reach * crowd, np.log(examples), np.ones_like(usual)]
+
+
+def near_misses(scales: Floats) -> Floats:
+    """The other given pictures mostly are, and pull all scores down. So they alter each weight."""
+    return np.log1p(scales[-1])
 
 
 def pull_of(scores: Floats, scales: Floats) -> Floats:
     """The probability, less that of an ordinary picture, which is so left exactly as it was."""
-    sure, ordinary = (expit(WEIGHTS @ signals(each, scales)) for each in (scores, scales[0] + 0 * scores))
+    weights = (WEIGHTS[0] + np.multiply.outer(near_misses(scales), WEIGHTS[1])).T
+    sure, ordinary = (probability(weights, signals(each, scales)) for each in (scores, scales[0]))
     return np.maximum(sure - ordinary, 0) / (1 - ordinary)
+
+
+def probability(weights: Floats, signals: Sequence[Floats]) -> Floats:
+    """Not by a matrix product, whose rounding would depend on the number of pictures."""
+    return expit(sum(weight * signal for weight, signal in zip(weights, signals, strict=True)))

@@ -110,12 +110,13 @@ class _Ridges:
         )
 
     def pull(self, cosines: Floats) -> Floats:
-        return pull_of(self.coefficients @ similarity(cosines), self.scales)
+        """(pictures, kernel ridges), from each picture's cosines with the table's."""
+        return pull_of(np.ascontiguousarray((self.coefficients @ similarity(cosines).T).T), self.scales)
 
     def nearest(self, cosines: Floats) -> Floats:
         """For each kernel ridge, the highest cosine among its wanted pictures."""
-        own = cosines[self.coefficients.indices].clip(0, 1) * self.wanted
-        return np.maximum.reduceat(own, self.coefficients.indptr[:-1])
+        own = cosines.take(self.coefficients.indices, axis=1).clip(0, 1) * self.wanted
+        return np.maximum.reduceat(own, self.coefficients.indptr[:-1], axis=1)
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ class Propagation:
     ) -> None:
         """`rows` gives the background's row for a key."""
         self._background, self._rows, self._prior = background, rows, prior
-        self.prototypes = prototypes
+        self._prototypes = prototypes
         self._pictures: dict[str, Floats] = {}
         self._origins: dict[str, np.void] = {}
         self._words: dict[str, list[int]] = {}
@@ -187,31 +188,38 @@ class Propagation:
             self._changed(word)
 
     def adjust(
-        self, probabilities: Floats, picture: Floats, key: str | None = None, regions: Ints | None = None
-    ) -> Floats:
-        """The probabilities after the corrections. A picture named by `key` does not learn from itself."""
+        self,
+        probabilities: Floats,
+        pictures: Floats,
+        keys: Sequence[str | None],
+        regions: Sequence[Ints | None],
+    ) -> None:
+        """Apply the corrections to (pictures, words), in place. A picture does not learn from itself."""
         if not self._pictures:
-            return probabilities
+            return
         table = self._tabulate()
-        cosines, scores = table.pictures @ picture, probabilities[table.words]
-        others = ~np.isin(table.words, self._words.get(key or "", ()))
+        # A product for each picture, so that its rounding does not depend on the batch.
+        cosines, scores = (pictures[:, None] @ table.pictures.T)[:, 0], probabilities[:, table.words]
+        others = np.ones(scores.shape, bool)
+        for row, key in enumerate(keys):
+            if key in self._words:
+                others[row] = (table.words[:, None] != self._words[key]).all(axis=1)
         if added := table.added:
             at, pull = added.states, added.pull(cosines)
-            if table.prototypes and regions is not None:
-                pull = table.prototypes.raised(pull, self.prototypes.place(regions))
+            if table.prototypes:
+                pull = table.prototypes.raised(pull, regions)
             pull = table.visible[at] * (1 - (1 - pull) ** table.shares[at])
-            scores[at] += (1 - scores[at]) * pull * others[at]
+            scores[:, at] += (1 - scores[:, at]) * pull * others[:, at]
         # A removal always holds for its like, whatever the other removed pictures look like.
         if removed := table.removed:
-            at = removed.states
-            scores[at] *= _kept(scores[at], removed.pull(cosines) * others[at], removed.nearest(cosines))
+            at, pull = removed.states, removed.pull(cosines)
+            scores[:, at] *= _kept(scores[:, at], pull * others[:, at], removed.nearest(cosines))
 
-        adjusted = probabilities.copy()
-        adjusted[table.words[: table.current]] = scores[: table.current]
+        probabilities[:, table.words[: table.current]] = scores[:, : table.current]
         # One more example sharpens a word, and may lower some scores. A yes must not lose a hit for that.
-        found = table.words[table.current :][scores[table.current :] >= SEARCHABLE]
-        adjusted[found] = np.maximum(adjusted[found], SEARCHABLE)
-        return adjusted
+        rows, states = np.nonzero(scores[:, table.current :] >= SEARCHABLE)
+        found = rows, table.words[table.current + states]
+        probabilities[found] = np.maximum(probabilities[found], SEARCHABLE)
 
     def log_odds(self) -> dict[int, float]:
         """For each word that was added to a picture, the log-odds that it spreads."""
@@ -223,7 +231,7 @@ class Propagation:
         """How far each region stands out for a taught word. None if the word has no prototype."""
         self.log_odds()
         prototype = self._histories[word][0].prototype if word in self._histories else None
-        return prototype.presence(self.prototypes.place(regions)) if prototype else None
+        return prototype.presence(regions) if prototype else None
 
     def examples_of(self, word: int, picture: Floats) -> dict[str, float]:
         """The pictures where the word was added, with their similarity to this one."""
@@ -281,7 +289,7 @@ class Propagation:
             return _Fitted(keys, wanted, KernelRidge.fit(pictures, wanted * 1.0, ordinary, bursts))
 
         is_taught = any(verdicts[key].source is Source.TAUGHT for key in added)
-        prototype = self.prototypes.fit(added, removed) if is_taught else None
+        prototype = self._prototypes.fit(added, removed) if is_taught else None
         return _State(word, fitted(is_added), fitted(~is_added), log_odds, share, prototype)
 
     def _judge(self, name: str, keys: list[str], known: Ints) -> float:

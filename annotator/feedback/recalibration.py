@@ -43,17 +43,15 @@ class Recalibration:
             del self._removed[word][key]
             self._levels.pop(word, None)
 
-    def adjust(self, probabilities: Floats) -> Floats:
-        """Lower each word's log-odds towards the level at which it was removed: the further the more
-        removals there are, and the fewer additions."""
-        adjusted = probabilities.copy()
+    def adjust(self, probabilities: Floats) -> None:
+        """In place, lower each word's log-odds towards the level at which it was removed: the further the
+        more removals there are, and the fewer additions."""
         for word, removed in self._removed.items():
             if len(removed) > SLIPS:
                 odds = np.exp(
                     -self._level(word) * (len(removed) - SLIPS) / (len(removed) + self._added[word] + 1)
                 )
-                adjusted[word] *= odds / (1 - adjusted[word] * (1 - odds))
-        return adjusted
+                probabilities[:, word] *= odds / (1 - probabilities[:, word] * (1 - odds))
 
     def _level(self, word: int) -> float:
         """The median zero-shot log-odds of the pictures that it was removed from."""

@@ -126,7 +126,7 @@ class Model:
         with self._lock:
             query = self._encode(features, key, regions)
             before = self.snapshot.fuse(query, self._overlay.labels, self._overlay.weights)
-            after = self._overlay.correct(before, query, key)
+            after = self._overlay.correct(before[None], query.picture[None], [key], [regions])[0]
             witnesses = self.snapshot.witnesses(query, self._overlay.labels)
             evidence = []
             for word in words:

@@ -1,14 +1,14 @@
 """What people have said since training. It lies over a snapshot, which never changes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from annotator.arrays import Floats
+from annotator.arrays import Floats, Ints
 from annotator.examples import Example
 from annotator.feedback.groups import origins_of
 from annotator.feedback.propagation import Prior, Propagation, Source, Verdict, likeness
@@ -16,7 +16,6 @@ from annotator.feedback.prototypes import Prototypes, RegionSource
 from annotator.feedback.recalibration import Recalibration
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Weights
-from annotator.sparse.dictionary import Query
 from annotator.sparse.tables import row_words
 from annotator.words.identity import WordIdentity
 from annotator.words.label_index import LabelIndex
@@ -100,13 +99,21 @@ class Overlay:
         for example in examples:
             self._propagate(example)
 
-    def correct(self, probabilities: Floats, query: Query, key: str | None) -> Floats:
-        """The snapshot's probabilities after the corrections, with those of the words taught since."""
-        every_word = np.zeros(len(self.words), np.float32)
-        every_word[: len(probabilities)] = probabilities
+    def correct(
+        self,
+        probabilities: Floats,
+        pictures: Floats,
+        keys: Sequence[str | None],
+        regions: Sequence[Ints | None],
+    ) -> Floats:
+        """The snapshot's probabilities for placed pictures after the corrections, with those of the words
+        taught since. No row depends on the others."""
+        every_word = np.zeros((len(probabilities), len(self.words)), np.float32)
+        every_word[:, : probabilities.shape[1]] = probabilities
         if self._recalibration:
-            every_word = self._recalibration.adjust(every_word)
-        return self.propagation.adjust(every_word, query.picture, key, query.regions)
+            self._recalibration.adjust(every_word)
+        self.propagation.adjust(every_word, pictures, keys, regions)
+        return every_word
 
     def pictures_of(self, word: int, picture: Floats) -> dict[str, float]:
         """People's pictures of a word, with their similarity to this one."""

@@ -64,4 +64,4 @@ def probabilities(
 ) -> Floats:
     """One for each of the model's words. The picture named by `key` does not learn from itself."""
     fused = snapshot.fuse(query, overlay.labels, overlay.weights, given)  # fusion
-    return overlay.correct(fused, query, key)  # corrections
+    return overlay.correct(fused[None], query.picture[None], [key], [query.regions])[0]  # corrections
