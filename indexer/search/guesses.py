@@ -12,7 +12,7 @@ from indexer.search.clauses import Phrase
 from indexer.search.documents import SHOWN_BONUS, score_points
 from indexer.search.index import Index
 from indexer.search.query import EVERYTHING, NOTHING, Pictures, Query
-from indexer.vectors.nearest import Neighbour, Vectors
+from indexer.vectors.nearest import Vectors, widening
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
@@ -43,6 +43,14 @@ class Ranking:
     """Those of the nearest that are good enough, with the same points."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Candidates:
+    ids: list[str]
+    features: Floats
+    scores: Mapping[str, Floats]
+    """Of some tags, or 0."""
+
+
 class Guesses:
     """For one request, within which the same thing is never looked for twice."""
 
@@ -71,45 +79,55 @@ class Guesses:
         return self.like(features[id], among) if features else Ranking()
 
     def like(self, features: Floats, among: Query) -> Ranking:
-        nearest = self._nearest(features, among)
-        closeness = self._vectors.closeness(features, np.array([picture.likeness for picture in nearest]))
-        return _ranking(nearest, 1 + np.rint(closeness * (score_points(1) - 1)), closeness >= LEAST_CLOSENESS)
+        if not (nearest := self._nearest(features, MOST_GUESSES, among)):
+            return Ranking()
+        closeness = self._vectors.closeness(features, nearest.features @ features)
+        points = 1 + np.rint(closeness * (score_points(1) - 1))
+        return _ranking(nearest.ids, points, closeness >= LEAST_CLOSENESS)
 
     def _showing(self, phrase: Phrase, among: Query) -> Ranking:
         from annotator.words.phrases import encode_phrase
 
         encoded = encode_phrase(self._encoder(), phrase.text, tuple(word.text for word in phrase.content))
-        if not (nearest := self._nearest(encoded.direction, among)):
-            return Ranking()
-        signals = self._signals(encoded, phrase, nearest)
+        tags = list({tag for word in phrase.content for tag in word.tags})
+        nearest = self._nearest(encoded.direction, MOST_GUESSES, among, tags)
         # The bar comes from the whole library, so that narrowing a search only takes pictures away.
-        witnesses = self._signals(encoded, phrase, self._vectors.nearest(encoded.direction, WITNESSES))
-        bar = encoded.bar(witnesses, self._vectors.source.position())
+        if not nearest or not (witnesses := self._nearest(encoded.direction, WITNESSES, EVERYTHING, tags)):
+            return Ranking()
+        bar = encoded.bar(_signals(encoded, phrase, witnesses), self._vectors.source.position())
+        signals = _signals(encoded, phrase, nearest)
         order = encoded.order(signals)
         best = np.argsort(-order)[:LOOKED_AT_TWICE]
-        ids, features = [nearest[row].id for row in best], np.array([nearest[row].features for row in best])
-        order[best] += encoded.second_look(features, list(map(self._regions(ids).get, ids)))
+        ids = [nearest.ids[row] for row in best]
+        order[best] += encoded.second_look(nearest.features[best], list(map(self._regions(ids).get, ids)))
         points = np.maximum(1, score_points(1) - 1 - np.rint(POINTS_A_UNIT * (order.max() - order)))
-        return _ranking(
-            nearest, points, np.zeros(len(order), bool) if bar is None else encoded.matches(signals, bar)
-        )
+        is_match = np.zeros(len(order), bool) if bar is None else encoded.matches(signals, bar)
+        return _ranking(nearest.ids, points, is_match)
 
-    def _signals(self, encoded: "EncodedPhrase", phrase: Phrase, pictures: Sequence[Neighbour]) -> "Signals":
-        names = list({tag for word in phrase.content for tag in word.tags})
-        ids = [picture.id for picture in pictures]
-        points = self._index.word_points(ids, names) if names else np.zeros((len(ids), 0))
-        spellings = ([names.index(tag) for tag in word.tags] for word in phrase.content)
-        tags = np.stack([points[:, columns].max(axis=1, initial=0) for columns in spellings], axis=1)
-        features = np.array([picture.features for picture in pictures], np.float32)
-        is_listed = np.array([word.is_listed for word in phrase.content])
-        return encoded.signals(features, tags % SHOWN_BONUS / 100, is_listed)
+    def _nearest(
+        self, features: Floats, limit: int, among: Query, tags: Sequence[str] = ()
+    ) -> _Candidates | None:
+        """Nothing is read from the catalog, where each of 1,000 pictures would be a few pages of the disk."""
+        scan, allowed = self._vectors.scan(), None if among == EVERYTHING else self._index.positions(among)
+        for count in widening(limit):
+            positions = scan.best(features, count, allowed)
+            found = self._index.located(positions, tags)
+            if len(found.ids) >= limit or len(positions) < count:
+                break
+        if not found.ids:
+            return None
+        scores = dict(zip(tags, (found.points[:limit] % SHOWN_BONUS / 100).T, strict=True))
+        return _Candidates(found.ids[:limit], scan.features_at(found.positions[:limit]), scores)
 
-    def _nearest(self, features: Floats, among: Query) -> list[Neighbour]:
-        positions = None if among == EVERYTHING else self._index.positions(among)
-        return self._vectors.nearest(features, MOST_GUESSES, positions)
+
+def _signals(encoded: "EncodedPhrase", phrase: Phrase, pictures: _Candidates) -> "Signals":
+    none = np.zeros(len(pictures.ids))
+    tags = [np.max([none, *(pictures.scores[tag] for tag in word.tags)], axis=0) for word in phrase.content]
+    is_listed = np.array([word.is_listed for word in phrase.content])
+    return encoded.signals(pictures.features, np.stack(tags, axis=1), is_listed)
 
 
-def _ranking(pictures: Sequence[Neighbour], points: Ints, is_match: Flags) -> Ranking:
-    nearest = dict(zip((picture.id for picture in pictures), points.astype(int).tolist(), strict=True))
-    matches = {id: nearest[id] for id, matches in zip(nearest, is_match.tolist(), strict=True) if matches}
+def _ranking(ids: Sequence[str], points: Ints, is_match: Flags) -> Ranking:
+    nearest = dict(zip(ids, points.astype(int).tolist(), strict=True))
+    matches = {id: nearest[id] for id, matches in zip(ids, is_match.tolist(), strict=True) if matches}
     return Ranking(Pictures(nearest), Pictures(matches) if matches else NOTHING)

@@ -33,6 +33,15 @@ class Profile:
     themes: Mapping[str, float]
 
 
+@dataclass(frozen=True, slots=True)
+class Located:
+    positions: Ints
+    """Those at which the index holds a picture."""
+    ids: list[str]
+    points: Ints
+    """(pictures, words): the points that each word gives each picture, or 0."""
+
+
 class Index(Protocol):
     def write(self, changes: Iterable[Document | Deletion]) -> None:
         """Apply changes, which the next search sees. One older than what the index holds is ignored."""
@@ -57,8 +66,8 @@ class Index(Protocol):
     def positions(self, query: Query) -> Ints:
         """The places of all hits among the library's features, in any order."""
 
-    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
-        """(pictures, words): the points that each word gives each picture, or 0."""
+    def located(self, positions: Ints, words: Sequence[str]) -> Located:
+        """The pictures at some distinct places among the library's features, in the same order."""
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         """The profiles of those pictures that the index holds."""

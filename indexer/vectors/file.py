@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class Chunk:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class VectorFile:
     path: Path
     position: int
@@ -67,6 +68,27 @@ class VectorFile:
             parameters.sel = selector = faiss.IDSelectorBitmap(bitmap)  # noqa: F841
         (likeness,), (positions,) = self.index.search(features[None], count, params=parameters)
         return positions[positions >= 0], likeness[positions >= 0]
+
+    def features_at(self, positions: Ints) -> Floats:
+        """Decoded from the file, which must have them."""
+        import faiss
+
+        features = np.empty((len(positions), self.index.d), np.float32)
+        for row, (number, offset) in zip(features, self._places[positions].tolist(), strict=True):
+            self.index.reconstruct_from_offset(number, offset, faiss.swig_ptr(row))
+        return features
+
+    @cached_property
+    def _places(self) -> Ints:
+        """Each position's list, and its offset there. FAISS's own hash table takes far longer to fill."""
+        import faiss
+
+        lists, places = self.index.invlists, np.zeros((self.position + 1, 2), np.int32)
+        for number in range(self.index.nlist):
+            if size := lists.list_size(number):
+                positions = faiss.rev_swig_ptr(lists.get_ids(number), size)
+                places[positions, 0], places[positions, 1] = number, np.arange(size)
+        return places
 
 
 def newest_file(folder: Path) -> VectorFile | None:

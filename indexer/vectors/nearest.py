@@ -9,11 +9,12 @@ from typing import Protocol
 
 import numpy as np
 
-from annotator.arrays import Flags, Floats, Ints
+from annotator.arrays import Floats, Ints
 from annotator.progress import Progress, silent
 from indexer.catalog.features import FeatureRow
 from indexer.catalog.rows import batched
 from indexer.vectors.file import Chunk, VectorFile, newest_file, write_vector_file
+from indexer.vectors.scan import Scan
 
 FEWEST_NEW_ROWS = 4_096
 """A rebuild is due when the rows to scan pass this number, and a 32nd of the library."""
@@ -44,7 +45,7 @@ class FeatureSource(Protocol):
 
 
 class Vectors:
-    """Holds positions only. Each answer is checked against the catalog, so it is never out of date."""
+    """Holds positions only. Neighbours are checked against the catalog, so they are never out of date."""
 
     def __init__(self, folder: Path, encoder: str, source: FeatureSource) -> None:
         self.source = source
@@ -54,15 +55,28 @@ class Vectors:
         self._newer: list[Chunk] = []
         self._centre: tuple[int, Floats] | None = None
 
-    def nearest(self, features: Floats, limit: int, among: Ints | None = None) -> list[Neighbour]:
-        """The most alike pictures first, the picture itself among them. `among` are positions."""
-        features = np.asarray(features, np.float32)
-        if among is not None and len(among) <= limit:
-            rows = list(self._rows_at(among))
-        else:
-            rows = self._near(features, limit, among)
+    def nearest(self, features: Floats, limit: int) -> list[Neighbour]:
+        """The most alike pictures first, the picture itself among them, with their exact features."""
+        features, scan = np.asarray(features, np.float32), self.scan()
+        for count in widening(limit):
+            positions = scan.best(features, count)
+            rows = list(self._rows_at(np.sort(positions)))
+            if len(rows) >= limit or len(positions) < count:
+                break
         found = [Neighbour(row.id, float(row.features @ features), row.features) for row in rows]
         return sorted(found, key=lambda neighbour: (-neighbour.likeness, neighbour.id))[:limit]
+
+    def scan(self) -> Scan:
+        with self._lock:
+            file = newest_file(self._folder)
+            if file != self._file:
+                self._file, self._newer = file and file.opened(), []
+            known = int(self._newer[-1].positions[-1]) if self._newer else file.position if file else 0
+            for chunk in _chunks(self.source.features_since(known)):
+                if self._newer and len(self._newer[-1].positions) < _ROWS_A_READ:
+                    chunk = self._newer.pop().followed_by(chunk)
+                self._newer.append(chunk)
+            return Scan(self._file, list(self._newer))
 
     def closeness(self, features: Floats, likeness: Floats) -> Floats:
         """Rescale cosines with these features: 0 for the library's average picture, 1 for the same picture.
@@ -87,32 +101,6 @@ class Vectors:
                 self._folder, last, positions, lambda some: _chunks(self._rows_at(some)), progress
             )
 
-    def _near(self, features: Floats, limit: int, among: Ints | None) -> list[FeatureRow]:
-        file, newer = self._refreshed()
-        allowed = None
-        if among is not None:
-            allowed = np.zeros(max(among.max(), newer[-1].positions[-1] if newer else 0) + 1, bool)
-            allowed[among] = True
-        # Forgotten and changed pictures keep their places until the next rebuild: ask again for more.
-        for count in (limit + limit // 8, 4 * limit, 64 * limit):
-            positions = _best_positions(features, count, file, newer, allowed)
-            rows = list(self._rows_at(positions))
-            if len(rows) >= limit or len(positions) < count:
-                break
-        return rows
-
-    def _refreshed(self) -> tuple[VectorFile | None, list[Chunk]]:
-        with self._lock:
-            file = newest_file(self._folder)
-            if file != self._file:
-                self._file, self._newer = file and file.opened(), []
-            known = int(self._newer[-1].positions[-1]) if self._newer else file.position if file else 0
-            for chunk in _chunks(self.source.features_since(known)):
-                if self._newer and len(self._newer[-1].positions) < _ROWS_A_READ:
-                    chunk = self._newer.pop().followed_by(chunk)
-                self._newer.append(chunk)
-            return self._file, list(self._newer)
-
     def _rows_at(self, positions: Ints) -> Iterator[FeatureRow]:
         for some in batched(positions.tolist(), _ROWS_A_READ):
             yield from self.source.features_at(some)
@@ -126,18 +114,9 @@ class Vectors:
         return self._centre[1]
 
 
-def _best_positions(
-    features: Floats, count: int, file: VectorFile | None, newer: Sequence[Chunk], allowed: Flags | None
-) -> Ints:
-    found: list[tuple[Ints, Floats]] = [(chunk.positions, chunk.features @ features) for chunk in newer]
-    if file is not None and count:
-        found.append(file.search(features, count, allowed))
-    if not found:
-        return np.empty(0, np.int64)
-    positions, likeness = map(np.concatenate, zip(*found, strict=True))
-    if allowed is not None:
-        positions, likeness = positions[allowed[positions]], likeness[allowed[positions]]
-    return np.sort(positions[np.argsort(-likeness)[:count]])
+def widening(limit: int) -> tuple[int, ...]:
+    """How many positions to ask a scan for in turn, until `limit` of them are still pictures."""
+    return limit + limit // 8, 4 * limit, 64 * limit
 
 
 def _chunks(rows: Iterable[FeatureRow]) -> Iterator[Chunk]:

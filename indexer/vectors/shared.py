@@ -1,10 +1,10 @@
 """The vector file of a library whose store is remote: one worker writes it, and every machine fetches it."""
 
-from annotator.arrays import Floats, Ints
 from annotator.progress import Progress, silent
 from indexer.store.local import Store
 from indexer.vectors.file import superseded
-from indexer.vectors.nearest import FeatureSource, Neighbour, Vectors
+from indexer.vectors.nearest import FeatureSource, Vectors
+from indexer.vectors.scan import Scan
 
 
 class SharedVectors(Vectors):
@@ -15,10 +15,10 @@ class SharedVectors(Vectors):
         self._store = store
         self._key = f"vectors/{library}/{self._folder.name}"
 
-    def nearest(self, features: Floats, limit: int, among: Ints | None = None) -> list[Neighbour]:
+    def scan(self) -> Scan:
         if super().is_due():
             self._fetch()
-        return super().nearest(features, limit, among)
+        return super().scan()
 
     def is_due(self) -> bool:
         if not super().is_due():

@@ -14,7 +14,7 @@ from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.segment import Rows
 from indexer.search.embedded.snapshot import Snapshot
 from indexer.search.embedded.writing import Batch, replace_rows
-from indexer.search.index import Profile
+from indexer.search.index import Located, Profile
 from indexer.search.query import EVERYTHING, Query
 from indexer.search.results import Hit, Page
 from indexer.servers import Outage, Refusal
@@ -82,9 +82,9 @@ class EmbeddedIndex:
         with self._ledger("read") as ledger:
             return self._snapshot(ledger).positions(query)
 
-    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
+    def located(self, positions: Ints, words: Sequence[str]) -> Located:
         with self._ledger("read") as ledger:
-            return self._snapshot(ledger).word_points(ids, words)
+            return self._snapshot(ledger).located(positions, words)
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         with self._ledger("read") as ledger:

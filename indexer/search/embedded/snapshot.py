@@ -14,7 +14,7 @@ from indexer.search.embedded.ragged import Ragged
 from indexer.search.embedded.scoring import Listed, listed, scorer
 from indexer.search.embedded.segment import PICTURE, Segment
 from indexer.search.embedded.selection import Selection, Tally
-from indexer.search.index import Profile
+from indexer.search.index import Located, Profile
 from indexer.search.query import EVERYTHING, Query
 from indexer.search.results import COMMONEST, FACET_VALUES, Hit, Page, facets_of
 
@@ -69,17 +69,24 @@ class Snapshot:
         found = [each.segment.rows.positions.take(each.rows) for each, _ in self._matches(query)]
         return np.concatenate([np.empty(0, np.int64), *found])
 
-    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
-        pictures, numbers = self._ledger.numbers(PICTURE, ids), self._ledger.numbers(Field.WORD, words)
-        wanted = np.array([pictures.get(id, 0) for id in ids], np.int32)
-        table = np.zeros((len(ids), len(words)), np.int32)
+    def located(self, positions: Ints, words: Sequence[str]) -> Located:
+        numbers = self._ledger.numbers(Field.WORD, words)
+        # The last flag stands for every higher position.
+        is_wanted = np.zeros(positions.max(initial=0) + 2, bool)
+        is_wanted[positions] = True
+        order, ids = np.argsort(positions), np.full(len(positions), b"", object)
+        table = np.zeros((len(positions), len(words)), np.int32)
         for live in self.live:
-            places, rows = live.segment.locate(wanted)
-            places, rows = places[live.flags[rows]], rows[live.flags[rows]]
-            postings = live.segment.postings[Field.WORD]
+            segment = live.segment
+            rows = np.flatnonzero(is_wanted.take(segment.rows.positions, mode="clip"))
+            rows = rows[live.flags[rows]]
+            places = order[positions.searchsorted(segment.rows.positions[rows], sorter=order)]
+            ids[places] = segment.rows.ids[rows]
             for column, word in enumerate(words):
-                table[places, column] = Listed(*postings.of(numbers.get(word, 0))).at(rows, live.segment)
-        return table
+                postings = segment.postings[Field.WORD].of(numbers.get(word, 0))
+                table[places, column] = Listed(*postings).at(rows, segment)
+        found = np.flatnonzero(ids)
+        return Located(positions[found], [id.decode() for id in ids[found]], table[found])
 
     def profiles(self, ids: Sequence[str]) -> dict[str, Profile]:
         numbers = np.fromiter(self._ledger.numbers(PICTURE, ids).values(), np.int32)

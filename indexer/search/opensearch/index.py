@@ -16,7 +16,7 @@ from indexer.opensearch.connection import OpenSearchError
 from indexer.opensearch.features import feature_name
 from indexer.records import Facets
 from indexer.search.documents import Deletion, Document, Field
-from indexer.search.index import MissingIndex, Profile, Refused
+from indexer.search.index import Located, MissingIndex, Profile, Refused
 from indexer.search.opensearch import mapping
 from indexer.search.opensearch.generations import Generations
 from indexer.search.opensearch.mapping import VALUES
@@ -125,14 +125,21 @@ class OpenSearchIndex:
         rows, places = np.nonzero(sums[:, None] >> np.arange(mapping.BLOCK) & 1)
         return blocks[rows] * mapping.BLOCK + places
 
-    def word_points(self, ids: Sequence[str], words: Sequence[str]) -> Ints:
-        some = {"terms": {VALUES[Field.WORD]: list(words)}}
-        query = {"bool": {"filter": [{"ids": {"values": list(ids)}}, some]}}
+    def located(self, positions: Ints, words: Sequence[str]) -> Located:
         field, names = mapping.POINTS[Field.WORD], list(map(feature_name, words))
-        answer = self._ask({"query": query, "size": len(ids), "_source": [field]})
-        found = {hit["_id"]: hit["_source"][field] for hit in answer["hits"]["hits"]}
-        table = [[found.get(id, {}).get(name, 0) for name in names] for id in ids]
-        return np.array(table, np.int32).reshape(len(ids), len(words))
+        found: dict[int, Any] = {}
+        for some in batched(positions.tolist(), _BUCKETS):
+            body = {
+                "query": {"terms": {"position": some}},
+                "size": len(some),
+                "docvalue_fields": ["position"],
+            }
+            hits = self._ask(body | {"_source": [field] if words else False})["hits"]["hits"]
+            found |= {hit["fields"]["position"][0]: hit for hit in hits}
+        held = [position for position in positions.tolist() if position in found]
+        table = [[found[each]["_source"].get(field, {}).get(name, 0) for name in names] for each in held]
+        points = np.array(table, np.int32).reshape(len(held), len(words))
+        return Located(np.array(held, np.int64), [found[each]["_id"] for each in held], points)
 
     def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
         """All of a large index is counted only now and then, but a value that is new shows at once."""

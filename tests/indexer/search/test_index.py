@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 
 from annotator.annotation import Tag
@@ -138,6 +139,16 @@ def test_profiles_give_back_scores_and_weights(index):
     index.write([Document("a", 1, DAY, tags, themes={"t1": 0.75, "t2": 0.25})])
     expected = Profile({"dog": 0.87, "Rex": 1, "cat": 0.2}, {"t1": 0.75, "t2": 0.25})
     assert index.profiles(["a", "unknown"]) == {"a": expected}
+
+
+def test_pictures_are_located_by_their_present_positions_in_the_order_asked(index):
+    index.write(Document(str(n), 1, DAY, (Tag("dog", n / 10),) * (n < 9), position=n) for n in (3, 5, 7, 9))
+    index.write([Deletion("5", 2), Document("7", 2, DAY, (Tag("cat", 0.3),), position=70)])
+    found = index.located(np.array([9, 5, 70, 7, 3, 4]), ["dog", "cat", "elk"])
+    assert (found.positions.tolist(), found.ids) == ([9, 70, 3], ["9", "7", "3"])
+    assert found.points.tolist() == [[0, 0, 0], [0, 30, 0], [30, 0, 0]]
+    assert index.located(np.array([3]), []).ids == ["3"]
+    assert index.located(np.array([], int), ["dog"]).ids == []
 
 
 def test_rebuild_leaves_exactly_what_it_was_given(index):

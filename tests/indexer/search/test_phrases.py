@@ -23,7 +23,9 @@ def test_phrase_finds_its_pictures_and_an_absent_thing_finds_none(data, index, v
     for path, features in zip(stored["paths"].tolist(), stored["features"], strict=True):
         if path in keywords:
             catalog.put(path, features)
-    index.write(Document(path, 1, datetime(2000, 1, 1)) for path in keywords)
+    index.write(
+        Document(path, 1, datetime(2000, 1, 1), position=catalog.rows[path].position) for path in keywords
+    )
     vectors.rebuild()
     encoder = load_encoder("clip")
     search = Search(index, vectors, (), WordIdentity(), lambda: encoder)

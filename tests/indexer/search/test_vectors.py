@@ -50,6 +50,18 @@ def test_file_too_large_to_scan_still_gives_nearly_all_neighbours(vectors, catal
     assert np.mean(found) >= 19
 
 
+def test_a_scan_keeps_to_some_positions_and_has_their_features(vectors, catalog):
+    fill(catalog, 2000)
+    vectors.rebuild()
+    fill(catalog, 100, seed=1)
+    scan, exact = vectors.scan(), np.array([row.features for row in catalog.rows.values()])
+    some = np.arange(7, 2101, 7)
+    best = scan.best(exact[13], 1000, some)
+    assert best[0] == 14 and sorted(best) == some.tolist()
+    assert np.abs(scan.features_at(best) - exact[best - 1]).mean() < 0.001
+    assert not len(scan.best(exact[0], 10, some[:0]))
+
+
 def test_forgotten_and_changed_pictures_give_way_before_any_rebuild(vectors, catalog):
     fill(catalog, 500)
     vectors.rebuild()
