@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
@@ -30,19 +31,7 @@ man playing a harp, woman riding a camel, child holding a snake, cat on a keyboa
 astronaut on the moon"""
 """Model-labelled things that few everyday photos show, for reporting. A library may still name some."""
 
-ELSEWHERE_FOR_FITTING = """unicorn, dragon, hovercraft, catapult, chainsaw, abacus, stethoscope, walrus,
-armadillo, chandelier, gramophone, escalator, glacier, tornado, guillotine, test tube, oil rig, totem pole,
-roman aqueduct, medieval armour, purple octopus, rusty anchor, broken printer, golden crown, plate of oysters,
-jar of honey, bag of marbles, box of crayons, nuclear power plant, dentist chair, assembly line, coal mine,
-shark under water, owl on a branch, tiger in the water, gorilla eating a banana, peacock on a lawn,
-rhino in the savanna, bee on a sunflower, snail on a leaf, parrot in a cage, whale jumping, wolf howling,
-man milking a cow, woman playing a cello, boy holding a lobster, girl riding an ostrich, dog driving a car,
-chef making noodles, monk ringing a bell, soldier in a tank, people fencing, scientist in a laboratory,
-blue teapot, wooden abacus, frozen waterfall, burning house, empty prison cell, northern lights over a lake,
-a diver photographs a shipwreck on the sea floor, two astronauts repair a satellite in orbit,
-a herd of camels crosses the desert at dawn, a surgeon in a green gown holds a scalpel,
-an old woman is weaving a carpet on a loom, a helicopter drops water on a forest fire,
-a panda is eating bamboo in a zoo, xqzv, asdfgh, qwrtp zxcv, blorptang, fjdksl, wqe rtz, nhyujm, plokij"""
+ELSEWHERE_FOR_FITTING = Path(__file__).with_name("phrases_absent.txt")
 
 
 @dataclass(frozen=True)
@@ -55,6 +44,8 @@ class Collection:
     captions: list[list[str]]
     words: dict[str, Flags]
     """Single words that two pictures or more have."""
+    rare: dict[str, Flags]
+    """Phrases that are right for one or two pictures only."""
 
 
 def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
@@ -78,6 +69,16 @@ def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
     used = Counter(word for some in captions for word in set(" ".join(some).lower().split()))
     words = sorted(word for word, count in used.items() if count >= 3 and _content(word))
     rows = random.permutation(len(pictures))[:SENTENCES]
+    agreed = {
+        run
+        for some in captions
+        for run, n in Counter(r for c in some for r in set(_runs(c))).items()
+        if n > 1
+    }
+    tried = np.random.default_rng(part).permutation(sorted(run for run in agreed if runs[run] == 1))[
+        : 2 * PHRASES
+    ]
+    rare = [(run, found) for run in tried.tolist() if (found := right(run)).sum() <= 2]
     return Collection(
         pictures,
         {phrase: right(phrase) for phrase in common[:PHRASES]},
@@ -85,6 +86,7 @@ def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
         _absent([set().union(*some) for some in bags], split),
         captions,
         {word: right(word) for word in random.permutation(words)[:PHRASES].tolist()},
+        dict(rare[:PHRASES]),
     )
 
 
@@ -115,6 +117,7 @@ def coco(split: str, part: int = 0, encoder: str = "clip") -> Collection:
         ],
         [[f"A {' and a '.join(picture.words)} seen on our trip"] for picture in pictures],
         {word: right([word]) for word in counts if word not in gone},
+        {},
     )
 
 
@@ -129,8 +132,8 @@ def _runs(caption: str) -> list[str]:
 
 
 def _absent(bags: list[set[str]], split: str) -> list[str]:
-    things = [
-        " ".join(thing.split())
-        for thing in (ELSEWHERE_FOR_FITTING if split == "train" else ELSEWHERE).split(",")
-    ]
+    text = (
+        ",".join(ELSEWHERE_FOR_FITTING.read_text("utf-8").splitlines()[1:]) if split == "train" else ELSEWHERE
+    )
+    things = [" ".join(thing.split()) for thing in text.split(",")]
     return [thing for thing in things if not any(_content(thing) <= bag for bag in bags)]
