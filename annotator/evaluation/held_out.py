@@ -89,6 +89,6 @@ def _scores(
             [regions.get(judged.keys[row]) for row in rows[places]],
         )
         with overlay.without(key for group in fold for key in keys[group]):
-            scores[places] = [pipeline.probabilities(without, overlay, query, None) for query in queries]
+            scores[places] = pipeline.probabilities(without, overlay, list(queries))
         progress("Measuring the quality", done, len(folds))
     return overlay.words, scores

@@ -19,8 +19,11 @@ class MultiSC:
     calibration: OrderKeeping
     cooccurrence: Cooccurrence
 
-    def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
-        return self.cooccurrence.adjust(self.calibration.probabilities(query.word_scores), given, labels)
+    def probabilities(
+        self, queries: Sequence[Query], dictionary: Dictionary, labels: csr_array, given: Sequence[Given]
+    ) -> Floats:
+        scores = (self.calibration.probabilities(query.word_scores) for query in queries)
+        return np.array([self.cooccurrence.adjust(*each, labels) for each in zip(scores, given, strict=True)])
 
     def witnesses(self, query: Query, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
         if dictionary.coding.single_layer:

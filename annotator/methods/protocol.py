@@ -35,8 +35,10 @@ NOTHING_GIVEN = Given()
 class Scorer(Protocol):
     """A trained method. `labels` is the (keyworded pictures, words) table as it stands now."""
 
-    def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
-        """One for each word of `labels`."""
+    def probabilities(
+        self, queries: Sequence[Query], dictionary: Dictionary, labels: csr_array, given: Sequence[Given]
+    ) -> Floats:
+        """(queries, words of `labels`)"""
 
     def witnesses(self, query: Query, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
         """The dictionary pictures that the scores rest on, and their positive weights."""

@@ -12,15 +12,15 @@ from annotator.annotation import SEARCHABLE, SHOWN, Annotation, Evidence, Witnes
 from annotator.arrays import Floats, Ints
 from annotator.examples import Example
 from annotator.feedback.prototypes import RegionSource
-from annotator.methods.protocol import Given
 from annotator.methods.registry import find_method
 from annotator.model import pipeline, serialization
+from annotator.model.batch import Annotated, Batch, EncodedPicture
 from annotator.model.overlay import Overlay
 from annotator.model.scores import Scores
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import NON_VISUAL
-from annotator.model.theme_weights import picture_themes, themes_among
-from annotator.sparse.dictionary import Query
+from annotator.model.stored_scores import StoredScores, digest
+from annotator.model.theme_weights import themes_among
 from annotator.words.identity import WordIdentity
 from annotator.words.word_list import WordList
 
@@ -48,6 +48,7 @@ class Model:
         self._overlay = Overlay(snapshot, identity, regions)
         self._label_index, self._rows = self._overlay.label_index, self._overlay.rows
         self._lock = RLock()
+        self._digested: tuple[object, bytes] = None, b""
 
     @classmethod
     def load(
@@ -90,10 +91,14 @@ class Model:
         regions: Ints | None = None,
     ) -> Annotation:
         """The tags that are worth keeping, but for those that a person has given or rejected."""
-        scores = self.score(features, key, given, rejected, regions=regions)
-        return Annotation(scores.at_least(SEARCHABLE), scores.themes)
+        return self.annotate_all([EncodedPicture(features, key, given, rejected, regions)])[0].annotation
 
-    @one_thread
+    def annotate_all(self, pictures: Sequence[EncodedPicture]) -> list[Annotated]:
+        return [
+            Annotated(Annotation(scores.at_least(SEARCHABLE), scores.themes), stored.to_bytes())
+            for scores, stored in self._scores(pictures)
+        ]
+
     def score(
         self,
         features: Floats,
@@ -104,19 +109,7 @@ class Model:
         regions: Ints | None = None,
     ) -> Scores:
         """The picture named by `key` is left out of the dictionary, and does not learn from itself."""
-        with self._lock:
-            names = self._overlay.words
-            query, words = self._encode(features, key, regions), self._label_index.numbers(given)
-            known = (
-                Given(words, self.snapshot.members(given_theme, query.present))
-                if given_theme
-                else Given(words)
-            )
-            probabilities = pipeline.probabilities(self.snapshot, self._overlay, query, key, known)
-            refused = self._label_index.numbers(rejected)
-            offered = np.delete(np.arange(len(probabilities)), words + refused)
-        themes = picture_themes(self.snapshot, query, probabilities, known, refused, given_theme)
-        return Scores(names, probabilities, self.snapshot.ranking.ranks(probabilities), offered, themes)
+        return self._scores([EncodedPicture(features, key, given, rejected, regions, given_theme)])[0][0]
 
     @one_thread
     def explain(
@@ -124,9 +117,14 @@ class Model:
     ) -> list[Evidence]:
         """For each word, the pictures behind its score, or else the nearest of people's pictures of it."""
         with self._lock:
-            query = self._encode(features, key, regions)
-            before = self.snapshot.fuse(query, self._overlay.labels, self._overlay.weights)
-            after = self._overlay.correct(before[None], query.picture[None], [key], [regions])[0]
+            [query] = Batch(
+                self.snapshot, self._overlay, [EncodedPicture(features, key, regions=regions)]
+            ).queries([0])
+            fused = self.snapshot.fuse([query], self._overlay.labels, self._overlay.weights)
+            [before], [after] = (
+                fused,
+                pipeline.corrected(self._overlay, fused, query.picture[None], [key], [regions]),
+            )
             witnesses = self.snapshot.witnesses(query, self._overlay.labels)
             evidence = []
             for word in words:
@@ -169,18 +167,20 @@ class Model:
                 words[w] for w, odds in sorted(log_odds.items()) if odds < NON_VISUAL and w not in given
             )
 
-    def _encode(self, features: Floats, key: str | None, regions: Ints | None) -> Query:
-        overlay, rows = self._overlay, np.asarray(features, np.float32)[None]
-        return next(
-            pipeline.encode(
-                self.snapshot.dictionary,
-                overlay.labels,
-                rows,
-                [key in self._rows],
-                overlay.present,
-                [regions],
-            )
-        )
+    @one_thread
+    def _scores(self, pictures: Sequence[EncodedPicture]) -> list[tuple[Scores, StoredScores]]:
+        if not pictures:
+            return []
+        with self._lock:
+            state = self._state()
+            return Batch(self.snapshot, self._overlay, pictures).scores(state)
+
+    def _state(self) -> bytes:
+        """A digest of all that corrections change in fusion. The labels may be many, and seldom change."""
+        overlay, weights = self._overlay, self._overlay.weights
+        if (labels := overlay.labels) is not None and labels is not self._digested[0]:
+            self._digested = labels, digest(labels.indptr.astype(np.int64), labels.indices.astype(np.int32))
+        return digest(self._digested[1], np.packbits(overlay.present), weights.trained, weights.zero_shot)
 
     def _evidence(self, word: str, weights: Counter[str]) -> Evidence:
         strongest = weights.most_common(WITNESSES)

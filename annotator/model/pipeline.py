@@ -8,10 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.arrays import Flags, Floats, Ints
-from annotator.methods.protocol import NOTHING_GIVEN, Given
 from annotator.model.overlay import Overlay
 from annotator.model.snapshot import Snapshot
+from annotator.model.stored_scores import floored
 from annotator.sparse.dictionary import Dictionary, Prefetched, Query
+from annotator.sparse.layers import Code
 
 
 def encode(
@@ -51,17 +52,32 @@ def encode_held_out(
 
 
 def _coded(dictionary: Dictionary, labels: csr_array | None, near: Prefetched, regions: Ints | None) -> Query:
-    code = dictionary.code_themes(near)  # layer 1
+    def layer_1() -> Code:
+        return dictionary.code_themes(near)
 
-    def layer_2() -> Floats:
+    def layer_2(code: Code) -> Floats:
         return np.empty(0) if labels is None else dictionary.score_words(near, code, labels)
 
-    return Query(**vars(near), code=code, layer_2=layer_2, regions=regions)
+    return Query(**vars(near), layer_1=layer_1, layer_2=layer_2, regions=regions)
 
 
-def probabilities(
-    snapshot: Snapshot, overlay: Overlay, query: Query, key: str | None, given: Given = NOTHING_GIVEN
+def probabilities(snapshot: Snapshot, overlay: Overlay, queries: Sequence[Query]) -> Floats:
+    """(queries, the model's words)"""
+    fused = snapshot.fuse(queries, overlay.labels, overlay.weights)  # fusion
+    pictures, regions = np.array([query.picture for query in queries]), [query.regions for query in queries]
+    return corrected(overlay, fused, pictures, [None] * len(queries), regions)  # corrections
+
+
+def corrected(
+    overlay: Overlay,
+    fused: Floats,
+    pictures: Floats,
+    keys: Sequence[str | None],
+    regions: Sequence[Ints | None],
 ) -> Floats:
-    """One for each of the model's words. The picture named by `key` does not learn from itself."""
-    fused = snapshot.fuse(query, overlay.labels, overlay.weights, given)  # fusion
-    return overlay.correct(fused[None], query.picture[None], [key], [query.regions])[0]  # corrections
+    """The scores under the floor take no part, so the result is the same from stored ones."""
+    kept = floored(fused)
+    probabilities = overlay.correct(kept, pictures, keys, regions)
+    known = probabilities[:, : fused.shape[1]]
+    np.maximum(known, fused - kept, out=known)
+    return probabilities

@@ -1,6 +1,7 @@
 """A model's snapshot: what training makes, and a model's folder holds. Nothing changes it afterwards."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -117,10 +118,15 @@ class Snapshot:
         return (expit(log_odds + SCORER_CREDIT) * (1 - self.propagated)).astype(np.float32)
 
     def fuse(
-        self, query: Query, labels: csr_array | None, weights: Weights, given: Given = NOTHING_GIVEN
+        self,
+        queries: Sequence[Query],
+        labels: csr_array | None,
+        weights: Weights,
+        given: Sequence[Given] = (),
     ) -> Floats:
-        """For each of `words`, the higher of the method's probability and the zero-shot one."""
-        trained, zero_shot = self._trained(query, labels, given), self._zero_shot(query, given)
+        """(queries, words): the higher of the method's probability and the zero-shot one."""
+        given = given or [NOTHING_GIVEN] * len(queries)
+        trained, zero_shot = self._trained(queries, labels, given), self._zero_shot(queries, given)
         return np.maximum(trained * weights.trained, zero_shot * weights.zero_shot)
 
     def witnesses(self, query: Query, labels: csr_array | None) -> dict[int, dict[str, float]]:
@@ -168,21 +174,21 @@ class Snapshot:
     def _scored(self) -> int:
         return self.learned.labels.shape[1] if self.learned else 0
 
-    def _trained(self, query: Query, labels: csr_array | None, given: Given = NOTHING_GIVEN) -> Floats:
-        probabilities = np.zeros(len(self.words), np.float32)
+    def _trained(self, queries: Sequence[Query], labels: csr_array | None, given: Sequence[Given]) -> Floats:
+        probabilities = np.zeros((len(queries), len(self.words)), np.float32)
         if (learned := self.learned) and labels is not None:
-            scores = learned.scorer.probabilities(query, self.dictionary, labels, given)
-            probabilities[: len(scores)] = mute(scores, learned.non_visual)
+            scores = learned.scorer.probabilities(queries, self.dictionary, labels, given)
+            probabilities[:, : scores.shape[1]] = mute(scores, learned.non_visual)
         return probabilities
 
-    def _zero_shot(self, query: Query, given: Given = NOTHING_GIVEN) -> Floats:
+    def _zero_shot(self, queries: Sequence[Query], given: Sequence[Given]) -> Floats:
         # One place more, for the words of column -1.
-        probabilities = np.zeros(len(self.words) + 1, np.float32)
-        if self.fallback:
-            scores = self.fallback.zero_shot.probabilities(query.features[None], [query.regions])[0]
-            said = [self.words[word] for word in given.words if word < len(self.words)]
-            # Listed words that the owner has merged share a column.
-            np.maximum.at(
-                probabilities, self.fallback.columns, with_broader(scores, self.fallback.vocabulary, said)
-            )
-        return probabilities[:-1]
+        probabilities = np.zeros((len(queries), len(self.words) + 1), np.float32)
+        if fallback := self.fallback:
+            features, regions = np.array([q.features for q in queries]), [q.regions for q in queries]
+            table = fallback.zero_shot.probabilities(features, regions)
+            for own, scores, known in zip(probabilities, table, given, strict=True):
+                said = [self.words[word] for word in known.words if word < len(self.words)]
+                # Listed words that the owner has merged share a column.
+                np.maximum.at(own, fallback.columns, with_broader(scores, fallback.vocabulary, said))
+        return probabilities[:, :-1]

@@ -46,16 +46,20 @@ class Prefetched:
 
 @dataclass(frozen=True)
 class Query(Prefetched):
-    """A prefetched picture with its code from layer 1."""
+    """A prefetched picture with its codes. Each layer is solved when it is first asked for."""
 
-    code: Code
-    layer_2: Callable[[], Floats]
+    layer_1: Callable[[], Code]
+    layer_2: Callable[[Code], Floats]
     regions: Ints | None = None
 
     @cached_property
+    def code(self) -> Code:
+        return self.layer_1()
+
+    @cached_property
     def word_scores(self) -> Floats:
-        """Solved only for a method that asks: the fused one does as well without."""
-        return self.layer_2()
+        """The fused method does as well without."""
+        return self.layer_2(self.code)
 
 
 @dataclass(frozen=True)
@@ -87,9 +91,13 @@ class Dictionary:
     def word_penalty(self) -> Penalty:
         return Penalty(float(self.coding.rho), 0.0, self.coding.exact)
 
+    def place(self, features: Floats) -> Floats:
+        """Each row is placed alone, so that it is the same in any batch."""
+        return self.space.place(features[:, None])[:, 0]
+
     def prefetch(self, features: Floats, held_out: Sequence[bool], present: Flags) -> list[Prefetched]:
         """For each row of features, the nearest of the pictures that are present."""
-        pictures = self.space.place(features)
+        pictures = self.place(features)
         found = (part.nearest(pictures, NEIGHBOURS + 1) for part in (self.keyworded, self.others))
         prefetched = []
         for own, picture, out, *parts in zip(features, pictures, held_out, *found, strict=True):

@@ -62,6 +62,7 @@ def tombstone(entry: Entry) -> Entry:
         labels=Description(),
         corrections=Corrections(),
         annotation=NO_ANNOTATION,
+        scores=None,
         encoded=None,
     )
 

@@ -220,7 +220,7 @@ def _batch_sizes() -> dict[Kind, int]:
 
     # A fresh upload waits for one batch, and each batch ends with some cores idle.
     decoded = min(128, max(32, 8 * cpu_count()))
-    return {Kind.COMPARE: decoded, Kind.READ: decoded, Kind.TAG: 64, Kind.SPREAD: 16, Kind.REGIONS: 8}
+    return {Kind.COMPARE: decoded, Kind.READ: decoded, Kind.TAG: 256, Kind.SPREAD: 16, Kind.REGIONS: 8}
 
 
 def lease(connection: sa.Connection, batch: Iterable[Job], name: str) -> None:

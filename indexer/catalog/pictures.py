@@ -14,13 +14,14 @@ from annotator.annotation import Annotation, Tag, ThemeWeight
 from indexer.attributes import Attributes
 from indexer.catalog import claims, files, schema
 from indexer.catalog.database import Catalog, advance, read_state
-from indexer.catalog.rows import ROWS_A_QUERY, select_in, update_each
+from indexer.catalog.rows import ROWS_A_QUERY, batched, select_in, update_each
 from indexer.catalog.word_lists import DEFAULT_RULES, Rules, rules
 from indexer.descriptions import NO_FACTS, Corrections, Description, Facts, PeopleLabels
 
 table = schema.pictures
 
 _ALL = sa.select(table)
+_REVISIONS = sa.select(table.c.number, table.c.revision)
 _IDENTITIES = sa.select(schema.identities)
 _NEXT_NUMBERS = sa.text(
     "SELECT nextval(pg_get_serial_sequence('pictures', 'number')) FROM generate_series(1, :count)"
@@ -59,6 +60,8 @@ class Entry:
     steps: Mapping[str, int] | None = None
     """For each corrected word, the log's position when it was first decided."""
     annotation: Annotation = NO_ANNOTATION
+    scores: bytes | None = None
+    """What the model stored with the annotation, to redo it quickly after a correction."""
     base: int | None = None
     log: int = 0
     """The annotation is from that version, with the log replayed up to this position."""
@@ -181,6 +184,20 @@ def edit(
         if logged:
             connection.execute(sa.insert(schema.log), logged)
     return after
+
+
+def confirm(connection: sa.Connection, entries: Collection[Entry], log: int) -> list[int]:
+    """Note that their annotations hold up to this position of the log too, which makes no new revision.
+    Returns those that have changed since they were loaded, which it leaves alone."""
+    revisions = dict(
+        map(tuple, select_in(connection, _REVISIONS, table.c.number, (e.number for e in entries)))
+    )
+    same = {entry.number for entry in entries if revisions.get(entry.number) == entry.revision}
+    for batch in batched(same):
+        connection.execute(
+            sa.update(table).where(table.c.number.in_(batch), table.c.log < log).values(log=log)
+        )
+    return [entry.number for entry in entries if entry.number not in same]
 
 
 def _revised(before: Mapping[int, Entry], after: Iterable[Entry]) -> dict[int, bool]:

@@ -89,6 +89,7 @@ pictures = sa.Table(
     sa.Column("corrections", Json),
     sa.Column("steps", Json),
     sa.Column("annotation", Json),
+    sa.Column("scores", sa.LargeBinary),
     sa.Column("base", sa.BigInteger),
     sa.Column("log", sa.BigInteger, nullable=False),
     sa.Column("listed", sa.Boolean, nullable=False),

@@ -1,7 +1,7 @@
 """The library's model as it stands: the version, with the log of later corrections replayed."""
 
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from annotator.annotation import Annotation
 from annotator.arrays import Floats, Ints
 from annotator.errors import ThemetagError
 from annotator.examples import Example
@@ -25,6 +24,7 @@ from indexer.store.local import Store
 
 if TYPE_CHECKING:
     from annotator.feedback.prototypes import RegionSource
+    from annotator.model.batch import Annotated
     from annotator.model.model import Model
 
 
@@ -35,11 +35,23 @@ class Replayed:
     log: int
     word_list: WordList
 
-    def annotate(self, entry: Entry, vector: Floats, regions: Ints | None) -> Annotation:
-        people_labels = entry.people_labels
-        return self.model.annotate(
-            vector, key=entry.key, given=people_labels.words, rejected=people_labels.removed, regions=regions
-        )
+    def annotate(
+        self, entries: Iterable[Entry], vectors: Mapping[str, Floats], regions: Mapping[str, Ints]
+    ) -> dict[int, "Annotated"]:
+        """By number, for those whose content hash is among the `vectors`."""
+        from annotator.model.batch import Annotated, EncodedPicture
+
+        def encoded(entry: Entry) -> EncodedPicture:
+            said, content = entry.people_labels, entry.content_hash
+            earlier = None
+            if entry.scores and entry.base == self.version.number:
+                earlier = Annotated(entry.annotation, entry.scores)
+            return EncodedPicture(
+                vectors[content], entry.key, said.words, said.removed, regions.get(content), earlier=earlier
+            )
+
+        known = {entry.number: encoded(entry) for entry in entries if entry.content_hash in vectors}
+        return dict(zip(known, self.model.annotate_all([*known.values()]), strict=True))
 
 
 class LiveModel:

@@ -55,9 +55,7 @@ def _as_of_now(catalog: Catalog, models: Models, version: ModelVersion, entries:
     with models.live.current(version) as replayed:
         if replayed.version.encoder != version.encoder:
             return entries
-        return [
-            replace(e, annotation=replayed.annotate(e, stored[e.content_hash], regions.get(e.content_hash)))
-            if e.content_hash in stored
-            else e
-            for e in entries
-        ]
+        now_said = replayed.annotate(entries, stored, regions)
+    return [
+        replace(e, annotation=now_said[e.number].annotation) if e.number in now_said else e for e in entries
+    ]

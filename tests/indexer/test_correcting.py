@@ -35,3 +35,15 @@ def test_an_empty_name_does_not_forget_the_current_folder(library, photos, monke
     with pytest.raises(ThemetagError, match="empty name"):
         library.forget("")
     assert library.status().pictures == 1
+
+
+def test_a_correction_revises_only_the_neighbours_whose_tags_it_changes(library, photos):
+    dogs, _ = fill(photos, ["dog"], 4), fill(photos, ["sea", "cat", "forest"], 8)
+    library.add(photos)
+    before = library.changes(limit=1000)
+
+    library.correct(dogs[0], add=["Rex"])
+
+    revised = {change.id for change in library.changes(before.cursor, limit=1000).changes}
+    assert {library.show(dog).id for dog in dogs} <= revised
+    assert revised == {hit.id for hit in library.search("Rex").hits}

@@ -1,6 +1,6 @@
 """The fused method at tagging time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,17 +30,24 @@ class Fused:
     familiar: float
     """Nearly every training picture has a neighbour at this cosine or nearer."""
 
-    def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
-        near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
-        zero_shot = (
-            self.text.zero_shot.probabilities(query.features[None], [query.regions])[0] if self.text else None
-        )
-        table = signals(query, near, labels, self.statistics, self.text, zero_shot)
-        if "layer 2" in self.calibration.signals:  # As in a model of format 1.
-            table["layer 2"] = query.word_scores
-        return self.cooccurrence.adjust(
-            self.calibration.probabilities(table) * self._confidence(query), given, labels
-        )
+    def probabilities(
+        self, queries: Sequence[Query], dictionary: Dictionary, labels: csr_array, given: Sequence[Given]
+    ) -> Floats:
+        zero_shot: Iterable[Floats | None] = [None] * len(queries)
+        substance: Floats = np.ones(len(queries), np.float32)
+        if self.text:
+            features = np.array([query.features for query in queries])
+            zero_shot = self.text.zero_shot.probabilities(features, [query.regions for query in queries])
+            substance = self.text.zero_shot.substance(features)
+        rows = []
+        for query, by_meaning, shows, known in zip(queries, zero_shot, substance, given, strict=True):
+            near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
+            table = signals(query, near, labels, self.statistics, self.text, by_meaning)
+            if "layer 2" in self.calibration.signals:  # As in a model of format 1.
+                table["layer 2"] = query.word_scores
+            scores = self.calibration.probabilities(table) * self._confidence(query, shows)
+            rows.append(self.cooccurrence.adjust(scores, known, labels))
+        return np.array(rows)
 
     def witnesses(self, query: Query, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
         near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
@@ -55,9 +62,8 @@ class Fused:
             for rest in rests
         ]
 
-    def _confidence(self, query: Query) -> float:
+    def _confidence(self, query: Query, substance: float) -> float:
         """Calibration holds for pictures like the training ones. For others, and blank ones, hold back."""
         nearest = query.cosines[0] if len(query.cosines) else 0.0
         familiarity = np.clip(2 * nearest / self.familiar - 1, 0.01, 1)
-        substance = self.text.zero_shot.substance(query.features[None])[0] if self.text else 1
         return float(familiarity * min(substance / ENOUGH_SUBSTANCE, 1))

@@ -101,8 +101,12 @@ class Hierarchy:
     mapping: Mapping
     calibration: OrderKeeping
 
-    def probabilities(self, query: Query, dictionary: Dictionary, labels: csr_array, given: Given) -> Floats:
-        return self.calibration.probabilities(self.mapping.score(query, dictionary, labels, given))
+    def probabilities(
+        self, queries: Sequence[Query], dictionary: Dictionary, labels: csr_array, given: Sequence[Given]
+    ) -> Floats:
+        pairs = zip(queries, given, strict=True)
+        scores = (self.mapping.score(query, dictionary, labels, known) for query, known in pairs)
+        return np.array([*map(self.calibration.probabilities, scores)])
 
     def witnesses(self, query: Query, dictionary: Dictionary, labels: csr_array) -> tuple[Ints, Floats]:
         return self.mapping.pictures(query, dictionary, labels, NOTHING_GIVEN)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from indexer.catalog import features, jobs, pictures, throughput, versions
 from indexer.catalog.database import Catalog
@@ -13,6 +14,9 @@ from indexer.models.neighbours import neighbours
 from indexer.models.retagging import BLOCK
 from indexer.models.versions import Models
 
+if TYPE_CHECKING:
+    from annotator.model.batch import Annotated
+
 
 def tag(
     catalog: Catalog, models: Models, version: ModelVersion, numbers: Sequence[int], priority: int
@@ -23,23 +27,29 @@ def tag(
             entries = [e for e in pictures.load(connection, numbers).values() if _is_read(e)]
             stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
         regions = models.regions(version, stored)
-        results = {
-            e.number: replayed.annotate(e, stored[e.content_hash], regions.get(e.content_hash))
-            for e in entries
-            if e.content_hash in stored
-        }
+        results = replayed.annotate(entries, stored, regions)
 
     def tagged(entry: Entry) -> Entry:
         is_stale = (entry.base or 0, entry.log) > (version.number, log)
         if is_stale or not _is_read(entry):
             return entry
-        return replace(entry, annotation=results[entry.number], base=version.number, log=log, status="done")
+        result = results[entry.number]
+        return replace(
+            entry,
+            annotation=result.annotation,
+            scores=result.scores,
+            base=version.number,
+            log=log,
+            status="done",
+        )
 
+    same = [e for e in entries if e.number in results and _stands(e, results[e.number], version)]
     with catalog.writing(claims=numbers) as connection:
         if getattr(versions.current(connection), "number", None) != version.number:
             jobs.enqueue(connection, Kind.TAG, numbers, priority)
             return
-        queue_ocr(connection, pictures.edit(connection, results, tagged))
+        changed = [*results.keys() - {e.number for e in same}, *pictures.confirm(connection, same, log)]
+        queue_ocr(connection, [*same, *pictures.edit(connection, changed, tagged)])
         # After a change of encoder.
         jobs.enqueue(connection, Kind.READ, (e.number for e in entries if e.number not in results), priority)
         if models.encoder(version.encoder).grid:
@@ -47,6 +57,12 @@ def tag(
             jobs.enqueue(connection, Kind.REGIONS, lacking, Priority.BACKGROUND)
     with catalog.writing(durable=False, claims=["throughput"]) as connection:
         throughput.record(connection, len(results))
+
+
+def _stands(entry: Entry, result: "Annotated", version: ModelVersion) -> bool:
+    """Of a neighbour that keeps its tags, neither search nor the feed need hear."""
+    now = entry.status, entry.base, entry.scores, entry.annotation
+    return now == ("done", version.number, result.scores, result.annotation)
 
 
 def _is_read(entry: Entry) -> bool:

@@ -31,6 +31,11 @@ def _facts() -> None:
 
 
 @_topic
+def _stored_scores() -> None:
+    op.add_column("pictures", sa.Column("scores", sa.LargeBinary))
+
+
+@_topic
 def _theme_choices() -> None:
     """A named theme gets the pictures that it has now as its examples, by which trainings keep it."""
     choices = op.create_table(

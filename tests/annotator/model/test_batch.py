@@ -1,0 +1,59 @@
+"""Scoring many pictures together, and again from their stored scores."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+import pytest
+
+from annotator.examples import Example
+from annotator.model.batch import EncodedPicture
+from annotator.model.model import Model
+from annotator.model.snapshot import Snapshot
+from annotator.training import train
+from tests.annotator.synthetic import Mute, collection
+
+KEYWORDED, OTHERS = list(collection(100)), list(collection(40, seed=1))
+PICTURES = [EncodedPicture(p.features, p.key, given=p.words[:1] * (n % 2)) for n, p in enumerate(OTHERS)]
+DOG = next(picture for picture in OTHERS if "dog" in picture.words)
+TRAINED_DOG = next(picture for picture in KEYWORDED if picture.words == ("dog",))
+
+CHANGES = {
+    "a new word": (Example(DOG.key, DOG.features, ("Rex",), keyworded=False), False),
+    "a removal": (Example(DOG.key, DOG.features, (), ("dog",), keyworded=False), False),
+    "a keyword taken back": (Example(TRAINED_DOG.key, TRAINED_DOG.features, (), ("dog",)), True),
+}
+
+
+@pytest.fixture(scope="module", params=["fused", "multisc"])
+def snapshot(request):
+    return train(KEYWORDED, Mute, method=request.param).snapshot
+
+
+def again(model, pictures, earlier):
+    return model.annotate_all([replace(p, earlier=e) for p, e in zip(pictures, earlier, strict=True)])
+
+
+def test_a_picture_gets_the_same_alone_as_among_others(snapshot):
+    model = Model(snapshot)
+    assert model.annotate_all(PICTURES) == [model.annotate_all([picture])[0] for picture in PICTURES]
+
+
+@pytest.mark.parametrize(("example", "changes_fusion"), CHANGES.values(), ids=CHANGES)
+def test_stored_scores_give_what_scoring_anew_gives(snapshot, example, changes_fusion):
+    model = Model(snapshot)
+    before = model.annotate_all(PICTURES)
+    model.teach(example)
+
+    with patch.object(Snapshot, "fuse", autospec=True, side_effect=Snapshot.fuse) as fuse:
+        after = again(model, PICTURES, before)
+
+    assert fuse.called == changes_fusion
+    assert after == model.annotate_all(PICTURES)
+    assert [each.annotation for each in after] != [each.annotation for each in before]
+
+
+def test_stored_scores_are_not_used_for_other_pixels_or_other_given_words(snapshot):
+    model = Model(snapshot)
+    before = model.annotate_all(PICTURES)
+    for changed in (PICTURES[::-1], [replace(picture, given=["snow"]) for picture in PICTURES]):
+        assert again(model, changed, before) == model.annotate_all(changed)
