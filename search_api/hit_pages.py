@@ -7,11 +7,12 @@ from starlette.responses import Response
 
 from indexer import records
 from indexer.queries.recent import KEPT
+from search_api import read_only
 from search_api.read_only import READ_ONLY
 from search_api.responses import as_json
-from search_api.schemas import Page, Picture
+from search_api.schemas import Page
 
-_PAGE, _PICTURE = TypeAdapter(Page), TypeAdapter[records.Picture](Picture)
+_PAGE, _PICTURE = TypeAdapter(Page), TypeAdapter(records.Picture)
 
 
 class HitPages:
@@ -31,5 +32,15 @@ class HitPages:
         if kept is None or kept[0] is not picture:
             if len(self._written) >= KEPT:
                 self._written = {}
-            self._written[key] = kept = picture, as_json(_PICTURE.dump_python(picture, mode="json"))
+            self._written[key] = kept = (
+                picture,
+                _written(read_only.picture(picture) if is_read_only else picture),
+            )
         return kept[1]
+
+
+def _written(picture: records.Picture) -> bytes:
+    try:
+        return _PICTURE.dump_json(picture, exclude_none=True)
+    except ValueError:  # Its file's name is not UTF-8.
+        return as_json(_PICTURE.dump_python(picture, mode="json", exclude_none=True))

@@ -1,10 +1,13 @@
 """What the read-only token is shown. A route or a field that is not listed here is kept from it."""
 
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 from fastapi import HTTPException, Request
+
+from indexer.records import Picture
 
 READ_ONLY = ContextVar("read_only", default=False)
 """Whether the request in hand came with the read-only token. Serializers have no other way to know."""
@@ -52,14 +55,13 @@ def check_route(request: Request) -> None:
         raise HTTPException(403, "this token is read-only: this route needs the full one")
 
 
-def picture(record: Record) -> Record:
-    shown = _only(_PICTURE, record) | _named(record) | _withheld("error", record)
-    if "evidence" in record:
-        shown["evidence"] = [
-            each | {"pictures": [training | _named(training) for training in each["pictures"]]}
-            for each in record["evidence"]
-        ]
-    return shown
+def picture(record: Picture) -> Picture:
+    evidence = record.evidence and tuple(
+        replace(each, pictures=tuple(replace(one, path=_name(one.path)) for one in each.pictures))
+        for each in record.evidence
+    )
+    shown = {name: getattr(record, name) for name in _PICTURE}
+    return Picture(**shown, path=_name(record.path), error=record.error and WITHHELD, evidence=evidence)
 
 
 def facets(record: Record) -> Record:
@@ -79,8 +81,8 @@ def _only(names: set[str], record: Record) -> Record:
     return {name: value for name, value in record.items() if name in names}
 
 
-def _named(record: Record) -> Record:
-    return {"path": PurePath(record["path"]).name}
+def _name(path: str) -> str:
+    return PurePath(path).name
 
 
 def _withheld(name: str, record: Record) -> Record:

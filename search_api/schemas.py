@@ -25,16 +25,20 @@ from search_api.limits import MAX_PICTURES
 from search_api.read_only import READ_ONLY, Record
 
 
-def _shown(to_read_only: Callable[[Record], Record], nulls: bool = True) -> WrapSerializer:
-    # A return annotation here would replace the record's own schema in the OpenAPI document.
+# A return annotation on these would replace the record's own schema in the OpenAPI document.
+def _picture(record: records.Picture, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+    fields = serialize(read_only.picture(record) if READ_ONLY.get() else record)
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _shown(to_read_only: Callable[[Record], Record]) -> WrapSerializer:
     def shown(record: Any, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        fields = {name: value for name, value in serialize(record).items() if nulls or value is not None}
-        return to_read_only(fields) if READ_ONLY.get() else fields
+        return to_read_only(serialize(record)) if READ_ONLY.get() else serialize(record)
 
     return WrapSerializer(shown)
 
 
-Picture = Annotated[records.Picture, _shown(read_only.picture, nulls=False)]
+Picture = Annotated[records.Picture, WrapSerializer(_picture)]
 Facets = Annotated[records.Facets, _shown(read_only.facets)]
 Status = Annotated[records.Status, _shown(read_only.status)]
 

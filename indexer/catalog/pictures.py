@@ -357,8 +357,8 @@ def _entries(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> list[Ent
 
 
 def _entry(row: sa.Row[Any], in_force: Rules) -> Entry:
-    tags, themes = row.annotation
     values = dict(zip(_COLUMNS, row, strict=True))
+    tags, themes = values["annotation"]
     values["keywords"] = Description.from_json(values["keywords"])
     values["facts"] = Facts.from_json(values["facts"])
     values["labels"] = Description.from_json(values["labels"])

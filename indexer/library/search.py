@@ -115,6 +115,14 @@ class SearchMethods(LibraryBase):
 
         return stored_thumbnail(self._catalog, self._store, lookup.find(self._catalog, picture))
 
+    def thumbnail_by_id(self, id: str, also_missing: bool = True) -> bytes:
+        """By ID alone, as `picture`."""
+        from indexer.ingest.pixels import stored_thumbnail
+
+        if not ((entry := lookup.by_id(self._catalog, id)).listed or also_missing):
+            raise lookup.no_picture(id)
+        return stored_thumbnail(self._catalog, self._store, entry)
+
     def preview(self, picture: Name, side: int = PREVIEW_SIDE) -> bytes:
         """A JPEG with no metadata that fits `side`: from the thumbnail if the original is away."""
         from indexer.ingest.pixels import preview

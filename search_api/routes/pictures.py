@@ -3,7 +3,8 @@
 from pathlib import PurePath
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from anyio import to_thread
+from fastapi import APIRouter, HTTPException, Query, Request
 
 from annotator.words.locating import Location
 from indexer.library import Library
@@ -61,9 +62,11 @@ def change_attributes(library: TheLibrary, picture: ThePicture, body: AttributeC
 
 
 @router.get("/images/{id}/thumbnail", response_class=Jpeg)
-def thumbnail(library: TheLibrary, picture: ThePicture, v: Version = None) -> Jpeg:
+async def thumbnail(request: Request, id: str, v: Version = None) -> Jpeg:
     """A small JPEG with no metadata."""
-    return Jpeg(library.thumbnail(picture.id))
+    # A grid asks for fifty, and FastAPI would give each dependency a thread of its own.
+    library: Library = request.app.state.library
+    return Jpeg(await to_thread.run_sync(library.thumbnail_by_id, id, not READ_ONLY.get()))
 
 
 @router.get("/images/{id}/preview", response_class=Jpeg, dependencies=DECODES)

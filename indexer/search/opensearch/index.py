@@ -102,7 +102,9 @@ class OpenSearchIndex:
     def search(
         self, query: Query, limit: int, after: Hit | None = None, facets: bool = False, reverse: bool = False
     ) -> Page:
-        answer = self._ask(search_body(query, limit, after, facets, reverse))
+        # The whole library's facets cost most, and every visitor sees them. A refresh empties the cache.
+        options = {"request_cache": True} if facets and query == EVERYTHING else {}
+        answer = self._ask(search_body(query, limit, after, facets, reverse), **options)
         found = [hit["sort"] for hit in answer["hits"]["hits"]]
         hits = tuple(Hit(id, round(points), taken) for points, taken, id in found[:limit])
         counts = {
@@ -198,10 +200,10 @@ class OpenSearchIndex:
                 return
             page["after"] = answer["values"]["after_key"]
 
-    def _ask(self, body: Mapping[str, Any]) -> Any:
+    def _ask(self, body: Mapping[str, Any], **options: bool) -> Any:
         def ask() -> Any:
             alias = self._generations.live
-            return self._client.search(index=alias, body=body, allow_partial_search_results=False)
+            return self._client.search(index=alias, body=body, allow_partial_search_results=False, **options)
 
         # The index that a search has begun on is deleted when a rebuild ends.
         with suppress(OpenSearchError, Outage):

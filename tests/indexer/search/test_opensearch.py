@@ -155,3 +155,15 @@ def test_words_and_themes_can_be_queried_by_other_programs(index, opensearch, in
 def test_totals_of_a_lost_index_are_an_error_and_not_zero(other):
     with pytest.raises(MissingIndex):
         other.totals([EVERYTHING])
+
+
+def test_the_whole_librarys_facets_are_cached_until_a_write(other, opensearch, index_name):
+    def words():
+        return {each.value for each in other.search(EVERYTHING, 50, facets=True).facets.words}
+
+    other.rebuild([picture("a", "dog")])
+    assert words() == words() == {"dog"}
+    statistics = opensearch.indices.stats(index=index_name, metric="request_cache")
+    assert statistics["_all"]["total"]["request_cache"]["hit_count"] >= 1
+    other.write([picture("b", "cat")])
+    assert words() == {"dog", "cat"}
