@@ -103,8 +103,8 @@ class Dictionary:
         for own, picture, out, *parts in zip(features, pictures, held_out, *found, strict=True):
             rows = np.concatenate(parts)
             rows = rows[present[rows]]
-            # A new library has an empty dictionary, and its first tags need not wait for Numba to compile.
-            cosines = correlate(self.atoms, rows, picture) if len(rows) else picture[:0]
+            # Not `correlate`: a library without keywords solves no layer, and need not wait for Numba.
+            cosines = np.vecdot(self.atoms[rows], picture)
             order = np.argsort(-cosines, kind="stable")
             rows, cosines = rows[order], cosines[order]
             other = cosines < SAME

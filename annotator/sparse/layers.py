@@ -55,12 +55,6 @@ def score_word_alone(picture: Floats, atoms: Floats, rows: Ints, penalty: Penalt
     return float(unit(weights[weights != 0] @ atoms[rows[weights != 0]]) @ picture)
 
 
-def compile_kernels() -> None:
-    """Numba takes seconds at their first use after an install. This lets that overlap other waiting."""
-    atoms, rows, penalty = np.eye(2, dtype=np.float32), np.arange(2), Penalty(0.1, 0.1)
-    code_themes(atoms[0], atoms, Candidates.of(rows, rows, 1, 1), penalty)
-
-
 @kernel
 def _group(by_theme: Ints, themes: Ints, finders: int, most: int) -> tuple[Ints, Ints]:
     order, starts = np.empty_like(by_theme), np.empty(len(by_theme) + 1, np.int64)

@@ -86,7 +86,7 @@ class Matcher:
         return self._spelt_like(typed) or self._synonyms_of(typed)
 
     def _spelt_like(self, typed: str) -> tuple[str, ...]:
-        for key in _STRICT_TO_LOOSE:
+        for key in _STRICT_TO_LOOSE if self._words else ():
             if found := self._index(key).get(key(typed)):
                 return tuple(found)
         return ()

@@ -8,8 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
-
 from indexer.catalog import jobs
 from indexer.catalog.database import Catalog, CatalogUnavailable
 from indexer.catalog.jobs import LEASE_SECONDS, LONG, Job, Kind
@@ -23,6 +21,8 @@ class Lease:
     """A death elsewhere shows when the lease runs out; on this machine, at once, by a freed lock."""
 
     def __init__(self, catalog: Catalog) -> None:
+        from filelock import FileLock  # A search imports this module, and takes no lease.
+
         self.name = uuid4().hex
         self._catalog = catalog
         self._lock = FileLock(_lock_file(catalog, self.name), thread_local=False)
@@ -103,6 +103,8 @@ def _remove_files(catalog: Catalog, name: str) -> None:
 
 
 def _is_free(lock_file: Path) -> bool:
+    from filelock import FileLock, Timeout
+
     try:
         with FileLock(lock_file, blocking=False):
             return True

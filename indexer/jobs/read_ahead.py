@@ -44,9 +44,7 @@ def read_ahead(
     # A picture that may kill the process is tried with nothing beside it to share the blame.
     reclaim(catalog)
     runner.work_until(lambda: not holds(_has_suspects), Priority.BACKFILL, progress=progress)
-    with ThreadPoolExecutor(2, "themetag-read") as pool:
-        if models.current() is None:  # While the encoder may still be on its way.
-            pool.submit(_compile_kernels)
+    with ThreadPoolExecutor(1, "themetag-read") as pool:
         reader = pool.submit(runner.work_until, stop.is_set, Priority.BACKFILL, _READ)
         try:
             yield lambda: help_while(lambda connection: jobs.more_than(connection, Kind.READ, AHEAD))
@@ -55,12 +53,6 @@ def read_ahead(
             stop.set()
             runner.wake()
     reader.result()
-
-
-def _compile_kernels() -> None:
-    from annotator.sparse.layers import compile_kernels
-
-    compile_kernels()
 
 
 def _has_suspects(connection: sa.Connection) -> bool:

@@ -140,6 +140,9 @@ class SyncedIndex:
         for page in self._changes_since(start):
             with self._failing_the_refused():
                 self.backend.write(page)
+            # A job may be revising pictures as fast as they are copied, and copies its own.
+            if page[-1].revision >= state.revision:
+                break
             if len(page) == ROWS_A_QUERY:
                 self._mark_synced(start, page[-1].revision)
         self._mark_synced(start, state.revision)

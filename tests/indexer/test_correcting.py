@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from annotator.errors import ThemetagError
+from indexer.catalog import pictures
 from tests.indexer.tiny import fill, names, save, settled, yours
 
 
@@ -47,3 +48,21 @@ def test_a_correction_revises_only_the_neighbours_whose_tags_it_changes(library,
     revised = {change.id for change in library.changes(before.cursor, limit=1000).changes}
     assert {library.show(dog).id for dog in dogs} <= revised
     assert revised == {hit.id for hit in library.search("Rex").hits}
+
+
+def test_a_sync_ends_though_a_job_revises_pictures_as_fast_as_it_copies_them(library, photos, monkeypatch):
+    library.add(fill(photos, ["dog"], 4))
+    catalog, index, pages = library._catalog, library._index, []
+
+    def revise(page=()):
+        pages.append(page)
+        assert len(pages) < 10
+        with catalog.writing() as connection:
+            pictures.edit(connection, range(1, 5))
+
+    monkeypatch.setattr(pictures, "ROWS_A_QUERY", 2)
+    monkeypatch.setattr(index.backend, "write", revise)
+    revise()
+    revision = catalog.state().revision
+    index.sync()
+    assert index.position() == revision
