@@ -134,6 +134,9 @@ def _engine() -> "RapidOCR":
             "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
             "Det.limit_type": "max",
             "Det.limit_side_len": longest,
+            # Each line is padded to this width, or to its batch's longest. The defaults double a word's cost.
+            "Rec.rec_img_shape": [3, 48, 160],
+            "Rec.rec_batch_num": 1,
             "EngineConfig.onnxruntime.intra_op_num_threads": 1,
         }
     )

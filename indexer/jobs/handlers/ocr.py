@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from annotator.errors import UnreadablePicture
 from annotator.ocr import Writing, expected_writing, has_text, read_text
+from annotator.pictures.thumbnail import THUMBNAIL_SIDE
 from indexer.catalog import jobs, pictures, printed
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
@@ -40,9 +41,12 @@ def ocr(catalog: Catalog, store: Store, number: int) -> None:
         return
     try:
         lines: tuple[str, ...] = ()
-        if writing == Writing.PAGE or has_text(stored_thumbnail(catalog, store, entry)):
+        size = (entry.width or 1, entry.height or 1)
+        # A look at the thumbnail saves nothing if the picture is no larger.
+        is_read_at_once = writing == Writing.PAGE or max(size) <= THUMBNAIL_SIDE
+        if is_read_at_once or has_text(stored_thumbnail(catalog, store, entry)):
             with original_source(catalog, store, entry) as source:
-                lines = read_text(source, (entry.width or 1, entry.height or 1), writing, entry.facts.turn)
+                lines = read_text(source, size, writing, entry.facts.turn)
     except UnreadablePicture:
         return
     with catalog.writing() as connection:
