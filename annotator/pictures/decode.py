@@ -80,10 +80,11 @@ def _decode(file: BinaryIO, side: int) -> Decoded:
     size = image.size
     decodes_small = image.format in _JPEG and not image.info.get("progressive")
     with nullcontext() if decodes_small else _turn_for(size):
-        small = _small(_cheapest(file, image, side), side, stated_colours(file, image.format))
+        cheapest = _cheapest(file, image, side)
+        small = _small(cheapest, side, cheapest.info.get("colours") or stated_colours(file, image.format))
         # Asked after decoding: Pillow turns a TIFF upright itself, and then drops the tag.
         orientation = _orientation(image)
-        del image
+        del image, cheapest
     return _upright(small, size, orientation)
 
 
@@ -123,7 +124,7 @@ def _small(image: Image.Image, side: int, stated: Colours | None = None) -> Imag
         small = _reduce_in_bands(image, factor)
     else:
         small = image.reduce(factor) if factor > 1 else image.copy()
-    small = to_srgb(small, image.info.get("icc_profile"), stated or image.info.get("colours"))
+    small = to_srgb(small, image.info.get("icc_profile"), stated)
     small.info = {}
     return small
 

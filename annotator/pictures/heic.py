@@ -19,8 +19,8 @@ _FACTORS = (16, 8, 4, 2, 1)
 _UNSMOOTHED_FROM = 4
 """Reduced this much, the edges of the codec's blocks no longer show."""
 _THREADS = 4
-_SHARPER = ImageFilter.UnsharpMask(radius=0.7, percent=100, threshold=0)
-"""An iPhone's thumbnail is soft, unlike libheif's. This gives its edges the contrast of the photo's."""
+_SHARPER = ImageFilter.Kernel((3, 3), (-1, -2, -1, -2, 36, -2, -1, -2, -1))
+"""An iPhone's thumbnail is soft, unlike libheif's. This unsharp mask gives its edges the photo's contrast."""
 _SAMPLE_SIDE = 8
 _SAME_PIXELS = 10
 """The mean difference, of 255, up to which a tile and its part of the thumbnail show the same."""
@@ -81,7 +81,7 @@ class _Coded:
 
         planes = Image.new("RGB", (ceil(self._item.size[0] / factor), ceil(self._item.size[1] / factor)))
         with ThreadPoolExecutor(_THREADS) as pool:
-            for down, frames in enumerate(pool.map(decode_row, rows)):
+            for down, frames in enumerate((pool.map if len(rows) > 1 else map)(decode_row, rows)):
                 for across, frame in enumerate(frames):
                     planes.paste(frame.planes, (across * width // factor, down * height // factor))
         return self._in_rgb(planes, frames[0].colours)
