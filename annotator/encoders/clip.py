@@ -26,19 +26,20 @@ class Clip:
     def picture_tower(self, graph: Graph) -> str:
         net, tensor = _transformer(graph), self._tensor
         patches = net.embed_pixels(tensor("visual.conv1.weight"), MEAN, STD, GRID.patches)
-        tokens = graph("Concat", tensor("visual.class_embedding")[None, None], patches, axis=1)
+        first = np.tile(tensor("visual.class_embedding"), (graph.target.batch, 1, 1))
+        tokens = graph("Concat", first, patches, axis=1)
         states = net.norm(
             graph("Add", tokens, tensor("visual.positional_embedding")), self._layer("visual.ln_pre")
         )
         local = []
         for number in range(LAYERS):
             block = self._block(f"visual.transformer.resblocks.{number}")
-            heads = net.project(states, block)
+            projected = net.project(states, block)
             if number >= LAYERS - REGION_LAYERS:
                 # A patch that attends by query against query gathers from its like, and so stays local.
                 # The residual stream and the perceptron would mix in the whole picture (ClearCLIP).
-                local.append(net.attend(heads.query, heads.query, heads.value, block.out))
-            states = net.finish(states, heads, block, only=0 if number == LAYERS - 1 else None)
+                local.append(net.attend(projected.query, projected.query, projected.value, block.out))
+            states = net.finish(states, projected, block, only=0 if number == LAYERS - 1 else None)
         regions = graph("Slice", graph("Sum", *local), [1], [1 + GRID.patches**2], [1])
         both = net.norm(graph("Concat", states, regions, axis=1), self._layer("visual.ln_post"))
         return graph.product(both, tensor("visual.proj"))

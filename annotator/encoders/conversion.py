@@ -15,13 +15,14 @@ from annotator.encoders.converted import PICTURE_TOWER, TEXT_TOWER, TOKENIZER, T
 from annotator.encoders.graph import Graph
 from annotator.encoders.siglip import Siglip
 from annotator.encoders.sources import BUILT_IN, first_line, weights_pattern
+from annotator.encoders.targets import Target
 from annotator.encoders.tokenizer import read_tokenizer
 from annotator.errors import ThemetagError
 
 NETWORKS: dict[str, type[Clip | Siglip]] = {"clip": Clip, "siglip2": Siglip}
 
 
-def build(name: str, download: Path, quantised: bool, folder: Path) -> None:
+def build(name: str, download: Path, target: Target, folder: Path) -> None:
     """Write the towers, tokenizer and traits of one of NETWORKS into a new folder. This needs no torch."""
     (weights,) = download.glob(weights_pattern(download))
 
@@ -36,29 +37,30 @@ def build(name: str, download: Path, quantised: bool, folder: Path) -> None:
     (folder / TRAITS).write_text(json.dumps(asdict(traits)))
 
     def write_picture_tower() -> None:
-        graph, pixels = (
-            Graph(folder / PICTURE_TOWER, quantised),
-            np.zeros((1, traits.side, traits.side, 3), np.uint8),
-        )
+        graph = Graph(folder / PICTURE_TOWER, target)
+        pixels = np.zeros((target.batch, traits.side, traits.side, 3), np.uint8)
         graph.save(pixels, [], [graph("Flatten", network.picture_tower(graph), axis=2)])
 
+    if target.is_gpu:
+        write_picture_tower()
+        return
     with ThreadPoolExecutor(1) as pool:
-        pictures, texts = pool.submit(write_picture_tower), Graph(folder / TEXT_TOWER, quantised)
+        pictures, texts = pool.submit(write_picture_tower), Graph(folder / TEXT_TOWER, target)
         texts.save(np.zeros((1, 1), np.int64), [0, 1], [texts("Flatten", network.text_tower(texts))])
         read_tokenizer(download, network.context, network.pad_id).save(str(folder / TOKENIZER), pretty=False)
         pictures.result()
 
 
-def main(graph: str, place: str, precision: str, folder: str) -> None:
+def main(graph: str, place: str, target: str, folder: str) -> None:
     """On failure, the last line on standard error is the message that the parent shows."""
     try:
         if graph:
-            build(graph, Path(place), precision == "int8", Path(folder))
+            build(graph, Path(place), Target(target), Path(folder))
         else:
             from annotator.encoders.export import export
             from annotator.encoders.networks import load_network
 
-            export(load_network(place), precision == "int8", Path(folder))
+            export(load_network(place), Target(target), Path(folder))
     except ThemetagError as error:
         sys.exit(str(error))
     except Exception as error:

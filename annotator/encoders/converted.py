@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from annotator.arrays import Floats, Ints
 from annotator.cache import cache_folder
 from annotator.encoders.sources import Source, Traits, fetch
+from annotator.encoders.targets import Target
 from annotator.errors import ThemetagError
 from annotator.extras import require
 from annotator.progress import Progress
@@ -67,18 +68,18 @@ class ConvertedTowers:
             return self._parts[name]
 
 
-def open_session(path: Path, provider: str = "CPUExecutionProvider") -> "InferenceSession":
+def open_session(path: Path) -> "InferenceSession":
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     # Callers run one inference a core, which is faster than sharing each inference between cores.
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options, providers=[provider], enable_fallback=False)
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-def converted_folder(source: Source, quantised: bool, progress: Progress) -> Path:
+def converted_folder(source: Source, target: Target, progress: Progress) -> Path:
     """The cache's folder for this encoder, made now if no process has made it yet."""
-    folder = cache_folder() / "encoders" / _folder_name(source, quantised)
+    folder = cache_folder() / "encoders" / _folder_name(source, target)
     if folder.exists():
         return folder
     if not source.graph:
@@ -91,7 +92,7 @@ def converted_folder(source: Source, quantised: bool, progress: Progress) -> Pat
             if not folder.exists():
                 place = fetch(source, progress)
                 progress(CONVERTING, 0, None)
-                _convert(source.graph, place, _precision(quantised), folder)
+                _convert(source.graph, place, target, folder)
                 progress(CONVERTING, 1, 1)
     except OSError as error:
         raise ThemetagError(
@@ -101,19 +102,15 @@ def converted_folder(source: Source, quantised: bool, progress: Progress) -> Pat
     return folder
 
 
-def revision_of(source: Source, quantised: bool, progress: Progress) -> str:
+def revision_of(source: Source, target: Target, progress: Progress) -> str:
     """A repository that is not pinned may have other weights each time that it is converted."""
-    commit = source.revision or (converted_folder(source, quantised, progress) / TRAITS).stat().st_mtime_ns
-    return f"{_folder_name(source, quantised)} {commit}"
+    commit = source.revision or (converted_folder(source, target, progress) / TRAITS).stat().st_mtime_ns
+    return f"{_folder_name(source, target)} {commit}"
 
 
-def _precision(quantised: bool) -> str:
-    return "int8" if quantised else "float32"
-
-
-def _folder_name(source: Source, quantised: bool) -> str:
+def _folder_name(source: Source, target: Target) -> str:
     version = BUILT_FORMAT if source.graph else EXPORTED_FORMAT
-    return f"{_cache_key(source)}-{_precision(quantised)}-v{version}"
+    return f"{_cache_key(source)}-{target}-v{version}"
 
 
 def _cache_key(source: Source) -> str:
@@ -125,7 +122,7 @@ def _cache_key(source: Source) -> str:
     return f"{Path(source.place).name}-{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]}"
 
 
-def _convert(graph: str, place: str, precision: str, folder: Path) -> None:
+def _convert(graph: str, place: str, target: Target, folder: Path) -> None:
     """Convert in a child process, which gives its memory back. The caller holds the lock."""
     prefix = f"{folder.name}.unfinished-"
     for sibling in folder.parent.iterdir():
@@ -135,7 +132,7 @@ def _convert(graph: str, place: str, precision: str, folder: Path) -> None:
         unfinished = Path(scratch, "encoder")
         program = [sys.executable, "-P", "-m", "annotator.encoders.conversion"]
         child = subprocess.run(
-            [*program, graph, place, precision, unfinished],
+            [*program, graph, place, target.value, unfinished],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             capture_output=True,
             text=True,

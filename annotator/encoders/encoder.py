@@ -2,18 +2,20 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from annotator.arrays import Floats, Ints, unit
-from annotator.encoders.converted import ConvertedTowers, converted_folder, revision_of
-from annotator.encoders.gpu import GpuTower
+from annotator.encoders.converted import PICTURE_TOWER, ConvertedTowers, converted_folder, revision_of
+from annotator.encoders.cuda import visible_devices
+from annotator.encoders.gpu import GpuTower, GpuUnusable, warn_unusable
 from annotator.encoders.parallel import in_parallel
 from annotator.encoders.regions import Grid, as_bytes
 from annotator.encoders.sources import CLASSIC, DEFAULT_ENCODER, FULL_PRECISION, Traits, find_source
+from annotator.encoders.targets import Target
 from annotator.encoders.towers import Towers
 from annotator.errors import ThemetagError
 from annotator.extras import require
@@ -22,6 +24,9 @@ from annotator.progress import Progress, silent
 # Enough rows to keep the matrix kernels busy, few enough for the activations to stay in a core's cache.
 TOKENS_A_BATCH = 256
 
+Encoding = tuple[Floats, Ints | None]
+"""One picture's features, and its regions if the network gives any."""
+
 
 class Encoder:
     """A network by name. It is downloaded, converted and loaded when first needed. Thread-safe."""
@@ -29,11 +34,12 @@ class Encoder:
     def __init__(self, name: str, progress: Progress = silent) -> None:
         plain_name = name.removesuffix(FULL_PRECISION)
         self._source = find_source(plain_name)
-        self._quantised = name == plain_name
+        self._target = Target.INT8 if name == plain_name else Target.FLOAT32
         self._progress = progress
         self._lock = threading.Lock()
         self._loaded: Towers | None = None
         self._on_gpu: GpuTower | None = None
+        self._has_sought_gpu = False
         is_folder = isinstance(self._source.place, Path)
         self.name = name.replace(plain_name, str(self._source.place), 1) if is_folder else name
 
@@ -62,7 +68,12 @@ class Encoder:
     @property
     def revision(self) -> str:
         """Changes whenever an input could give other features, as with new weights under an old name."""
-        return revision_of(self._source, self._quantised, self._progress)
+        return revision_of(self._source, self._target, self._progress)
+
+    @property
+    def is_on_gpu(self) -> bool:
+        """Whether pictures go to a GPU. That ends at its first failure."""
+        return self._gpu() is not None
 
     def prepare(self) -> None:
         """Download and convert now, if need be: in a worker thread, Ctrl-C would have to wait for that."""
@@ -70,19 +81,34 @@ class Encoder:
         self._gpu()
 
     def encode(self, pictures: Sequence[Image.Image]) -> Floats:
-        """(n, dimensions) for RGB pictures. Each is run alone, so none depends on its batch."""
+        """(n, dimensions) for RGB pictures. None depends on the others."""
         if pictures:
             self.prepare()
-        rows = [features for features, _ in in_parallel(self.encode_with_regions, pictures)]
+        rows = [finish()[0] for finish in in_parallel(self.submit, pictures)]
         return np.array(rows, np.float32).reshape(len(pictures), self.dimensions)
 
-    def encode_with_regions(self, picture: Image.Image) -> tuple[Floats, Ints | None]:
-        """One picture's features, and its regions if the network gives any."""
+    def encode_with_regions(self, picture: Image.Image) -> Encoding:
+        return self.submit(picture)()
+
+    def submit(self, picture: Image.Image) -> Callable[[], Encoding]:
+        """Start on a picture. The function that is returned waits for the result.
+
+        A CPU encodes it now, in this thread. On a GPU it joins the next batch, while the thread goes on.
+        """
         # Squeezed, not cropped: what is at the edge of a picture is tagged too.
-        pixels = np.asarray(picture.resize((self.side, self.side), Image.Resampling.BICUBIC))[None]
-        if (rows := self._gpu().encode_image(pixels)) is None:
-            rows = self._towers().encode_image(pixels)
-        return unit(rows[0]), as_bytes(rows[1:]) if self.grid else None
+        pixels = np.asarray(picture.resize((self.side, self.side), Image.Resampling.BICUBIC))
+        if not (gpu := self._gpu()):
+            encoding = self._on_cpu(pixels)
+            return lambda: encoding
+        rows = gpu.submit(pixels)
+
+        def finish() -> Encoding:
+            try:
+                return self._encoding(rows.result())
+            except GpuUnusable:
+                return self._on_cpu(pixels)
+
+        return finish
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
         """(n, dimensions) for texts as given. What is past the network's context length is ignored."""
@@ -101,6 +127,12 @@ class Encoder:
             features[rows] = batch
         return unit(features)
 
+    def _on_cpu(self, pixels: Ints) -> Encoding:
+        return self._encoding(self._towers().encode_image(pixels[None]))
+
+    def _encoding(self, rows: Floats) -> Encoding:
+        return unit(rows[0]), as_bytes(rows[1:]) if self.grid else None
+
     def _traits(self) -> Traits:
         return self._source.traits or self._towers().traits
 
@@ -110,11 +142,25 @@ class Encoder:
                 self._loaded = self._load()
             return self._loaded
 
-    def _gpu(self) -> GpuTower:
+    def _gpu(self) -> GpuTower | None:
         with self._lock:
-            if self._on_gpu is None:
-                self._on_gpu = GpuTower(self._source, self._progress)
-            return self._on_gpu
+            if not self._has_sought_gpu:
+                self._on_gpu, self._has_sought_gpu = self._find_gpu(), True
+            return self._on_gpu if self._on_gpu and self._on_gpu.is_usable else None
+
+    def _find_gpu(self) -> GpuTower | None:
+        if self._source.place == CLASSIC or not (devices := visible_devices()):
+            return None
+        # Of other networks it is not known whether their sums fit in half precision.
+        in_half = self._source.graph and self._target is Target.INT8
+        try:
+            folder = converted_folder(
+                self._source, Target.GPU_FLOAT16 if in_half else Target.GPU_FLOAT32, self._progress
+            )
+        except ThemetagError as error:
+            warn_unusable(error)
+            return None
+        return GpuTower(folder / PICTURE_TOWER, devices)
 
     def _load(self) -> Towers:
         if self._source.place == CLASSIC:
@@ -122,7 +168,7 @@ class Encoder:
             from annotator.encoders.classic import ClassicTowers
 
             return ClassicTowers()
-        return ConvertedTowers(converted_folder(self._source, self._quantised, self._progress))
+        return ConvertedTowers(converted_folder(self._source, self._target, self._progress))
 
 
 def load_encoder(name: str = DEFAULT_ENCODER, progress: Progress = silent) -> Encoder:

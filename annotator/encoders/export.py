@@ -12,23 +12,24 @@ import torch
 from annotator.encoders.converted import PICTURE_TOWER, TEXT_TOWER, TOKENIZER, TRAITS
 from annotator.encoders.graph import OPSETS, Graph
 from annotator.encoders.networks import SAMPLE_TEXT, Network, Tower
+from annotator.encoders.targets import Target
 
 
-def export(network: Network, quantised: bool, folder: Path) -> None:
+def export(network: Network, target: Target, folder: Path) -> None:
     """Write the network's towers, tokenizer and traits into a new folder."""
     folder.mkdir()
     (folder / TRAITS).write_text(json.dumps(asdict(network.traits)))
-    pixels = torch.zeros(1, network.side, network.side, 3, dtype=torch.uint8)
-    _write_tower(network.picture_tower, pixels, {}, quantised, folder / PICTURE_TOWER)
-    if network.text_tower and network.tokenizer:
+    pixels = torch.zeros(target.batch, network.side, network.side, 3, dtype=torch.uint8)
+    _write_tower(network.picture_tower, pixels, {}, target, folder / PICTURE_TOWER)
+    if network.text_tower and network.tokenizer and not target.is_gpu:
         network.tokenizer.save(str(folder / TOKENIZER), pretty=False)
         tokens = torch.tensor([network.tokenize(SAMPLE_TEXT)] * 2)
         free_axes = {0: "texts"} if network.tokenizer.padding else {0: "texts", 1: "tokens"}
-        _write_tower(network.text_tower, tokens, free_axes, quantised, folder / TEXT_TOWER)
+        _write_tower(network.text_tower, tokens, free_axes, target, folder / TEXT_TOWER)
 
 
 def _write_tower(
-    tower: Tower, example: torch.Tensor, free_axes: dict[int, str], quantised: bool, path: Path
+    tower: Tower, example: torch.Tensor, free_axes: dict[int, str], target: Target, path: Path
 ) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         exported = Path(scratch, "exported.onnx")
@@ -43,7 +44,7 @@ def _write_tower(
             verbose=False,
         )
         model = _with_constants_folded(exported)
-    graph = Graph(path, quantised)
+    graph = Graph(path, target)
     _copy(model.graph, graph)
     graph.save(example.numpy(), list(free_axes), [output.name for output in model.graph.output])
 

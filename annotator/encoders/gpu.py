@@ -1,60 +1,90 @@
-"""The picture tower on an NVIDIA GPU, with ONNX Runtime's GPU build. The CPU is the fallback."""
+"""Pictures on an NVIDIA GPU: in batches, and through one copy of a network for the whole machine."""
 
 import hashlib
 import logging
-import os
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from socket import gethostname
+
+from filelock import FileLock, Timeout
 
 from annotator.arrays import Floats, Ints
 from annotator.cache import cache_folder
-from annotator.encoders.converted import PICTURE_TOWER, converted_folder, open_session
-from annotator.encoders.sources import CLASSIC, Source, first_line
-from annotator.progress import Progress
+from annotator.encoders.batching import Batcher
+from annotator.encoders.cuda import CudaTower
+from annotator.encoders.sharing import HAS_SOCKETS, RemoteTower, Server
+from annotator.encoders.sources import first_line
+from annotator.encoders.targets import GPU_BATCH
 
-CUDA = "CUDAExecutionProvider"
+HANDOVER_SECONDS = 10.0
+"""A process takes the lock a moment before it answers, and keeps it while it ends."""
+_RETRY_SECONDS = 0.05
+_NOT_SHARED = "another process holds it, and cannot share it"
 
 logger = logging.getLogger(__name__)
 
 
 class GpuTower:
-    """One process of a machine takes the GPU. Others stay on the CPU, so its memory holds one copy."""
+    """The first process to need the tower at `path` loads it, and the others send their pictures there.
 
-    def __init__(self, source: Source, progress: Progress) -> None:
-        import onnxruntime
-        from filelock import FileLock
+    When the holder ends, the next one takes its place. After any other failure, one warning gives the cause,
+    and every future raises GpuUnusable.
+    """
 
-        self._session = None
-        devices = os.environ.get("CUDA_VISIBLE_DEVICES", "all")
-        if (
-            source.place == CLASSIC
-            or CUDA not in onnxruntime.get_available_providers()
-            or devices in ("", "-1")
-        ):
-            return
-        name = hashlib.sha256(f"{gethostname()} {devices}".encode()).hexdigest()[:12]
-        self._claim = FileLock(cache_folder() / f"gpu-{name}.lock", blocking=False, thread_local=False)
+    def __init__(self, path: Path, devices: str) -> None:
+        self._path = path
+        name = hashlib.sha256(f"{gethostname()} {devices} {path}".encode()).hexdigest()[:12]
+        self._address = cache_folder() / f"gpu-{name}"
+        self._batcher = Batcher(self._run, GPU_BATCH)
+        self._tower: CudaTower | RemoteTower | None = None
+        self._held = ExitStack()
+        self.is_usable = True
+
+    def submit(self, pixels: Ints) -> Future[Floats]:
+        """(side, side, 3) bytes into rows of features: the whole picture's, and then any regions'."""
+        return self._batcher.submit([pixels])[0]
+
+    def _run(self, pictures: list[Ints]) -> Sequence[Floats]:
+        if self.is_usable:
+            try:
+                return list(self._encode(pictures))
+            except Exception as error:  # ONNX Runtime's errors share no narrower base.
+                self.is_usable, self._tower = False, None
+                self._held.close()
+                warn_unusable(error)
+        raise GpuUnusable
+
+    def _encode(self, pictures: list[Ints]) -> Floats:
+        for _ in range(round(HANDOVER_SECONDS / _RETRY_SECONDS)):
+            with suppress(ConnectionError):
+                self._tower = self._tower or self._open()
+                return self._tower.encode_images(pictures)
+            self._tower = None
+            time.sleep(_RETRY_SECONDS)
+        raise RuntimeError(_NOT_SHARED)
+
+    def _open(self) -> CudaTower | RemoteTower:
+        lock = FileLock(f"{self._address}.lock", blocking=False, thread_local=False)
         try:
-            self._claim.acquire()
-        except OSError:  # Another process has it, or the cache cannot be written.
-            return
-        try:
-            onnxruntime.preload_dlls()
-            self._session = open_session(converted_folder(source, False, progress) / PICTURE_TOWER, CUDA)
-            # Where CUDA's libraries or driver are missing, ONNX Runtime goes on without it.
-            if CUDA not in self._session.get_providers():
-                raise RuntimeError("ONNX Runtime could not start CUDA")
-        except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            self._give_up(error)
+            self._held.enter_context(lock)
+        except Timeout:
+            if HAS_SOCKETS:
+                return RemoteTower(self._address)
+            raise RuntimeError(_NOT_SHARED) from None
+        if HAS_SOCKETS:
+            with suppress(
+                OSError
+            ):  # The cache's file system has no sockets, or its path is too long for one.
+                self._held.enter_context(closing(Server(self._address, self._batcher.submit)))
+        return CudaTower(self._path)
 
-    def encode_image(self, pixels: Ints) -> Floats | None:
-        """None if there is no GPU to use. A card that is too old, or full, fails only when it is run."""
-        try:
-            return session.run(None, {"input": pixels})[0] if (session := self._session) else None
-        except Exception as error:
-            self._give_up(error)
-            return None
 
-    def _give_up(self, error: Exception) -> None:
-        self._session = None
-        self._claim.release()
-        logger.warning("The GPU cannot be used (%s), so pictures are encoded on the CPU", first_line(error))
+class GpuUnusable(Exception):
+    """The picture is to be encoded on the CPU."""
+
+
+def warn_unusable(error: Exception) -> None:
+    logger.warning("The GPU cannot be used (%s), so pictures are encoded on the CPU", first_line(error))

@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from annotator.arrays import Floats
 from annotator.encoders import quantise
+from annotator.encoders.targets import Target
 
 OPSETS = {"": 20, "com.microsoft": 1}
 IR_VERSION = 10
@@ -22,8 +23,11 @@ memory-mapped: of a table of tokens, only the rows in use are read."""
 class Graph:
     """Values are known by their names, which the methods take and return."""
 
-    def __init__(self, path: Path, quantised: bool) -> None:
-        self.quantised = quantised
+    def __init__(self, path: Path, target: Target) -> None:
+        self.target = target
+        self.quantised = target is Target.INT8
+        self._is_half = target is Target.GPU_FLOAT16
+        self.float_type = TensorProto.FLOAT16 if self._is_half else TensorProto.FLOAT
         self._path, self._weights = path, path.with_suffix(".weights")
         self._nodes: list[onnx.NodeProto] = []
         self._tensors: dict[str, TensorProto] = {}
@@ -43,6 +47,8 @@ class Graph:
     def constant(self, value: Any, name: str = "") -> str:
         name = name or f"constant/{next(self._numbers)}"
         array = np.asarray(value, np.float32 if isinstance(value, float) else None, order="C")
+        if self._is_half and array.dtype == np.float32:
+            array = array.astype(np.float16)
         if array.nbytes < PAGE:
             self._tensors[name] = numpy_helper.from_array(array, name)
             return name
@@ -77,6 +83,8 @@ class Graph:
     def save(self, example: np.ndarray, free_axes: Sequence[int], outputs: Sequence[str]) -> None:
         """The value named "input" is the graph's input: an array like `example`."""
         shape = [f"axis{axis}" if axis in free_axes else size for axis, size in enumerate(example.shape)]
+        if self._is_half:
+            outputs = [self("Cast", name, to=TensorProto.FLOAT) for name in outputs]
         graph = helper.make_graph(
             self._nodes,
             self._path.stem,

@@ -1,11 +1,12 @@
 """Picture files into features, with decoding and inference overlapped on all cores."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 
 from annotator.arrays import Floats, Ints
-from annotator.encoders.encoder import Encoder
+from annotator.encoders.encoder import Encoder, Encoding
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.pictures.decode import read_picture
@@ -26,13 +27,18 @@ class Encoded:
 def encode_files(encoder: Encoder, paths: Iterable[Path]) -> Iterator[Encoded]:
     """One result for each path, in order. An unreadable file stops nothing else."""
 
-    def encode_file(path: Path) -> Encoded:
+    def start(path: Path) -> tuple[Path, Callable[[], Encoding] | str]:
         try:
-            picture = read_picture(path, encoder.side).image
+            return path, encoder.submit(read_picture(path, encoder.side).image)
         except UnreadablePicture as error:
-            return Encoded(path, None, str(error))
-        features, regions = encoder.encode_with_regions(picture)
-        return Encoded(path, features, regions=regions)
+            return path, str(error)
 
     encoder.prepare()
-    return in_parallel(encode_file, paths)
+    return starmap(_finished, in_parallel(start, paths))
+
+
+def _finished(path: Path, started: Callable[[], Encoding] | str) -> Encoded:
+    if isinstance(started, str):
+        return Encoded(path, None, started)
+    features, regions = started()
+    return Encoded(path, features, regions=regions)

@@ -7,7 +7,7 @@ import numpy as np
 from annotator.arrays import Floats
 from annotator.encoders.graph import Graph
 from annotator.encoders.sources import SIGLIP_GRID as GRID
-from annotator.encoders.transformer import HEAD_WIDTH, HIDDEN, Block, Layer, Transformer
+from annotator.encoders.transformer import HIDDEN, Block, Layer, Transformer
 
 LAYERS = 12
 MEAN = STD = np.full(3, 0.5, np.float32)
@@ -45,8 +45,8 @@ class Siglip:
             self._layer(f"{head}.{part}")
             for part in ("attention.out_proj", "layernorm", "mlp.fc1", "mlp.fc2")
         )
-        probe = (self._tensor(f"{head}.probe") @ query.weight.T + query.bias).reshape(1, -1, 1, HEAD_WIDTH)
-        keys, values = net.heads(states, key), net.heads(states, value)
+        probe = self._tensor(f"{head}.probe") @ query.weight.T + query.bias
+        keys, values = net.linear(states, key), net.linear(states, value)
         seen = np.pad(GRID.covering(), ((1, 0), (0, 0)), constant_values=1)
         asking, mask = net.graph.constant(probe), net.graph.constant(HIDDEN * (1 - seen))
         return net.perceptron(net.attend(asking, keys, values, out, mask), *perceptron)

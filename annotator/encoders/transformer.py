@@ -37,8 +37,8 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Heads:
-    """The names of a block's projections, each (batch, heads, tokens, HEAD_WIDTH)."""
+class Projections:
+    """The names of what a block's attention works on, each (batch, tokens, width)."""
 
     query: str
     key: str
@@ -52,10 +52,11 @@ class Transformer:
     activation: Callable[[str], str]
 
     def embed_pixels(self, kernel: Floats, mean: Floats, std: Floats, grid: int) -> str:
-        """The input, (1, side, side, 3) bytes, as a token for each patch. This stays in float32."""
+        """The input, (batch, side, side, 3) bytes, as a token for each patch. This is never in eight bits."""
         graph, size = self.graph, kernel.shape[-1]
-        tiles = graph("Transpose", graph("Reshape", "input", [grid, size, grid, 3 * size]), perm=[0, 2, 1, 3])
-        pixels = graph("Cast", graph("Reshape", tiles, [1, grid * grid, -1]), to=TensorProto.FLOAT)
+        tiles = graph("Transpose", graph("Reshape", "input", [-1, size, grid, 3 * size]), perm=[0, 2, 1, 3])
+        patches = graph("Reshape", tiles, [graph.target.batch, grid * grid, -1])
+        pixels = graph("Cast", patches, to=graph.float_type)
         centred = graph("Sub", pixels, np.tile(255 * mean, size * size))
         return graph(
             "MatMul", centred, (kernel.transpose(0, 2, 3, 1) / (255 * std)).reshape(len(kernel), -1).T
@@ -69,33 +70,36 @@ class Transformer:
         """With `only`, every token is attended to, and that one alone is computed."""
         return self.finish(states, self.project(states, block), block, mask, only)
 
-    def project(self, states: str, block: Block) -> Heads:
+    def project(self, states: str, block: Block) -> Projections:
         normed = self.norm(states, block.first_norm)
-        return Heads(*(self.heads(normed, layer) for layer in (block.query, block.key, block.value)))
+        return Projections(*(self.linear(normed, layer) for layer in (block.query, block.key, block.value)))
 
     def finish(
-        self, states: str, heads: Heads, block: Block, mask: str | None = None, only: int | None = None
+        self,
+        states: str,
+        projected: Projections,
+        block: Block,
+        mask: str | None = None,
+        only: int | None = None,
     ) -> str:
-        query = heads.query
+        query = projected.query
         if only is not None:
-            states, query = (
-                self.graph("Gather", states, [only], axis=1),
-                self.graph("Gather", query, [only], axis=2),
-            )
-        attended = self.attend(query, heads.key, heads.value, block.out, mask)
+            states, query = (self.graph("Gather", each, [only], axis=1) for each in (states, query))
+        attended = self.attend(query, projected.key, projected.value, block.out, mask)
         return self.perceptron(self.graph("Add", states, attended), block.second_norm, block.up, block.down)
 
     def perceptron(self, states: str, norm: Layer, up: Layer, down: Layer) -> str:
         hidden = self.activation(self.linear(self.norm(states, norm), up))
         return self.graph("Add", states, self.linear(hidden, down))
 
-    def heads(self, states: str, layer: Layer) -> str:
-        """The layer's output as (batch, heads, tokens, HEAD_WIDTH)."""
-        split = self.graph("Reshape", self.linear(states, layer), [0, 0, -1, HEAD_WIDTH])
-        return self.graph("Transpose", split, perm=[0, 2, 1, 3])
-
     def attend(self, query: str, key: str, value: str, out: Layer, mask: str | None = None) -> str:
         graph = self.graph
+        if graph.target.is_gpu and mask is None:
+            # One kernel in place of nine.
+            heads = len(out.weight) // HEAD_WIDTH
+            fused = graph("MultiHeadAttention", query, key, value, num_heads=heads, domain="com.microsoft")
+            return self.linear(fused, out)
+        query, key, value = map(self._heads, (query, key, value))
         scores = graph(
             "Mul", graph("MatMul", query, graph("Transpose", key, perm=[0, 1, 3, 2])), HEAD_WIDTH**-0.5
         )
@@ -108,3 +112,8 @@ class Transformer:
 
     def norm(self, states: str, layer: Layer) -> str:
         return self.graph("LayerNormalization", states, layer.weight, layer.bias, epsilon=self.epsilon)
+
+    def _heads(self, states: str) -> str:
+        """As (batch, heads, tokens, HEAD_WIDTH)."""
+        split = self.graph("Reshape", states, [0, 0, -1, HEAD_WIDTH])
+        return self.graph("Transpose", split, perm=[0, 2, 1, 3])

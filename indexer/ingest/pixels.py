@@ -1,6 +1,6 @@
 """From a picture's bytes to its features, fingerprint and thumbnail, in one decoding."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from io import BytesIO
 from pathlib import Path
@@ -9,6 +9,8 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 from annotator.encoders import Encoder
+from annotator.encoders.encoder import Encoding
+from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.pictures.decode import Decoded, read_picture
 from annotator.pictures.thumbnail import THUMBNAIL_SIDE, thumbnail
@@ -37,6 +39,7 @@ class Encodings:
             self.fingerprints = fingerprints.load(connection, content_hashes)
         self.encoded: set[str] = set()
         self._turned: set[str] = set()
+        self._started: dict[str, Callable[[], Encoding]] = {}
         if not self.features.keys() >= set(content_hashes):
             encoder.prepare()
 
@@ -51,15 +54,28 @@ class Encodings:
 
     def encode(self, content_hash: str, source: Path | BinaryIO, turn: int | None = None) -> None:
         """Raises UnreadablePicture."""
+        self.start(content_hash, source, turn)
+        self._finish(content_hash)
+
+    def start(self, content_hash: str, source: Path | BinaryIO, turn: int | None = None) -> None:
+        """As `encode`, but it does not wait for a GPU: the features are there after `finish`."""
         picture = decoded(source, self._encoder.side, turn)
+        if content_hash not in self.features:
+            self._started[content_hash] = self._encoder.submit(picture.image)
         self._store.write(thumbnail_key(content_hash), BytesIO(thumbnail(picture.image)))
         self.fingerprints[content_hash] = Fingerprint.of(picture)
-        if content_hash not in self.features:
-            vector, parts = self._encoder.encode_with_regions(picture.image)
+
+    def finish(self) -> None:
+        list(in_parallel(self._finish, list(self._started)))
+
+    def _finish(self, content_hash: str) -> None:
+        if finish := self._started.get(content_hash):
+            vector, parts = finish()
             if parts is not None:
                 regions.save(self._store, self._encoder.name, content_hash, parts)
             self.features[content_hash] = vector
             self.encoded.add(content_hash)
+            self._started.pop(content_hash, None)
 
     def save(self, connection: sa.Connection, content_hashes: Iterable[str]) -> None:
         content_hashes = set(content_hashes)

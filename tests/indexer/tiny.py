@@ -55,6 +55,10 @@ class TinyEncoder:
     def encode_with_regions(self, picture):
         return self.encode([picture])[0], None
 
+    def submit(self, picture):
+        encoding = self.encode_with_regions(picture)
+        return lambda: encoding
+
 
 class TextEncoder(TinyEncoder):
     """The encoder `tiny-text`. It reads a word as the colours that `photo` gives the subject of that name.

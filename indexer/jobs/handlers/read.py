@@ -69,6 +69,7 @@ def read(
     content_hashes = {each for r in readable for each in (r.content_hash, r.entry.content_hash)}
     encodings = Encodings(catalog, store, encoder, content_hashes)
     list(in_parallel(lambda reading: _read_one(store, encodings, reading), readable))
+    encodings.finish()
     done = {reading.entry.number: reading for reading in readable if not reading.outdated}
     earlier = succession.predecessors(catalog, store, encoder.name, _newcomers(done, encodings))
 
@@ -153,7 +154,7 @@ def _read_one(store: Store, encodings: Encodings, reading: Reading) -> None:
             if not encodings.knows(reading.content_hash):
                 if source is None:
                     raise UnreadablePicture("its bytes are no longer there; add or upload it again")
-                encodings.encode(reading.content_hash, source, turn)
+                encodings.start(reading.content_hash, source, turn)
         except UnreadablePicture as error:
             reading.error = str(error)
     old, new = map(encodings.fingerprints.get, (entry.content_hash, reading.content_hash))

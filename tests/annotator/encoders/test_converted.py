@@ -8,6 +8,7 @@ import pytest
 from annotator.encoders import load_encoder
 from annotator.encoders.converted import CONVERTING, converted_folder
 from annotator.encoders.sources import fetch, find_source
+from annotator.encoders.targets import Target
 from annotator.errors import ThemetagError
 from annotator.progress import silent
 
@@ -87,7 +88,7 @@ def test_changed_folder_is_converted_anew_and_a_failure_leaves_nothing(tiny_clip
     hidden = weights.rename(weights.with_suffix(".bin"))
     try:
         with pytest.raises(ThemetagError, match=r"^The encoder in .* has no \.safetensors file"):
-            converted_folder(find_source(str(tiny_clip)), True, silent)
+            converted_folder(find_source(str(tiny_clip)), Target.INT8, silent)
     finally:
         hidden.rename(weights)
     assert folders_in(empty_cache) == before
@@ -99,7 +100,7 @@ def test_what_a_killed_conversion_left_is_removed_by_the_next(tiny_clip, first_r
     killed = subprocess.CompletedProcess([], -9)
     monkeypatch.setattr(subprocess, "run", lambda *arguments, **options: killed)
     with pytest.raises(ThemetagError, match="signal 9, perhaps for lack of memory"):
-        converted_folder(find_source(str(tiny_clip)), True, silent)
+        converted_folder(find_source(str(tiny_clip)), Target.INT8, silent)
     assert folders_in(empty_cache) == []
 
 

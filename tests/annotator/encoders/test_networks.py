@@ -14,6 +14,7 @@ from annotator.encoders.converted import ConvertedTowers
 from annotator.encoders.export import export
 from annotator.encoders.networks import load_network
 from annotator.encoders.sources import BUILT_IN, Traits, fetch
+from annotator.encoders.targets import Target
 from annotator.errors import ThemetagError
 from annotator.progress import silent
 
@@ -55,7 +56,7 @@ def test_classifier_gives_its_class_token_and_converts_exactly_at_full_precision
     pixels = pixels_of(pictures[0], 32)
     expected = model.vit(**processor(pixels[0], return_tensors="pt")).last_hidden_state[:, 0]
 
-    export(load_network(str(tmp_path)), False, tmp_path / "converted")
+    export(load_network(str(tmp_path)), Target.FLOAT32, tmp_path / "converted")
     towers = ConvertedTowers(tmp_path / "converted")
     assert towers.traits == Traits(32, 32, reads_text=False)
     np.testing.assert_allclose(towers.encode_image(pixels), expected, atol=1e-4)

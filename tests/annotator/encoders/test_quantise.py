@@ -10,12 +10,13 @@ from hypothesis.extra.numpy import arrays
 
 from annotator.encoders.graph import Graph
 from annotator.encoders.quantise import quantise_weights
+from annotator.encoders.targets import Target
 
 
 def quantised_product(tokens, weights):
     """tokens @ weights through a quantised graph, and the kinds of node in that graph."""
     with tempfile.TemporaryDirectory() as folder:
-        graph = Graph(path := Path(folder, "product.onnx"), quantised=True)
+        graph = Graph(path := Path(folder, "product.onnx"), Target.INT8)
         graph.save(tokens, [], [graph.product("input", weights)])
         (product,) = onnxruntime.InferenceSession(path).run(None, {"input": tokens})
         return product, {node.op_type for node in onnx.load(path).graph.node}
