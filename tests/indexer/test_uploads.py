@@ -131,7 +131,7 @@ def test_uploads_and_search_go_on_while_the_library_trains(serving, monkeypatch)
 @pytest.mark.parametrize("step", ["read", "tag"])
 def test_a_delete_or_a_correction_that_races_a_job_wins(library, monkeypatch, step):
     kept, deleted = (library.upload(jpeg(subject), "a.jpg") for subject in ("dog", "sea"))
-    module, name = (Encodings, "encode") if step == "read" else (Replayed, "annotate")
+    module, name = (Encodings, "start") if step == "read" else (Replayed, "annotate")
     original, once = getattr(module, name), threading.Lock()
 
     def raced(*arguments):
