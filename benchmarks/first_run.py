@@ -68,9 +68,9 @@ def report_coco(encoder: Encoder, scorer: ZeroShot, split: str) -> None:
         ("Its 80 words, without regions", coco.truth, listed.probabilities(coco.features)),
         ("Its 80 words", coco.truth, listed.probabilities(coco.features, coco.regions)),
         (
-            f"The built-in vocabulary, on {len(known)} of them",
+            f"The built-in vocabulary in a library, on {len(known)} of them",
             coco.truth[:, known],
-            scorer.probabilities(coco.features, coco.regions)[:, namesakes],
+            scorer.in_library(coco.features).probabilities(coco.features, coco.regions)[:, namesakes],
         ),
     ]:
         shown = scores >= SHOWN
@@ -86,11 +86,24 @@ def report_dogs(encoder: Encoder, scorer: ZeroShot, split: str) -> None:
     dog, column = flickr.words.index("dog"), scorer.words.index("dog")
     dogs = flickr.truth[:, dog] & ~flickr.truth[:, (named >= 0) & (named != named[dog])].any(axis=1)
     others = (species >= 0) & (species != species[column])
-    heading(f"Flickr8k {split}: {dogs.sum()} dogs", "Shown `dog`", "Shown another animal")
+    rest = [
+        (c, species == species[scorer.words.index(w)])
+        for c in np.flatnonzero((named >= 0) & (named != named[dog]))
+        if (w := built_in_vocabulary().find(flickr.words[c]))
+    ]
+    heading(
+        f"Flickr8k {split}: {dogs.sum()} dogs", "Shown `dog`", "Shown another animal", "Other animals found"
+    )
     no_rivals = replace(scorer, embeddings=replace(scorer.embeddings, species=species[:0]))
-    for name, tried in {"themetag": scorer, "Without rivals": no_rivals}.items():
-        shown = tried.probabilities(flickr.features[dogs], flickr.regions[dogs]) >= SHOWN
-        row(name, float(shown[:, column].mean()), float(shown[:, others].any(axis=1).mean()))
+    for name, tried in {
+        "In a library of them all": scorer.in_library(flickr.features),
+        "With no library": scorer,
+        "Without rivals": no_rivals,
+    }.items():
+        shown = tried.probabilities(flickr.features, flickr.regions) >= SHOWN
+        found = np.concatenate([shown[flickr.truth[:, c]][:, kind].any(axis=1) for c, kind in rest])
+        of_dogs = shown[dogs, column], shown[dogs][:, others].any(axis=1)
+        row(name, *(float(each.mean()) for each in (*of_dogs, found)))
 
 
 def report_tags(encoder: Encoder, scorer: ZeroShot, photos: Labelled) -> None:

@@ -154,7 +154,12 @@ def _write(value: Any, place: Path) -> Any:
 
 def _write_zero_shot(zero_shot: ZeroShot, folder: Path) -> None:
     folder.mkdir()
-    document = {"words": zero_shot.words, "weights": zero_shot.weights, "regions": zero_shot.region_weights}
+    document = {
+        "words": zero_shot.words,
+        "weights": zero_shot.weights,
+        "regions": zero_shot.region_weights,
+        "prior": zero_shot.prior,
+    }
     (folder / "zero_shot.json").write_text(json.dumps(document), encoding="utf-8")
     # safetensors writes an array's memory as it lies, whatever its strides.
     arrays = {
@@ -201,4 +206,10 @@ def _read_zero_shot(folder: Path) -> ZeroShot:
     document = ZERO_SHOT_1 | json.loads((folder / "zero_shot.json").read_text(encoding="utf-8"))
     arrays = load_file(folder / "zero_shot.safetensors")
     embeddings = TEXT_EMBEDDINGS.cls(**{TEXT_EMBEDDINGS.attributes[name]: arrays[name] for name in arrays})
-    return ZeroShot(tuple(document["words"]), embeddings, document["weights"], document["regions"])
+    return ZeroShot(
+        tuple(document["words"]),
+        embeddings,
+        document["weights"],
+        document["regions"],
+        document.get("prior", ()),
+    )

@@ -76,6 +76,8 @@ def train(
     regions = {example.key: example.regions for example in examples if example.regions is not None}
     said = pictures.labels(words.label_index, len(words.all))
     labels = csr_array(said[: pictures.keyworded, : len(words.own.words)])
+    if in_library and words.zero_shot:
+        words = replace(words, zero_shot=words.zero_shot.in_library(features))
     fallback = words.fallback
 
     progress("Finding themes", 0, 1)

@@ -7,17 +7,18 @@ and one for each network that gives regions.
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
+from annotator.annotation import SHOWN
 from annotator.arrays import Floats, Ints, by_row
 from annotator.encoders import DEFAULT_ENCODER, Encoder
 from annotator.encoders.sources import FULL_PRECISION
 from annotator.progress import Progress, silent
-from annotator.words.rivals import contested
+from annotator.words.rivals import contested, log_prior
 from annotator.words.text_cache import encode_cached
 from annotator.words.text_embeddings import SceneFits, TextEmbeddings, shares
 from annotator.words.vocabulary import Vocabulary
@@ -32,6 +33,7 @@ BLANK_WEIGHTS = {"best scene": 0.95, "best blank": -4.11, "spread": 9.76, "const
 
 ROWS_A_STEP = 32
 """So many pictures' tables fit in the CPU's cache."""
+PRIOR_SAMPLE = 2000
 NO_RIVAL = -4.0
 """A lower logit would take less than 2% from another word's odds."""
 
@@ -43,6 +45,8 @@ class ZeroShot:
     weights: Weights
     """For a picture that has no regions. A model keeps both sets, since its own weights rest on them."""
     region_weights: Weights | None = None
+    prior: Sequence[float] = ()
+    """In a library, each word's `log_prior` against its rivals."""
 
     @classmethod
     def build(cls, vocabulary: Vocabulary, encoder: Encoder, progress: Progress = silent) -> "ZeroShot":
@@ -51,6 +55,11 @@ class ZeroShot:
         fitted = fitted_weights()
         of_regions = fitted.get(encoder.name.removesuffix(FULL_PRECISION), fitted[DEFAULT_ENCODER])
         return cls(vocabulary.words, TextEmbeddings.read(vocabulary, read), fitted[WHOLE], of_regions)
+
+    def in_library(self, features: Floats) -> "ZeroShot":
+        """With the prior that a library's pictures give."""
+        shown = self.probabilities(features[:: len(features) // PRIOR_SAMPLE + 1]) >= SHOWN
+        return replace(self, prior=log_prior(shown, self.embeddings.species).tolist())
 
     @property
     def vectors(self) -> Floats:
@@ -111,12 +120,17 @@ class ZeroShot:
         kinds, sets = self.embeddings.kinds, (self.weights, self.region_weights or {})
         return [{name: np.array(w, np.float32)[kinds] for name, w in each.items()} for each in sets]
 
+    @cached_property
+    def _prior(self) -> Floats:
+        return np.array(self.prior, np.float32)
+
     def _contested(self, logits: Floats, region_fits: Mapping[int, Floats]) -> Floats:
         species = self.embeddings.species
         columns = np.flatnonzero(species >= 0)
+        prior = self._prior[columns] if self.prior else None
         for row in np.flatnonzero((logits[:, columns] > NO_RIVAL).any(axis=1)).tolist():
             fits = region_fits[row][:, columns] if row in region_fits else None
-            logits[row, columns] = contested(logits[row, columns], species[columns], fits)
+            logits[row, columns] = contested(logits[row, columns], species[columns], fits, prior)
         return logits
 
 

@@ -5,6 +5,8 @@ import pytest
 from annotator.annotation import Annotation, Tag
 from annotator.errors import ThemetagError
 from annotator.examples import Example
+from annotator.model.batch import Annotated
+from annotator.model.scores import Scores
 from annotator.pictures.decode import read_picture
 from annotator.training import train
 from indexer.library import Library
@@ -47,7 +49,10 @@ def test_keywords_train_the_model_with_no_further_step(library, photos):
 
 
 def test_a_first_import_trains_once_after_the_empty_model_and_retags_once(library, photos, monkeypatch):
-    trainings, tags = counting(monkeypatch, retraining, "learn"), counting(monkeypatch, Replayed, "annotate")
+    trainings, tags = (
+        counting(monkeypatch, retraining, "learn"),
+        counting(monkeypatch, Scores, "at_least"),
+    )
     keyworded(photos)
     fill(photos, SUBJECTS, 30)
     library.add(photos)
@@ -86,7 +91,7 @@ def test_a_correction_retags_a_bounded_number_of_pictures(library, photos, monke
     fill(photos, SUBJECTS, 5)
     library.add(photos)
     monkeypatch.setattr("indexer.models.neighbours.NEIGHBOURS", 4)
-    tags = counting(monkeypatch, Replayed, "annotate")
+    tags = counting(monkeypatch, Scores, "at_least")
     library.correct(photos / "dog0.jpg", add=["Rex"])
     assert 4 <= len(tags) <= 5
 
@@ -255,13 +260,13 @@ def test_a_result_from_a_replaced_base_is_refused(library, photos, monkeypatch):
     library.learn(method="multisc")
     annotate = Replayed.annotate
 
-    def overtaken(*arguments):
+    def overtaken(replayed, entries, *stored):
         monkeypatch.setattr(Replayed, "annotate", annotate)
         with Library(library.folder) as other:
             from indexer.learn import undo
 
             undo(other._catalog, other._models)
-        return Annotation((Tag("stale", 0.9),), ())
+        return {entry.number: Annotated(Annotation((Tag("stale", 0.9),), ()), b"") for entry in entries}
 
     monkeypatch.setattr(Replayed, "annotate", overtaken)
     picture = library.upload(save(photos.parent / "up.jpg", "dog").read_bytes(), "up.jpg", wait=True)

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import expit
 
-from annotator.words.rivals import contested, species_of
+from annotator.words.rivals import contested, log_prior, species_of
 from annotator.words.vocabulary import Vocabulary
 
 DOG_HORSE_POODLE = np.array([0, 1, 0])
@@ -24,3 +24,17 @@ def test_a_sure_dog_explains_away_a_horse_in_the_same_place():
 def test_a_horse_beside_a_dog_stays():
     two_places = np.array([[12.0, 0, 12], [0, 12, 0]])
     np.testing.assert_allclose(contested(LOGITS, DOG_HORSE_POODLE, two_places), LOGITS, atol=0.01)
+
+
+def test_a_doubtful_animal_is_of_the_kind_that_the_library_is_full_of():
+    one_place, doubtful = np.array([[8.0, 9, 8], [0, 0, 0]]), np.array([1.0, 2.0, -3.0])
+    among_dogs = log_prior(np.tile([True, False, False], (300, 1)), DOG_HORSE_POODLE)
+    among_few = log_prior(np.tile([True, False, False], (2, 1)), DOG_HORSE_POODLE)
+
+    def shown(logits, fits, prior):
+        return (contested(logits, DOG_HORSE_POODLE, fits, prior) > 0).tolist()
+
+    assert shown(doubtful, one_place, among_few) == [False, True, False]
+    assert shown(doubtful, one_place, among_dogs) == [True, False, False]
+    assert shown(np.array([-3.0, 4, -5]), one_place, among_dogs) == [False, True, False]
+    assert shown(doubtful, np.array([[12.0, 0, 12], [0, 12, 0]]), among_dogs) == [True, True, False]

@@ -9,6 +9,7 @@ from annotator.annotation import SHOWN
 from annotator.arrays import unit
 from annotator.encoders import load_encoder
 from annotator.encoders.pipeline import encode_files
+from annotator.examples import Example
 from annotator.labels import read_labels
 from annotator.model.model import Model
 from annotator.pictures.decode import read_picture
@@ -194,3 +195,12 @@ def test_a_phrase_finds_its_picture(encoder, features, gull):
 @pytest.mark.parametrize("phrase", ["xyzzy", "asdfghjkl", "nonexistentword", "sushi roll", "tax return"])
 def test_a_phrase_with_no_good_match_finds_nothing(encoder, features, corel, phrase):
     assert best_match(encoder, phrase, features) is best_match(encoder, phrase, corel[0]) is None
+
+
+def test_a_librarys_model_keeps_the_prior_of_its_pictures(encoder, features, photos, tmp_path):
+    elephants = features[["elephant" in photo.keywords for photo in photos]]
+    untagged = [Example(str(n), elephants[n % len(elephants)]) for n in range(30)]
+    train([], encoder, for_library=True, untagged=untagged).save(tmp_path / "model")
+    scorer = Model.load(tmp_path / "model").snapshot.fallback.zero_shot
+    prior = dict(zip(scorer.words, scorer.prior, strict=True))
+    assert prior["elephant"] > prior["dog"] + 1 and prior["dog"] == prior["poodle"] == prior["horse"]
