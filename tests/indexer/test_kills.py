@@ -92,10 +92,12 @@ def test_a_picture_that_kills_its_worker_is_set_aside_and_its_batch_mates_succee
 
 def test_a_picture_that_meets_a_bug_is_set_aside_and_retry_tries_it_again(library, album, monkeypatch):
     annotate = Replayed.annotate
+
+    def with_a_bug(replayed, entries, *stored):
+        return 1 / 0 if any("dog0" in e.path for e in entries) else annotate(replayed, entries, *stored)
+
     with monkeypatch.context() as patch:
-        patch.setattr(
-            Replayed, "annotate", lambda m, e, *v: 1 / 0 if "dog0" in e.path else annotate(m, e, *v)
-        )
+        patch.setattr(Replayed, "annotate", with_a_bug)
         assert names(library.add(album).failures) == ["dog0.jpg"]
     assert (library.retry(), contents(library)[1:]) == (1, (12, 0))
 

@@ -6,7 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
+from alembic import command
 
+from indexer.catalog.upgrade import alembic_config
 from tests.indexer import tiny
 from tests.released import views
 from tests.released.views import differences
@@ -116,3 +119,34 @@ def test_the_opensearch_index_gives_the_same_hits_and_takes_changes(
         assert views.of_searches(library, seen["searches"]) == seen["searches"]
         library.correct(seen["upload"], add=["Napoli"])
         assert library.search("Napoli")[0].id == seen["upload"]
+
+
+def test_the_catalog_opens_whole_on_postgresql_too(stored, seen, database_url, opensearch_url, index_name):
+    """The release's tables are made there, and filled with the rows of its SQLite file."""
+    file = stored / "library" / "catalog.sqlite"
+    urls = f"sqlite:///{file}", database_url.replace("://", "+psycopg://", 1)
+    embedded, postgresql = (sa.create_engine(url, poolclass=sa.NullPool) for url in urls)
+    with embedded.begin() as source, postgresql.begin() as server:
+        config = alembic_config()
+        config.attributes["connection"] = server
+        command.upgrade(config, "0001")
+        old, new = sa.MetaData(), sa.MetaData()
+        old.reflect(source)
+        new.reflect(server)
+        for table in new.sorted_tables:
+            server.execute(table.delete())
+            for row in source.execute(old.tables[table.name].select()).mappings():
+                server.execute(table.insert().values({k: v for k, v in row.items() if v is not None}))
+            if (serial := table.autoincrement_column) is not None:
+                sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
+                server.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
+    file.unlink()
+
+    servers = {"database_url": database_url, "opensearch_url": opensearch_url, "opensearch_index": index_name}
+    with Library(stored / "library", **servers) as library:
+        assert not differences(views.of_pictures(library), seen["pictures"])
+        assert views.of_searches(library, seen["searches"]) == seen["searches"]
+        assert library.theme(seen["named theme"]).label == THEME_NAME
+        library.add(stored / "photos")
+        library.learn()
+        assert_keeps_peoples_work(library, seen["pictures"].values())

@@ -27,9 +27,10 @@ class GatedEncoder(TinyEncoder):
         return super().encode(pictures)
 
 
-def annotate(replayed, entry, *features, real=Replayed.annotate):
-    annotation = real(replayed, entry, *features)
-    pass_gate(f"tag-{entry.width}")
+def annotate(replayed, entries, *features, real=Replayed.annotate):
+    annotation = real(replayed, entries, *features)
+    for entry in entries:
+        pass_gate(f"tag-{entry.width}")
     return annotation
 
 

@@ -12,6 +12,7 @@ import trustme
 from indexer.jobs.celery.app import celery_app
 from indexer.jobs.celery.notifier import Notifier
 from indexer.settings import read_settings
+from tests.indexer.search.test_library_text import page
 from tests.indexer.tiny import fill, guessed, names, save
 from tests.servers.deployment import Deployment
 
@@ -42,6 +43,23 @@ def test_workers_do_all_the_tagging_follow_a_new_model_and_stop_when_told(tiny_e
         assert path.name in names(library.search("Rex"))
         worker.terminate()
         assert worker.wait() == 0
+    assert tiny_encoder.encoded == 0
+
+
+def test_workers_rename_words_read_text_and_keep_snapshots(tiny_encoder, deployment, photos):
+    library = deployment.library
+    for shot in range(3):
+        save(photos / f"dog{shot}.jpg", "dog", shot, keywords=["hound"])
+    page(photos / "Screenshot 1.jpg", "Invoice 4471")
+    library.add(photos, wait=False)
+    deployment.start_worker()
+    deployment.settle()
+    assert names(library.search("invoice")) == ["Screenshot 1.jpg"]
+    assert library.snapshots()
+
+    library.change_word("hound", rename="Rex", wait=False)
+    deployment.settle()
+    assert names(library.search("Rex source:person")) == ["dog0.jpg", "dog1.jpg", "dog2.jpg"]
     assert tiny_encoder.encoded == 0
 
 
