@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 import trustme
 
+from indexer.catalog import upkeep
 from indexer.jobs.celery.app import celery_app
 from indexer.jobs.celery.notifier import Notifier
 from indexer.settings import read_settings
@@ -55,10 +56,12 @@ def test_workers_rename_words_read_text_and_keep_snapshots(tiny_encoder, deploym
     deployment.start_worker()
     deployment.settle()
     assert names(library.search("invoice")) == ["Screenshot 1.jpg"]
-    assert library.snapshots()
 
+    with library._catalog.writing() as connection:
+        connection.execute(upkeep.table.update().values(due=1))
     library.change_word("hound", rename="Rex", wait=False)
     deployment.settle()
+    assert library.snapshots()
     assert names(library.search("Rex source:person")) == ["dog0.jpg", "dog1.jpg", "dog2.jpg"]
     assert tiny_encoder.encoded == 0
 
