@@ -109,7 +109,10 @@ class Model:
         regions: Ints | None = None,
     ) -> Scores:
         """The picture named by `key` is left out of the dictionary, and does not learn from itself."""
-        return self._scores([EncodedPicture(features, key, given, rejected, regions, given_theme)])[0][0]
+        return self.score_all([EncodedPicture(features, key, given, rejected, regions, given_theme)])[0]
+
+    def score_all(self, pictures: Sequence[EncodedPicture]) -> list[Scores]:
+        return [scores for scores, _ in self._scores(pictures)]
 
     @one_thread
     def explain(
