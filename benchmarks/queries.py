@@ -9,16 +9,16 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
 
 import psutil
 
-from benchmarks import phrases
+from benchmarks import phrase_queries, phrases
 from benchmarks.api import client_of
 from benchmarks.datasets import heading, row
 from benchmarks.growing import grow
@@ -28,8 +28,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 
 PLACES = [("Madrid", "Spain"), ("Arezzo", "Tuscany", "Italy"), ("Helsinki", "Uusimaa", "Finland"), ()]
-COLOURS = ("red", "blue", "green", "yellow", "black", "white", "pink")
-THINGS = ("shirt", "jacket", "hat")
+REPEATS = 21
 QUERIES = [
     {"q": ""},
     {"q": "dog"},
@@ -45,7 +44,7 @@ QUERIES = [
     {"q": "name:4471"},
     {"q": "text:girl"},
     {"q": "{}"},
-    {"q": "a child in a {} is running on the grass"},
+    {"q": "SENTENCE"},
     {"q": "{} 1994"},
     {"q": "{}", "filter": "seller:7"},
     {"q": "{} -dog"},
@@ -53,7 +52,21 @@ QUERIES = [
     {"q": "giraffe 1994", "closest": True},
     {"q": "like:ID"},
 ]
-"""`{}` is a phrase, which is a new one each time, so that its text is encoded."""
+"""`{}` is a phrase and SENTENCE a whole caption. None is ever asked twice, so its text is always encoded."""
+
+
+def new_texts() -> tuple[Iterator[str], Iterator[str]]:
+    """From the captions of photos that the library does not hold."""
+    collection = phrase_queries.flickr("train")
+    return iter(collection.phrases), iter(collection.sentences)
+
+
+def load_into_memory(folder: Path) -> None:
+    """As they are on a server that is in use. The catalog is left on the disk."""
+    for path in (*folder.glob("search/*"), *folder.glob("vectors/*/*")):
+        with path.open("rb") as file:
+            while file.read(2**24):
+                pass
 
 
 def build(real: Path, folder: Path, size: int) -> None:
@@ -70,17 +83,26 @@ def build(real: Path, folder: Path, size: int) -> None:
 
 
 def measure(folder: Path) -> None:
+    short, sentences = new_texts()
+
+    def typed(query: str) -> str:
+        return (
+            next(sentences) if query == "SENTENCE" else query.format(next(short)) if "{}" in query else query
+        )
+
     command = [*THEMETAG, "serve", "--library", folder, "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             ask, server = client_of(json.loads(process.stdout.readline())["url"]), psutil.Process(process.pid)
             id = ask("/api/search?q=dog")["hits"][0]["id"]
-            heading("Query", "Hits", "Median, ms", "The server's CPU, ms")
+            heading("Query", "Hits", "Median, ms", "Slowest, ms", "The server's CPU, ms")
             for parameters in QUERIES:
-                texts = [parameters["q"].format(" ".join(each)) for each in product(COLOURS, THINGS)]
+                texts = [typed(parameters["q"]) for _ in range(REPEATS)]
                 first, *paths = [
-                    "/api/search?" + urlencode(parameters | {"q": t.replace("ID", id)}) for t in texts
+                    "/api/search?" + urlencode(parameters | {"q": t.replace("like:ID", f"like:{id}")})
+                    for t in texts
                 ]
+                load_into_memory(folder)
                 total, times, before = ask(first)["total"], [], sum(server.cpu_times()[:2])
                 for path in paths:
                     start = time.perf_counter()
@@ -92,6 +114,7 @@ def measure(folder: Path) -> None:
                     f"`{texts[0]}`{options}",
                     f"{total:,}",
                     f"{1000 * median(times):.0f}",
+                    f"{1000 * max(times):.0f}",
                     f"{1000 * used:.0f}",
                 )
         finally:

@@ -1,7 +1,7 @@
 """Turns a query into a function that gives the rows of a segment their points."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, assert_never
 
 import numpy as np
@@ -28,6 +28,8 @@ from indexer.search.query import (
 
 _BISECTED = 16
 """Bisection beats spreading a list out where the list is this many times as long as the rows to look up."""
+_SORTED = 32
+"""Sorting lists together beats spreading them out where they hold one row in this many."""
 
 
 class Listed(NamedTuple):
@@ -51,7 +53,7 @@ class Listed(NamedTuple):
 
 
 Points = Listed | Ints
-"""An array has the points of every row, and its receiver may change it."""
+"""An array has the points of every row."""
 Scorer = Callable[[Segment], Points]
 
 _NONE = Listed(np.empty(0, np.int32), np.empty(0, np.int32))
@@ -59,36 +61,56 @@ _NONE = Listed(np.empty(0, np.int32), np.empty(0, np.int32))
 
 def scorer(query: Query, ledger: Ledger) -> Scorer:
     """Values become numbers here, once for all segments."""
-    match query:
-        case Has(field, value):
-            return partial(_has, field, ledger.numbers(field, [value]).get(value, 0))
-        case Holds(term, sources):
-            return partial(_holds, hashed(term), sources.value)
-        case Between(name, least, most):
-            return partial(_between, hashed(name), least, most)
-        case Pictures(points):
-            numbers = ledger.numbers(PICTURE, points)
-            given = np.array([points[id] for id in numbers], np.int32)
-            return partial(_pictures, np.fromiter(numbers.values(), np.int32), given)
-        case Under(key):
-            return partial(_under, np.array(ledger.folders_under(key), np.int32))
-        case Taken(first, last):
-            return partial(_taken, seconds(first), seconds(last))
-        case Scored(part, least, most):
-            return partial(_scored, scorer(part, ledger), least, most)
-        case Flat(part, points):
-            return partial(_flat, scorer(part, ledger), points)
-        case Not(part):
-            return partial(_not, scorer(part, ledger))
-        case AllOf(parts):
-            wanted = [scorer(part, ledger) for part in parts if not isinstance(part, Not)]
-            return partial(_all_of, wanted, [scorer(p.part, ledger) for p in parts if isinstance(p, Not)])
-        case AnyOf(parts):
-            return partial(_any_of, [scorer(part, ledger) for part in parts])
-        case Blend(parts):
-            return partial(_blend, [(scorer(part, ledger), factor) for part, factor in parts])
-        case _:
-            assert_never(query)
+    return _Compiler(ledger).scorer(query)
+
+
+class _Compiler:
+    """A phrase uses its words and its pictures twice each, and they are looked up only once."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._pictures: dict[str, int] = {}
+        self._shared: dict[int, Scorer] = {}
+
+    def scorer(self, query: Query) -> Scorer:
+        if id(query) not in self._shared:
+            made = self._made(query)
+            self._shared[id(query)] = lru_cache(1)(made) if isinstance(query, AllOf) else made
+        return self._shared[id(query)]
+
+    def _made(self, query: Query) -> Scorer:
+        ledger, scorer = self._ledger, self.scorer
+        match query:
+            case Has(field, value):
+                return partial(_has, field, ledger.numbers(field, [value]).get(value, 0))
+            case Holds(term, sources):
+                return partial(_holds, hashed(term), sources.value)
+            case Between(name, least, most):
+                return partial(_between, hashed(name), least, most)
+            case Pictures(points):
+                self._pictures |= ledger.numbers(PICTURE, points.keys() - self._pictures.keys())
+                numbers = {each: self._pictures[each] for each in points if each in self._pictures}
+                given = np.array([points[each] for each in numbers], np.int32)
+                return partial(_pictures, np.fromiter(numbers.values(), np.int32), given)
+            case Under(key):
+                return partial(_under, np.array(ledger.folders_under(key), np.int32))
+            case Taken(first, last):
+                return partial(_taken, seconds(first), seconds(last))
+            case Scored(part, least, most):
+                return partial(_scored, scorer(part), least, most)
+            case Flat(part, points):
+                return partial(_flat, scorer(part), points)
+            case Not(part):
+                return partial(_not, scorer(part))
+            case AllOf(parts):
+                wanted = [scorer(part) for part in parts if not isinstance(part, Not)]
+                return partial(_all_of, wanted, [scorer(p.part) for p in parts if isinstance(p, Not)])
+            case AnyOf(parts):
+                return partial(_any_of, [scorer(part) for part in parts])
+            case Blend(parts):
+                return partial(_blend, [(scorer(part), factor) for part, factor in parts])
+            case _:
+                assert_never(query)
 
 
 def listed(points: Points, live: Flags | None = None) -> Listed:
@@ -126,7 +148,7 @@ def _has(field: Field, number: int, segment: Segment) -> Points:
 
 def _holds(term: int, sources: int, segment: Segment) -> Points:
     rows, bits = segment.postings[TERM].of(term)
-    return _each(rows[bits & sources > 0]) if len(rows) else _NONE
+    return _each(rows[bits & np.uint16(sources) > 0]) if len(rows) else _NONE
 
 
 def _between(name: int, least: float, most: float, segment: Segment) -> Points:
@@ -168,38 +190,63 @@ def _not(part: Scorer, segment: Segment) -> Points:
 
 
 def _all_of(wanted: Sequence[Scorer], unwanted: Sequence[Scorer], segment: Segment) -> Points:
-    """The other parts are looked up only at the rows of the shortest."""
     if not wanted:
         return (_spread(_any_of(unwanted, segment), segment) == 0) * np.int32(max(1, len(unwanted)))
-    parts = []
-    for part in wanted:
-        parts.append(part(segment))
-        if _is_none(parts[-1]):
+    found = wanted[0](segment)
+    for part in wanted[1:]:
+        if _is_none(found):
             return _NONE
-    shortest, *others = sorted(parts, key=lambda p: len(p.rows) if isinstance(p, Listed) else segment.size)
-    rows, points = listed(shortest)
-    found = Listed(rows, points.astype(np.int32) + len(unwanted))
-    for other in others:
-        points = _at(other, found.rows, segment)
-        found = Listed(found.rows, found.points + points).where(points > 0)
+        found = _both(found, part(segment), segment)
+    found = listed(found)
+    if not len(found.rows):
+        return _NONE
+    found = Listed(found.rows, found.points.astype(np.int32) + len(unwanted))
     for other in (part(segment) for part in unwanted):
         found = found if _is_none(other) else found.where(_at(other, found.rows, segment) == 0)
     return found
 
 
+def _both(one: Points, other: Points, segment: Segment) -> Listed:
+    """The longer is looked up only at the rows of the shorter."""
+    shorter, longer = sorted((one, other), key=partial(_length, segment))
+    rows, points = listed(shorter)
+    if not len(rows):
+        return _NONE
+    more = _at(longer, rows, segment)
+    return Listed(rows, points.astype(np.int32) + more).where(more > 0)
+
+
 def _any_of(parts: Sequence[Scorer], segment: Segment) -> Points:
-    found = [points for part in parts if not _is_none(points := part(segment))]
-    if len(found) < 2:
-        return found[0] if found else _NONE
-    best = _spread(found[0], segment)
-    for points in found[1:]:
-        np.maximum(best, _spread(points, segment), out=best)
-    return best
+    return _combined(np.maximum, [part(segment) for part in parts], segment)
 
 
 def _blend(parts: Sequence[tuple[Scorer, int]], segment: Segment) -> Points:
-    total = np.zeros(segment.size, np.int32)
-    for part, factor in parts:
-        rows, points = listed(part(segment))
-        np.add.at(total, rows.astype(np.intp), points.astype(np.int32) * factor)
+    found = ((listed(part(segment)), factor) for part, factor in parts)
+    return _combined(
+        np.add, [Listed(rows, points.astype(np.int32) * n) for (rows, points), n in found if n], segment
+    )
+
+
+def _combined(combine: np.ufunc, parts: Sequence[Points], segment: Segment) -> Points:
+    parts = sorted((part for part in parts if not _is_none(part)), key=partial(_length, segment))
+    if len(parts) < 2:
+        return parts[0] if parts else _NONE
+    if _SORTED * sum(_length(segment, part) for part in parts) < segment.size:
+        rows, points = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(rows, kind="stable")
+        rows, points = rows[order], points[order].astype(np.int32)
+        starts = np.flatnonzero(np.append(True, rows[1:] != rows[:-1]))
+        return Listed(rows[starts], combine.reduceat(points, starts))
+    *others, longest = parts
+    total = _spread(longest, segment) if isinstance(longest, Listed) else longest.copy()
+    for part in others:
+        if isinstance(part, Listed):
+            rows = part.rows.astype(np.intp)
+            total[rows] = combine(total[rows], part.points)
+        else:
+            combine(total, part, out=total)
     return total
+
+
+def _length(segment: Segment, points: Points) -> int:
+    return len(points.rows) if isinstance(points, Listed) else segment.size

@@ -38,7 +38,7 @@ class Batch:
         hash_of = cache(hashed)
         columns = {
             PICTURE: Ragged.of([{document.id: 1} for document in documents], pictures.__getitem__),
-            TERM: Ragged.of([terms for _, _, terms in kept], hash_of, np.int64, np.uint8),
+            TERM: Ragged.of([terms for _, _, terms in kept], hash_of, np.int64),
             NUMBER: Ragged.of([document.numbers() for document in documents], hash_of, np.int64, np.float64),
         }
         for field in Field:
