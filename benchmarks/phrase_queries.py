@@ -8,6 +8,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+from lemminflect import getAllLemmas
 
 from annotator.arrays import Flags
 from annotator.examples import Example
@@ -45,7 +46,7 @@ class Collection:
     words: dict[str, Flags]
     """Single words that two pictures or more have."""
     rare: dict[str, Flags]
-    """Phrases that are right for one or two pictures only."""
+    """Phrases and nouns that two captions of a picture agree on, and that are right for one or two only."""
 
 
 def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
@@ -69,16 +70,11 @@ def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
     used = Counter(word for some in captions for word in set(" ".join(some).lower().split()))
     words = sorted(word for word, count in used.items() if count >= 3 and _content(word))
     rows = random.permutation(len(pictures))[:SENTENCES]
-    agreed = {
-        run
-        for some in captions
-        for run, n in Counter(r for c in some for r in set(_runs(c))).items()
-        if n > 1
-    }
-    tried = np.random.default_rng(part).permutation(sorted(run for run in agreed if runs[run] == 1))[
-        : 2 * PHRASES
-    ]
-    rare = [(run, found) for run in tried.tolist() if (found := right(run)).sum() <= 2]
+    twice = [Counter(run for caption in some for run in set(_runs(caption, 1))) for some in captions]
+    agreed = {run for counts in twice for run, count in counts.items() if count > 1}
+    singles = {run for run in agreed if 0 < used[run] <= 2 and set(getAllLemmas(run)) <= {"NOUN"}}
+    several = np.random.default_rng(part).permutation(sorted(run for run in agreed if runs[run] == 1))
+    rare = {run: right(run) for run in (*several[:PHRASES].tolist(), *sorted(singles))}
     return Collection(
         pictures,
         {phrase: right(phrase) for phrase in common[:PHRASES]},
@@ -86,7 +82,7 @@ def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
         _absent([set().union(*some) for some in bags], split),
         captions,
         {word: right(word) for word in random.permutation(words)[:PHRASES].tolist()},
-        dict(rare[:PHRASES]),
+        {run: found for run, found in rare.items() if found.sum() <= 2},
     )
 
 
@@ -125,9 +121,11 @@ def _content(text: str) -> set[str]:
     return {fold(word) for word in text.lower().split() if word not in FUNCTION_WORDS}
 
 
-def _runs(caption: str) -> list[str]:
+def _runs(caption: str, shortest: int = 2) -> list[str]:
     words = caption.lower().split()
-    runs = (words[start : start + size] for size in range(2, 6) for start in range(len(words) - size + 1))
+    runs = (
+        words[start : start + size] for size in range(shortest, 6) for start in range(len(words) - size + 1)
+    )
     return [" ".join(run) for run in runs if run[0] not in FUNCTION_WORDS and run[-1] not in FUNCTION_WORDS]
 
 

@@ -4,6 +4,7 @@ python -m benchmarks.phrases [flickr8k] [coco] [--keep DIR]
 """
 
 import argparse
+import csv
 import shutil
 import tempfile
 import time
@@ -15,6 +16,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from annotator.encoders import load_encoder
+from annotator.encoders.pipeline import encode_files
 from benchmarks import phrase_queries
 from benchmarks.datasets import data_folder, heading, row
 from benchmarks.phrase_queries import Collection
@@ -75,6 +77,7 @@ def report(name: str, collection: Collection, found: Callable[[str], list[int]])
         float(np.mean([not found(text) for text in collection.phrases])),
         float(np.mean([right[found(text)[:10]].any() for text, right in collection.sentences.items()])),
         float(np.mean([not found(text) for text in collection.absent])),
+        float(np.mean([not found(text) for text in collection.rare])) if collection.rare else "",
     )
 
 
@@ -84,7 +87,14 @@ def measure(dataset: str, folder: Path) -> None:
     rows = {Path(picture.key).name: number for number, picture in enumerate(collection.pictures)}
     sizes = len(rows), len(collection.phrases), len(collection.sentences), len(collection.absent)
     title = "{}: {} photos, {} phrases, {} sentences, {} absent things".format(dataset, *sizes)
-    heading(title, "Phrases: nDCG@20", "With no match", "Sentences: R@10", "Absent: with no match")
+    heading(
+        title,
+        "Phrases: nDCG@20",
+        "With no match",
+        "Sentences: R@10",
+        "Absent: with no match",
+        "Rare: with no match",
+    )
     report(
         "Plain cosine",
         collection,
@@ -102,6 +112,26 @@ def measure(dataset: str, folder: Path) -> None:
             report(f"{title}, `--closest`", collection, lambda text: [number for number, _ in hits(text)])
 
 
+def measure_captions(folder: Path) -> None:
+    """The only COCO photos here that have their captions, hidden among the others."""
+    with (data_folder() / "photos.csv").open(encoding="utf-8") as file:
+        captions = {data_folder() / each["path"]: each["caption"] for each in csv.DictReader(file)}
+    encoder, others = load_encoder(), [picture.features for picture in phrase_queries.coco("dev").pictures]
+    features = np.array([*(each.features for each in encode_files(encoder, captions)), *others], np.float32)
+    cosines = encoder.encode_text(list(captions.values())) @ features.T
+    heading(f"coco: {len(features)} photos, {len(captions)} captions", "R@10")
+    row("Plain cosine", float(np.mean((cosines > cosines.diagonal()[:, None]).sum(axis=1) < 10)))
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(folder / "untagged", scratch, dirs_exist_ok=True)
+        with Library(scratch) as library:
+            library.add(list(captions))
+            found = {
+                path: [Path(hit.path).name for hit in library.search(text, 10)]
+                for path, text in captions.items()
+            }
+    row("themetag", float(np.mean([path.name in names for path, names in found.items()])))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="*", default=list(COLLECTIONS))
@@ -113,6 +143,8 @@ def main() -> None:
             if not folder.exists():
                 build(dataset, folder)
             measure(dataset, folder)
+            if dataset == "coco":
+                measure_captions(folder)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,12 @@ Signals = dict[str, Floats]
 
 WEIGHTS_FILE = Path(__file__).with_name("phrase_weights.json")
 
+SUBJECT, PRESENCE = "a photo of {}", "a photo with {} in it."
+"""Each further prompt would cost a pass through the encoder, and ranks no better."""
+
 NONSENSE = ("xqzt", "lkjhg", "vrumpel", "mmnbv", "qpwoei 73", "something", "stuff", "thing")
+ORDINARY = ("table", "horse", "teacher", "village", "wet road", "old house", "woman reading", "green bottle")
+"""They show how much of any text an encoder takes for nonsense."""
 
 CHOICES = {
     "black white brown red blue green yellow orange pink purple gray": (
@@ -44,7 +49,9 @@ LONG = 4
 """From this many words on, a phrase describes one picture rather than a kind."""
 NO_TAG = 0.05
 """The score that stands for a word which a picture is not tagged with."""
-TAG_SIGNALS = ("tags", "weakest tag")
+USUAL = 0.5
+"""The likeness to everyday scenes of a common word. A rare one counts as that where it is a tag."""
+TAG_SIGNALS = ("tags", "weakest tag", "rarest untagged")
 EXAMPLES = 10
 """The best pictures, which lift those that look like them."""
 LARGEST_LIBRARY = 100_000
@@ -52,25 +59,41 @@ LARGEST_LIBRARY = 100_000
 
 
 @dataclass(frozen=True, slots=True)
+class SceneFits:
+    """How some pictures fit everyday scenes, which is the same for every phrase."""
+
+    features: Floats
+    mean: Floats
+    spread: Floats
+    signals: Signals
+
+    @classmethod
+    def of(cls, embeddings: TextEmbeddings, features: Floats) -> "SceneFits":
+        scene_fits, mean, spread = fits = embeddings.scene_fits(features)
+        substance = logistic(embeddings.blank_signals(features, fits), BLANK_WEIGHTS)
+        signals = {
+            # A picture that fits some sentence very well fits its neighbours too.
+            "best scene": np.log(np.exp(SHARPNESS * scene_fits).sum(axis=1)),
+            "spread": np.log(np.maximum(spread[:, 0], LEAST_SPREAD / 3)),
+            "blankness": -np.log(np.maximum(substance, 1e-6)),
+        }
+        return cls(features, mean, spread, signals)
+
+
+@dataclass(frozen=True, slots=True)
 class EncodedPhrase:
     embeddings: TextEmbeddings
     subject: Floats
-    """(d,): the phrase as a picture's subject."""
-    presence: Floats
-    """(d,): the phrase as something in a picture."""
+    """(d,): the phrase as a picture's subject, and the direction in which to look for its pictures."""
+    vagueness: float
+    """The share of nonsense that was taken out of it, less the usual. A general phrase has the more."""
     words: Floats
-    """(words, d): each word as the subject."""
-    present_words: Floats
+    """(words, d): each word as something in a picture."""
     choices: Sequence[tuple[Floats, int]]
     """For each of its words in CHOICES, the embeddings of that group and the word's place in it."""
     is_long: bool
     is_ordinary: bool
     """It is several words, or one that a dictionary has."""
-
-    @property
-    def direction(self) -> Floats:
-        """In which to look for its pictures."""
-        return unit(3 * self.subject + self.presence)
 
     def order(self, signals: Signals) -> Floats:
         """(pictures,): the higher, the better."""
@@ -80,9 +103,8 @@ class EncodedPhrase:
         """The `order` from which a picture is nearly as good as the best in the library, whose signals these
         are. None if even they do not fit so well that the library must hold the thing."""
         size = {"library size": np.log([min(max(library_size, 1), LARGEST_LIBRARY)], dtype=np.float32)}
-        proof = _weights()[
-            "proof, " + ("phrase" if len(self.words) > 1 else "word" if self.is_ordinary else "odd word")
-        ]
+        kind = self._length if len(self.words) > 1 else "word" if self.is_ordinary else "odd word"
+        proof = _weights()[f"proof, {kind}"]
         evidence = np.maximum(_weighted(best | size, proof), best["subject"] - _weights()["sure"]["subject"])
         if not (evidence > best["blankness"]).any():
             return None
@@ -96,20 +118,16 @@ class EncodedPhrase:
         """Those that reach the bar, or are likely enough by themselves. None depends on the others."""
         return (self.order(signals) >= bar) | (self._weighted(signals, "match") > signals["blankness"])
 
-    def signals(self, features: Floats, tags: Floats, is_listed: Flags) -> Signals:
+    def signals(self, pictures: SceneFits, tags: Floats, is_listed: Flags) -> Signals:
         """`tags` is (pictures, words): each word's score, or 0. Only a listed word is on all that show it."""
-        scene_fits, mean, spread = fits = self.embeddings.scene_fits(features)
-        subject, presence = ((features @ np.stack([self.subject, self.presence]).T - mean) / spread).T
-        words = (features @ self.words.T - mean) / spread
-        tagged = np.log(np.maximum(tags, NO_TAG))
-        substance = logistic(self.embeddings.blank_signals(features, fits), BLANK_WEIGHTS)
-        likeness = np.sort(self.words @ self.embeddings.scenes.T, axis=1)[:, -8:].mean(axis=1)
+        features, spread, texts = pictures.features, pictures.spread, np.vstack([self.subject, self.words])
+        fits = (features @ texts.T - pictures.mean) / spread
+        words, tagged = fits[:, 1:], np.log(np.maximum(tags, NO_TAG))
+        likeness = np.sort(texts @ self.embeddings.scenes.T, axis=1)[:, -8:].mean(axis=1)
+        usual = likeness[1:] + tags[:, :MOST_WORDS] * np.maximum(USUAL - likeness[1:], 0)
         signals = {
-            "subject": subject,
-            "presence": presence,
-            # A picture that fits some sentence very well fits its neighbours too.
-            "best scene": np.log(np.exp(SHARPNESS * scene_fits).sum(axis=1)),
-            "spread": np.log(np.maximum(spread[:, 0], LEAST_SPREAD / 3)),
+            **pictures.signals,
+            "subject": fits[:, 0],
             # A dog in water fits "tiger in water" rather well, but not "tiger".
             "weakest word": words.min(axis=1),
             "mean word": words.mean(axis=1),
@@ -118,11 +136,15 @@ class EncodedPhrase:
             "weakest tag": tagged[:, is_listed].min(axis=1, initial=0),
             "choices": sum((_log_share(features, spread, *each) for each in self.choices), np.zeros(1)),
             "listed": is_listed.mean(keepdims=True),
+            "all listed": is_listed.all(keepdims=True),
             "length": np.log([len(is_listed)]),
             # Words that everyday scenes are described with are likelier to be there at all.
-            "rarest word": likeness.min(keepdims=True),
+            "rarest word": likeness[1:].min(keepdims=True),
+            "rarest untagged": usual.min(axis=1),
+            "usual words": likeness[1:].mean(keepdims=True),
+            "usual phrase": likeness[:1],
+            "vagueness": np.array([self.vagueness]),
             "constant": np.ones(1),
-            "blankness": -np.log(np.maximum(substance, 1e-6)),
         }
         return {name: signal.astype(np.float32) for name, signal in signals.items()}
 
@@ -133,9 +155,9 @@ class EncodedPhrase:
 
     def closer_signals(self, features: Floats, regions: Sequence[Ints | None]) -> Signals:
         """A picture that has no regions gets the mean of the others."""
-        fits = np.zeros((len(features), 1 + len(self.present_words)), np.float32)
+        fits = np.zeros((len(features), 1 + len(self.words)), np.float32)
         if rows := [row for row, parts in enumerate(regions) if parts is not None]:
-            directions = np.vstack([unit(self.subject + self.presence), self.present_words])
+            directions = np.vstack([self.subject, self.words])
             parts = np.array([regions[row] for row in rows], np.float32)
             cosines = parts @ (directions - self.embeddings.scenes.mean(axis=0)).T
             cosines /= np.sqrt(np.einsum("prd,prd->pr", parts, parts))[..., None] + 1e-6
@@ -161,63 +183,51 @@ class EncodedPhrase:
 @lru_cache(maxsize=64)
 def encode_phrase(encoder: Encoder, text: str, words: tuple[str, ...]) -> EncodedPhrase:
     """`words` are those of the text that say something. Nothing that people search for is kept on disk."""
-    subjects = [f"a photo of {text}", text]
-    features = encoder.encode_text([*subjects, *_presences(text)])
-    subject, presence = _directions(encoder, features.reshape(2, 2, -1).sum(axis=1))
+    (subject,), (vagueness,) = _directions(encoder, read_subject(encoder, text)[None])
     each = _words(encoder, [word.lower() for word in words[:MOST_WORDS]])
     typed = text.lower().replace("grey", "gray").split()
-    choices = [
-        (_choices(encoder, group), group.split().index(word))
-        for word in typed
-        for group in CHOICES
-        if word in group.split()
-    ]
-    embeddings = _nonsense(encoder).embeddings
+    choices = [_choices(encoder)[word] for word in typed if any(word in group.split() for group in CHOICES)]
+    embeddings, is_ordinary = _nonsense(encoder).embeddings, len(words) > 1 or is_english(words[0])
     return EncodedPhrase(
-        embeddings,
-        subject,
-        presence,
-        each[:, 0],
-        each[:, 1],
-        choices,
-        len(words) >= LONG,
-        len(words) > 1 or is_english(words[0]),
+        embeddings, subject, float(vagueness), each, choices, len(words) >= LONG, is_ordinary
     )
 
 
+@lru_cache(maxsize=64)
+def read_subject(encoder: Encoder, text: str) -> Floats:
+    return encoder.encode_text([SUBJECT.format(text)])[0]
+
+
 def _words(encoder: Encoder, words: Sequence[str]) -> Floats:
-    """(words, 2, d): as the subject, and as something present. The new ones are read in one batch."""
+    """(words, d). The new ones are read in one batch."""
     slots = [_slot(encoder, word) for word in words]
-    if new := [(word, slot) for word, slot in zip(words, slots, strict=True) if not slot]:
-        texts = [text for word, _ in new for text in (f"a photo of {word}", *_presences(word))]
-        for (_, slot), (subject, *present) in zip(
-            new, np.split(encoder.encode_text(texts), len(new)), strict=True
-        ):
-            slot.append(_directions(encoder, np.stack([subject, sum(present)])))
+    if new := {word: slot for word, slot in zip(words, slots, strict=True) if not slot}:
+        directions, _ = _directions(encoder, encoder.encode_text(list(map(PRESENCE.format, new))))
+        for slot, direction in zip(new.values(), directions, strict=True):
+            slot.append(direction)
     return np.array([slot[0] for slot in slots])
 
 
 @lru_cache(maxsize=2048)
 def _slot(encoder: Encoder, word: str) -> list[Floats]:
-    """Where a recent word's directions are kept."""
+    """Where a recent word's direction is kept."""
     return []
 
 
-def _presences(text: str) -> list[str]:
-    return [f"there is a {text} in the scene.", f"a photo with {text} in it."]
-
-
-def _directions(encoder: Encoder, features: Floats) -> Floats:
-    """Less their share of nonsense, which fits every picture fairly well. Little is left of gibberish."""
-    centre = _nonsense(encoder).embeddings.centre
-    directions, vague = unit(unit(features) - centre), _vague(encoder)
-    return directions - np.outer(directions @ vague, vague)
+def _directions(encoder: Encoder, features: Floats) -> tuple[Floats, Floats]:
+    """Less their share of nonsense, which fits every picture fairly well; and their vagueness."""
+    directions, (vague, usual) = unit(features - _nonsense(encoder).embeddings.centre), _vague(encoder)
+    shares = directions @ vague
+    return directions - np.outer(shares, vague), shares - usual
 
 
 @lru_cache(maxsize=2)
-def _vague(encoder: Encoder) -> Floats:
-    features = encode_cached(encoder, [f"a photo of {word}" for word in NONSENSE])
-    return unit(unit(features - _nonsense(encoder).embeddings.centre).mean(axis=0))
+def _vague(encoder: Encoder) -> tuple[Floats, float]:
+    """The direction of nonsense, and its share in ordinary phrases."""
+    features = encode_cached(encoder, list(map(SUBJECT.format, (*NONSENSE, *ORDINARY))))
+    nonsense, ordinary = np.split(unit(features - _nonsense(encoder).embeddings.centre), [len(NONSENSE)])
+    vague = unit(nonsense.mean(axis=0))
+    return vague, float((ordinary @ vague).mean())
 
 
 @lru_cache(maxsize=2)
@@ -225,12 +235,18 @@ def _nonsense(encoder: Encoder) -> ZeroShot:
     return ZeroShot.build(Vocabulary.of(NONSENSE), encoder)
 
 
-@lru_cache(maxsize=2 * len(CHOICES))
-def _choices(encoder: Encoder, group: str) -> Floats:
-    texts = [f"a photo of {phrase.format(word)}" for word in group.split() for phrase in CHOICES[group]]
-    return unit(
-        encode_cached(encoder, texts).reshape(len(group.split()), len(CHOICES[group]), -1).sum(axis=1)
-    )
+@lru_cache(maxsize=2)
+def _choices(encoder: Encoder) -> dict[str, tuple[Floats, int]]:
+    """For each word of CHOICES, the embeddings of its group and its place there."""
+    texts = {
+        word: [SUBJECT.format(each.format(word)) for each in CHOICES[g]]
+        for g in CHOICES
+        for word in g.split()
+    }
+    rows = iter(encode_cached(encoder, [text for some in texts.values() for text in some]))
+    read = {word: sum(next(rows) for _ in some) for word, some in texts.items()}
+    groups = {group: unit(np.array([read[word] for word in group.split()])) for group in CHOICES}
+    return {word: (groups[group], place) for group in groups for place, word in enumerate(group.split())}
 
 
 def _log_share(features: Floats, spread: Floats, group: Floats, place: int) -> Floats:

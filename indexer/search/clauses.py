@@ -71,6 +71,8 @@ class Word:
     exact: Query
     """By a person's tag or in text."""
     rejected: Query
+    parts: tuple["Word", ...] = ()
+    """Of a keyword of several words: those that it would be read as if no picture had it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,8 @@ class Phrase:
     @property
     def content(self) -> list[Word]:
         """The words that a picture could show."""
-        return [word for word in self.words if word.text.lower() not in _GRAMMAR] or list(self.words)
+        words = [part for word in self.words for part in word.parts or [word]]
+        return [word for word in words if word.text.lower() not in _GRAMMAR] or words
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,7 +106,6 @@ class Document:
         """Each term of its text, with the bits of the sources that hold it."""
         keywords = (*self.keywords, *self.ancestors)
         several = (word for word in keywords if len(indexed_terms(word)) > 1)
-        proper = (word for word in keywords if not word.islower())
         texts: dict[Source, Iterable[str]] = {
             Source.FILE: self.names,
             Source.PLACE: (
@@ -116,7 +115,8 @@ class Document:
             Source.CAPTION: self.captions,
             Source.PRINT: (self.printed,),
             Source.LABEL: (*self.folder_names, *self.people, *several, self.ref or ""),
-            Source.PROPER: (*self.people, *proper),
+            Source.PROPER: (*self.people, *(word for word in self.ancestors if not word.islower())),
+            Source.CAPITAL: (word for word in self.keywords if not word.islower()),
         }
         found = {
             source: [term for text in some for term in indexed_terms(text)] for source, some in texts.items()

@@ -29,6 +29,7 @@ LOOKED_AT_TWICE = 80
 WITNESSES = 100
 """The nearest pictures to a phrase in the whole library, which tell whether it is there at all."""
 POINTS_A_UNIT = 25
+LONGEST_NAME = 3
 
 _LATIN = re.compile("[A-Za-z]")
 
@@ -65,6 +66,16 @@ class Guesses:
             return False
         return encoder.multilingual or _LATIN.search(phrase.text) is not None
 
+    def can_match(self, phrase: Phrase) -> bool:
+        """A name has nearest pictures, but no match by looks."""
+        if not self.can_read(phrase):
+            return False
+        if len(phrase.text.split()) > LONGEST_NAME or any(word.is_listed for word in phrase.content):
+            return True
+        from annotator.words.proper_names import is_proper_name
+
+        return not is_proper_name(self._encoder(), phrase.text)
+
     def showing(self, phrase: Phrase, among: Query) -> Ranking:
         for other, others, ranking in self._shown:
             if other is phrase and others == among:
@@ -90,9 +101,9 @@ class Guesses:
 
         encoded = encode_phrase(self._encoder(), phrase.text, tuple(word.text for word in phrase.content))
         tags = list({tag for word in phrase.content for tag in word.tags})
-        nearest = self._nearest(encoded.direction, MOST_GUESSES, among, tags)
+        nearest = self._nearest(encoded.subject, MOST_GUESSES, among, tags)
         # The bar comes from the whole library, so that narrowing a search only takes pictures away.
-        if not nearest or not (witnesses := self._nearest(encoded.direction, WITNESSES, EVERYTHING, tags)):
+        if not nearest or not (witnesses := self._nearest(encoded.subject, WITNESSES, EVERYTHING, tags)):
             return Ranking()
         bar = encoded.bar(_signals(encoded, phrase, witnesses), self._vectors.source.position())
         signals = _signals(encoded, phrase, nearest)
@@ -121,10 +132,14 @@ class Guesses:
 
 
 def _signals(encoded: "EncodedPhrase", phrase: Phrase, pictures: _Candidates) -> "Signals":
+    from annotator.words.phrases import SceneFits
+
     none = np.zeros(len(pictures.ids))
     tags = [np.max([none, *(pictures.scores[tag] for tag in word.tags)], axis=0) for word in phrase.content]
     is_listed = np.array([word.is_listed for word in phrase.content])
-    return encoded.signals(pictures.features, np.stack(tags, axis=1), is_listed)
+    return encoded.signals(
+        SceneFits.of(encoded.embeddings, pictures.features), np.stack(tags, axis=1), is_listed
+    )
 
 
 def _ranking(ids: Sequence[str], points: Ints, is_match: Flags) -> Ranking:

@@ -22,7 +22,8 @@ LONGEST_WORD = 6
 LONGEST_PHRASE = 12
 """Later words count only in a phrase's meaning: OpenSearch takes 1,024 clauses in a query."""
 
-NAMES = Source.PROPER | Source.PLACE
+SURE_NAMES = Source.PROPER | Source.PLACE
+NAMES = SURE_NAMES | Source.CAPITAL
 
 EXACT = score_points(1)
 """What a hit in text gives: as much as a person's tag."""
@@ -52,6 +53,14 @@ _FILLERS = {
 }
 
 
+_ADJECTIVES = {"orange", "snowy", "rainy", "foggy", "sunny", "asleep", "urban", "rural", "vintage"}
+"""Those among the built-in words."""
+_THINGS_IN_ING = {
+    *("awning", "building", "ceiling", "clothing", "drawing", "duckling", "earring", "lightning", "painting"),
+    *("pudding", "railing", "ring", "spring", "swing", "wedding"),
+}
+
+
 @dataclass(frozen=True, slots=True)
 class LooseText:
     lexicon: Lexicon
@@ -60,27 +69,30 @@ class LooseText:
     """Whether any word of the query is in a name. One search saves one for each word."""
     is_there: Callable[[Sequence[str]], bool]
     """Whether the tags of a listed word are more than chance."""
+    can_guess: Callable[[Phrase], bool]
+    """Whether the encoder takes it for something that a picture can show."""
     points: tuple[int, int] | None = None
     """From `source:` and `score:`. With them, every word is a tag."""
+    names: Source = NAMES
 
     def clauses(self, tokens: Sequence[Token], is_beside_or: bool) -> list[Clause]:
-        """In the order in which they were typed."""
-        pieces = list(self._pieces(tokens))
-        facts = [piece for piece in pieces if isinstance(piece, Clause)]
-        words = [piece for piece in pieces if isinstance(piece, Word)]
-        if not words:
-            return facts
-        if self.points or (is_beside_or and all(word.is_listed for word in words)):
-            phrases = [self._phrase([word], word.tokens) for word in words]
-        else:
-            rest = [token for token in tokens if not any(token in fact.tokens for fact in facts)]
-            phrases = [self._phrase(words, _trimmed(rest, words))]
-        return sorted([*facts, *phrases], key=lambda clause: clause.tokens[0].start)
+        """In the order in which they were typed.
+
+        Many people give every keyword a capital. Beside other words it must hold, as a name must, but by
+        itself `Greyhound` finds all that it found before it was a keyword.
+        """
+        clauses = self._clauses(tokens, is_beside_or)
+        if [clause.kind for clause in clauses if clause.kind != "date"] == ["text"]:
+            as_words = replace(self, names=SURE_NAMES)._clauses(tokens, is_beside_or)
+            wanted = [clause.wanted for clause in as_words if clause.kind != "date"]
+            if len(wanted) == 1 and isinstance(wanted[0], Phrase) and self.can_guess(wanted[0]):
+                return as_words
+        return clauses
 
     def negated(self, tokens: Sequence[Token]) -> tuple[Clause | None, int]:
         """What a minus stands before, and how many tokens that takes."""
         piece, length = self._piece(tokens)
-        return (self._phrase([piece], piece.tokens) if isinstance(piece, Word) else piece), length
+        return (self.clauses(tokens[:length], False)[0] if piece else None), length
 
     def quoted(self, token: Token) -> Clause | None:
         """A tag, if there is such a word. Otherwise these words side by side in text, and what they mean."""
@@ -102,9 +114,22 @@ class LooseText:
             "meaning", token.value, [token], Phrase(token.value, tuple(words), whole.found, is_guessed=True)
         )
 
-    def _pieces(self, tokens: Sequence[Token]) -> Iterator[Clause | Word | None]:
+    def _clauses(self, tokens: Sequence[Token], is_beside_or: bool) -> list[Clause]:
+        pieces = list(self._pieces(tokens))
+        facts = [piece for piece in pieces if isinstance(piece, Clause)]
+        words = [piece for piece in pieces if isinstance(piece, Word)]
+        if not words:
+            return facts
+        if self.points or (is_beside_or and all(word.is_listed for word in words)):
+            phrases = [self._phrase([word], word.tokens) for word in words]
+        else:
+            rest = [token for token in tokens if not any(token in fact.tokens for fact in facts)]
+            phrases = [self._phrase(words, _trimmed(rest, words))]
+        return sorted([*facts, *phrases], key=lambda clause: clause.tokens[0].start)
+
+    def _pieces(self, tokens: Sequence[Token], longest: int | None = None) -> Iterator[Clause | Word | None]:
         while tokens:
-            piece, length = self._piece(tokens)
+            piece, length = self._piece(tokens[:longest])
             yield piece
             tokens = tokens[length:]
 
@@ -134,7 +159,11 @@ class LooseText:
         found = any_of([Blend(((whole.found, len(parts)),)), each]) if len(parts) > 1 else whole.found
         if not whole.is_listed and (self._is_name(whole.text) or any(isinstance(p, Clause) for p in parts)):
             return Clause("text", whole.text, tokens, found)
-        return replace(whole, found=found)
+        if whole.is_listed:
+            return replace(whole, found=found)
+        words = tuple(piece for piece in self._pieces(tokens, len(tokens) - 1) if isinstance(piece, Word))
+        apart = all_of([word.found for word in words]) if len(words) not in (0, len(parts)) else NOTHING
+        return replace(whole, found=any_of([found, apart]), parts=words)
 
     def _date(self, tokens: Sequence[Token]) -> Clause | None:
         text = _bare(_text(tokens))
@@ -168,15 +197,16 @@ class LooseText:
             return True
         if not text[0].isupper() and all(map(self.lexicon.is_listed, parts)):
             return False
-        if not self.has_names() or not self.exists(holding(text, NAMES)):
+        if not self.has_names() or not self.exists(holding(text, self.names)):
             return False
         # A town called Nice must not turn `nice dog` into a search for it.
         return text[0].isupper() or not all(map(is_english, parts))
 
     def _phrase(self, words: Sequence[Word], tokens: Sequence[Token]) -> Clause:
         text = _bare(_text(tokens)) or _text(tokens)
-        # `dog beach` is a list of tags, and `a dog on the beach` describes a picture.
-        is_sentence = len(words) > 1 and any(self._is_filler(token.typed) for token in tokens)
+        # `dog beach` is a list of tags. `a dog on the beach` and `dog running` describe a picture.
+        is_joined = any(self._is_filler(token.typed) for token in tokens)
+        is_sentence = len(words) > 1 and (is_joined or any(_describes(word.text.lower()) for word in words))
         is_open = is_sentence or not all(word.is_listed for word in words)
         is_guessed = is_open and not self.points and any(map(str.isalpha, text))
         words = words[:LONGEST_PHRASE] if is_guessed else words
@@ -209,6 +239,10 @@ class LooseText:
     def _is_filler(self, typed: str) -> bool:
         bare = _bare(typed)
         return (not bare or bare.lower() in _FILLERS) and not self._tags(typed)
+
+
+def _describes(word: str) -> bool:
+    return word in _ADJECTIVES or (word.endswith("ing") and word.isalpha() and word not in _THINGS_IN_ING)
 
 
 def _fixed(clause: Clause) -> Query:

@@ -1,12 +1,12 @@
 """Reads a query against one library's words. Every back end gets its queries from here."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
 
 from annotator.errors import ThemetagError
-from indexer.search.clauses import Clause, Group, Parsed
+from indexer.search.clauses import Clause, Group, Parsed, Phrase
 from indexer.search.documents import Field, plain
 from indexer.search.filters import Filters, points_range
 from indexer.search.lexicon import Lexicon
@@ -26,6 +26,7 @@ def parse(
     theme: Callable[[str], Query] = in_theme,
     is_filter: bool = False,
     is_there: Callable[[Sequence[str]], bool] = bool,
+    can_guess: Callable[[Phrase], bool] = lambda phrase: False,
 ) -> Parsed:
     """`exists` tells whether a query finds any picture, and `theme` gives the pictures of a theme's ID."""
     tokens = tokenize(text)
@@ -41,13 +42,15 @@ def parse(
         )
 
     parser = _Parser(
-        LooseText(lexicon, exists, has_names, is_there, points),
+        LooseText(lexicon, exists, has_names, is_there, can_guess, points),
         Filters(lexicon, exists, theme, is_filter),
         ranges,
     )
     before = list(takewhile(lambda token: not token.is_bar, tokens))
     after = [token for token in tokens[len(before) :] if not token.is_bar]
     groups, narrowing = parser.groups(before, False), parser.groups(after, True)
+    if sum(clause.is_guessed for group in (*groups, *narrowing) for clause in group) > MAX_VECTOR_TERMS:
+        groups, narrowing = (tuple(tuple(map(_by_its_tags, g)) for g in side) for side in (groups, narrowing))
     clauses = [clause for group in (*groups, *narrowing) for clause in group]
     if sum(clause.is_guessed for clause in clauses) > MAX_VECTOR_TERMS:
         raise ThemetagError(f"the query has over {MAX_VECTOR_TERMS} phrases and like: terms: leave some out")
@@ -58,6 +61,14 @@ def parse(
         narrowing,
         is_void=bool(before and not groups) or bool(tokens and not clauses),
     )
+
+
+def _by_its_tags(clause: Clause) -> Clause:
+    """A long list of the library's own words is answered without guesses, rather than refused."""
+    phrase = clause.wanted
+    if isinstance(phrase, Phrase) and all(word.tags for word in phrase.words):
+        return replace(clause, wanted=replace(phrase, is_guessed=False))
+    return clause
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,7 +88,7 @@ class Resolver:
         return wanted
 
     def _is_by_meaning(self, phrase: Phrase) -> bool:
-        return phrase.is_guessed and self._guesses.can_read(phrase)
+        return phrase.is_guessed and self._guesses.can_match(phrase)
 
     def _ranking(self, clause: Clause, among: Query) -> Ranking:
         if isinstance(clause.wanted, Like):

@@ -16,7 +16,7 @@ from annotator.words.identity import WordIdentity
 from indexer.catalog.rows import batched
 from indexer.latest import Latest
 from indexer.records import Count, Sort
-from indexer.search.clauses import Parsed
+from indexer.search.clauses import Parsed, Phrase
 from indexer.search.documents import Field
 from indexer.search.doubts import is_there
 from indexer.search.guesses import Guesses, Regions
@@ -165,7 +165,10 @@ class Search:
         )
 
     def _parsed(self, text: str, lexicon: Lexicon, is_filter: bool = False) -> Parsed:
-        return parse(text, lexicon, self._existing_now(), self._theme, is_filter, self._is_there)
+        def can_guess(phrase: Phrase) -> bool:
+            return not is_filter and self._guesses().can_match(phrase)
+
+        return parse(text, lexicon, self._existing_now(), self._theme, is_filter, self._is_there, can_guess)
 
     def _existing_now(self) -> Callable[[Query], bool]:
         return self._existing.get(self._latest[0], lambda: lru_cache(4096)(partial(self._exists, EVERYTHING)))

@@ -38,9 +38,11 @@ class Source(IntFlag):
     LABEL = auto()
     """A folder's name, a ref, a person's name or a keyword of several words."""
     PROPER = auto()
-    """A person's name, or a keyword that is not in lower case. It only tells how to read a query."""
+    """A person's name, or a broader keyword that is not in lower case. It only tells how to read a query."""
     REJECTED = auto()
     """A word that a person took off the picture."""
+    CAPITAL = auto()
+    """A keyword that is not in lower case, and so may be a name. It too only tells how to read a query."""
 
 
 WRITTEN = Source.FILE | Source.PLACE | Source.CAPTION | Source.LABEL

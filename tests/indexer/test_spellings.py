@@ -32,6 +32,11 @@ def library(opened):
         yield library
 
 
+def on(back_end, request):
+    on_server = {"opensearch_url": "opensearch_url", "opensearch_index": "index_name"}
+    return {k: request.getfixturevalue(v) for k, v in on_server.items() if back_end == "opensearch"}
+
+
 def hits(library, word):
     return set(names(library.pictures(word)))
 
@@ -44,13 +49,9 @@ def seen(library):
 
 @pytest.mark.parametrize("back_end", ["embedded", "opensearch"])
 def test_a_yes_loses_no_hit_and_an_undo_leaves_no_trace(opened, photos, back_end, request):
-    on_server = {"opensearch_url": "opensearch_url", "opensearch_index": "index_name"}
-    settings = {k: request.getfixturevalue(v) for k, v in on_server.items() if back_end == "opensearch"}
     chance = random.Random(back_end)
-    with opened(**settings) as library:
+    with opened(**on(back_end, request)) as library:
         paths = sorted(photos.iterdir())
-        # Until a name is on a picture, a search for it gives the encoder's guesses, which are no tags.
-        library.correct(paths[-1], add=["Rex"])
         for _ in range(8):
             subject = chance.choice(list(SPELLINGS))
             word = chance.choice(SPELLINGS[subject])
@@ -64,6 +65,22 @@ def test_a_yes_loses_no_hit_and_an_undo_leaves_no_trace(opened, photos, back_end
             library.correct(chance.choice(paths), **{chance.choice(["add", "remove"]): [word.capitalize()]})
             library.undo()
             assert seen(library) == everything
+
+
+@pytest.mark.parametrize("back_end", ["embedded", "opensearch"])
+def test_the_first_use_of_a_word_loses_no_guess_and_a_name_has_none(opened, photos, back_end, request):
+    chance = random.Random(back_end)
+    with opened(**on(back_end, request)) as library:
+        library.add([save(photos / f"{n}.jpg", ("gadget", "doodad")[n % 2], n) for n in range(10)])
+        for word in ("Gadget", "Sleepy Doodad", "Anna"):
+            before = {typed: hits(library, typed) for typed in (word, word.upper(), word.lower())}
+            assert all(len(found) > 3 if word != "Anna" else not found for found in before.values())
+            path = chance.choice(sorted(photos.iterdir()))
+            library.correct(path, add=[word])
+            for typed, found in before.items():
+                assert hits(library, typed) >= found | {path.name}, f"{typed}, after {word} on {path.name}"
+                assert hits(library, f"-{typed}").isdisjoint(found)
+        assert hits(library, "Anna") == hits(library, '"Anna"')
 
 
 def test_a_name_that_is_also_a_word_is_a_word_of_its_own(library, photos):

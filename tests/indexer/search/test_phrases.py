@@ -71,6 +71,17 @@ def test_name_must_hold_but_a_town_that_is_also_a_word_need_not(shoot, found):
     assert len(found("a nice dog")) == 4
 
 
+def test_a_capital_makes_a_name_of_a_heading_and_in_a_filter_or_beside_other_words(shoot, found):
+    for n in range(3):
+        shoot(f"gadget{n}", "gadget")
+    shoot("said", "dog", ["Gadget", "dog"], keywords=("Gadget",))
+    assert found("Gadget")[0] == "said" and len(found("Gadget")) == 4
+    assert found("Gadget sleepy dog") == found("", filter="Gadget") == ["said"]
+    assert found(" OR ".join(["Gadget"] * 9)) == ["said"]
+    shoot("beneath", "cat", ancestors=("Gadget",))
+    assert sorted(found("Gadget")) == ["beneath", "said"]
+
+
 def test_closest_pictures_follow_the_matches_and_keep_to_the_facts(shoot, search):
     shoot("old", "dog", taken=datetime(1999, 1, 1))
     shoot("untagged", "dog")
