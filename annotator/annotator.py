@@ -14,7 +14,7 @@ from annotator.encoders import DEFAULT_ENCODER, load_encoder
 from annotator.encoders.pipeline import encode_files
 from annotator.errors import ThemetagError
 from annotator.examples import Example
-from annotator.model.diversity import Diversity
+from annotator.model.diversity import Diversity, meanings
 from annotator.model.scores import Scores, with_broader
 from annotator.pictures.walk import Found, Unlistable, walk
 from annotator.progress import Progress, silent
@@ -211,11 +211,14 @@ class Annotator:
     @cached_property
     def _diversity(self) -> Diversity:
         if self._tagger is None:
-            return Diversity(self._zero_shot[1].vectors, self._zero_shot[0].broader, np.empty(0))
+            vocabulary = self._zero_shot[0]
+            return Diversity(
+                meanings(vocabulary, self.encoder, self._progress), vocabulary.broader, np.empty(0)
+            )
         snapshot = self._tagger.snapshot
         vocabulary = snapshot.vocabulary or Vocabulary.of(snapshot.words)
         if self.encoder.reads_text:
-            vectors = ZeroShot.build(vocabulary, self.encoder, self._progress).vectors
+            vectors = meanings(vocabulary, self.encoder, self._progress)
         else:
             # With no text encoder, words are alike if their pictures are.
             vectors = snapshot.word_centroids()

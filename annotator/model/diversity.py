@@ -7,7 +7,12 @@ import numpy as np
 
 from annotator.annotation import SHOWN, Tag
 from annotator.arrays import Floats
+from annotator.encoders import Encoder
 from annotator.model.scores import Scores
+from annotator.progress import Progress
+from annotator.words.text_cache import encode_cached
+from annotator.words.text_embeddings import scene_texts, word_directions, word_texts
+from annotator.words.vocabulary import Vocabulary
 
 ALIKE, SAME = 0.35, 0.55
 """The cosines between which two words go from saying different things to saying the same."""
@@ -49,3 +54,9 @@ class Diversity:
             best = worth.argmax()
             fresh, left[best] = fresh * novelty[best], False
         return scores.tags(words[~left])
+
+
+def meanings(vocabulary: Vocabulary, encoder: Encoder, progress: Progress) -> Floats:
+    """The words' `vectors`. Not the zero-shot scorer's, whose prompts make any two words somewhat alike."""
+    centre = encode_cached(encoder, scene_texts(), progress).mean(axis=0)
+    return word_directions(encode_cached(encoder, word_texts(vocabulary), progress), centre)

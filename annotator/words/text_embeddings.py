@@ -185,8 +185,11 @@ def shares(fits: Floats) -> Floats:
 
 
 def all_texts(vocabulary: Vocabulary) -> list[str]:
-    sentences = [f"a photo of {scene.sentence}" for scene in built_in_scenes()]
-    return [*BLANK_PROMPTS, *sentences, *word_texts(vocabulary, PROMPTS)]
+    return [*BLANK_PROMPTS, *scene_texts(), *word_texts(vocabulary, PROMPTS)]
+
+
+def scene_texts() -> list[str]:
+    return [f"a photo of {scene.sentence}" for scene in built_in_scenes()]
 
 
 def word_texts(vocabulary: Vocabulary, prompts: Sequence[str] = ("a photo of {}",)) -> list[str]:

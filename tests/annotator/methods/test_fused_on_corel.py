@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from annotator.annotator import Annotator
 from annotator.encoders import load_encoder
 from annotator.evaluation import evaluate
 from annotator.examples import Example
@@ -75,3 +76,13 @@ def test_a_few_keywords_and_corrections_take_no_built_in_tag_away(corel, clip):
         } | shown(after, picture.features)
     assert "Water" in after.words and "water" not in after.words
     assert after.themes and after.annotate(corel[1][0].features).themes
+
+
+def test_diverse_tags_cost_few_right_ones(model, corel):
+    annotator, scores = Annotator(model), [model.score(picture.features) for picture in corel[1]]
+
+    def right(diverse):
+        fives = (annotator.choose(each, 5, diverse) for each in scores)
+        return sum(tag.word in p.words for five, p in zip(fives, corel[1], strict=True) for tag in five)
+
+    assert 0.88 * right(False) < right(True) < right(False)
