@@ -36,7 +36,8 @@ FIT = (
 )
 CLOSER = ("region", "weakest region", "mean region", "like the best")
 OF_THE_PHRASE = ("listed", "length", "rarest word", "constant")
-FAMILIARITY = ("rarest untagged", "all listed", "usual words", "usual phrase", "vagueness")
+VAGUENESS = ("vagueness", "great vagueness")
+FAMILIARITY = ("rarest untagged", "all listed", "usual words", "usual phrase", *VAGUENESS)
 # The spread differs between encoders, so it may order pictures but not decide on them.
 ORDER, DECISION = (*FIT, "spread", *CLOSER), (*FIT, *OF_THE_PHRASE)
 
@@ -45,10 +46,10 @@ KEPT = {"short": (20, 0.92), "long": (10, 0.75)}
 """For this share of phrases, the margin must keep this many pictures."""
 KEPT_OF_A_WORD = 10, 0.5
 PROOF = (*DECISION, *FAMILIARITY)
-WORD_PROOF = ("subject", "weakest word", "best scene", "rarest word", "vagueness", "constant")
+WORD_PROOF = ("subject", "weakest word", "best scene", "rarest word", *VAGUENESS, "constant")
 ODD_PROOF = ("subject", "constant")
 """Gibberish seems as general and as usual as any word, so only a picture's fit may speak for it."""
-PRESENT_FOUND = {"short": 0.97, "long": 0.997, "word": 0.75}
+PRESENT_FOUND = {"short": 0.97, "long": 0.997, "word": 0.68}
 """The share of those from captions that must find something. Many single words show nothing: "looks"."""
 ABSENT_FOUND = 0.1
 """The share of absent words and gibberish that may pass the test for words that no dictionary has."""

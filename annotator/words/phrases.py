@@ -49,6 +49,7 @@ LONG = 4
 """From this many words on, a phrase describes one picture rather than a kind."""
 NO_TAG = 0.05
 """The score that stands for a word which a picture is not tagged with."""
+VAGUE = 0.1
 USUAL = 0.5
 """The likeness to everyday scenes of a common word. A rare one counts as that where it is a tag."""
 TAG_SIGNALS = ("tags", "weakest tag", "rarest untagged")
@@ -144,6 +145,8 @@ class EncodedPhrase:
             "usual words": likeness[1:].mean(keepdims=True),
             "usual phrase": likeness[:1],
             "vagueness": np.array([self.vagueness]),
+            # Past that of a general word, it is a sign of something that no picture can show.
+            "great vagueness": np.array([max(self.vagueness - VAGUE, 0)]),
             "constant": np.ones(1),
         }
         return {name: signal.astype(np.float32) for name, signal in signals.items()}

@@ -3,6 +3,7 @@
 Captions, file names and text in pictures only ever add hits. They never change how words are read.
 """
 
+import re
 import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -53,6 +54,7 @@ _FILLERS = {
 }
 
 
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019]s$")
 _ADJECTIVES = {"orange", "snowy", "rainy", "foggy", "sunny", "asleep", "urban", "rural", "vintage"}
 """Those among the built-in words."""
 _THINGS_IN_ING = {
@@ -262,4 +264,4 @@ def _text(tokens: Sequence[Token]) -> str:
 
 
 def _bare(text: str) -> str:
-    return text.strip(string.punctuation + string.whitespace)
+    return _POSSESSIVE.sub("", text.strip(string.punctuation + string.whitespace))

@@ -13,7 +13,7 @@ MAX_TOKENS = 100
 BAR = "|"
 
 _TOKEN = re.compile(
-    r"""(?P<minus>-)?
+    r"""(?P<minus>-|(?<!\S)without\s+(?:(?:an?|any|the)\s+)?(?=[a-z]))?
         (?P<typed>
             (?:(?P<name>[^\s:"“„]+):)?
             (?:"(?P<quoted>(?:[^"]|"")*)"? | [“„](?P<curled>[^“”]*)[“”]? | (?P<bare>\S+))
@@ -27,7 +27,7 @@ class Token:
     """`-name:"value"`, of which only the value must be there."""
 
     typed: str
-    """All of it but the minus."""
+    """All of it but the minus, for which "without" may stand."""
     name: str | None
     value: str
     quoted: bool

@@ -33,7 +33,7 @@ def test_phrase_finds_its_pictures_and_an_absent_thing_finds_none(data, index, v
     hits = search.find("tiger in the water", limit=10).hits
     assert len(hits) == 10
     assert sum("tiger" in keywords[hit.id] for hit in hits) >= 9
-    for absent in ("laptop keyboard", "a dentist chair", "xqzzy", "东京"):
+    for absent in ("laptop keyboard", "a dentist chair", "xqzzy", "asdfgh jkl", "quarterly report", "东京"):
         assert search.find(absent).total == 0
     assert len(search.find("a dentist chair", limit=5, closest=True).hits) == 5
 
@@ -80,6 +80,20 @@ def test_a_capital_makes_a_name_of_a_heading_and_in_a_filter_or_beside_other_wor
     assert found(" OR ".join(["Gadget"] * 9)) == ["said"]
     shoot("beneath", "cat", ancestors=("Gadget",))
     assert sorted(found("Gadget")) == ["beneath", "said"]
+
+
+def test_without_is_a_minus_and_a_possessive_is_its_word(shoot, found):
+    shoot("both", "dog", ["dog", "ball", "Old Dog"], keywords=("Old Dog",))
+    shoot("guessed", "dog", {"dog": 0.9, "ball": 0.9})
+    assert sorted(found("dog without a ball")) == ["dog0", "dog3", "dog6"]
+    assert found("dog's ball") == ["both", "guessed"]
+
+
+def test_a_word_that_describes_makes_a_phrase_of_two_tags(shoot, search):
+    kinds = {
+        text: [term.kind for term in search.find(text).reading] for text in ("dog running", "dog building")
+    }
+    assert kinds == {"dog running": ["meaning"], "dog building": ["word", "word"]}
 
 
 def test_closest_pictures_follow_the_matches_and_keep_to_the_facts(shoot, search):
