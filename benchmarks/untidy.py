@@ -1,6 +1,6 @@
 """Learning in untidy libraries made from Corel-5k, Flickr8k and COCO.
 
-python -m benchmarks.untidy [albums] [kinds] [figures] [retraining] [removals]
+python -m benchmarks.untidy [albums] [kinds] [figures] [teaching] [retraining] [arrivals] [removals]
 
 Libraries are drawn from the training rows, and new photos are the test rows. A word named "Rex" is one of the
 data's words under a name that the text encoder cannot read.
@@ -13,14 +13,17 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from annotator.annotation import SHOWN
+from annotator.annotation import SEARCHABLE, SHOWN
 from annotator.arrays import Flags, Floats, unit
 from annotator.encoders import load_encoder
 from annotator.examples import Example
+from annotator.model.batch import EncodedPicture
 from annotator.model.model import Model
 from annotator.training import train
 from annotator.words.identity import OPEN
-from benchmarks.datasets import examples, heading, row, run_parts
+from annotator.words.word_list import EMPTY_WORD_LIST
+from benchmarks.datasets import examples_with_regions, heading, row, run_parts
+from benchmarks.removal_fit import mistakes
 
 NEW_PHOTOS = {"corel5k": "test", "flickr8k": "dev", "coco": "dev"}
 VISIBLE = {"corel5k": "flowers", "flickr8k": "dog", "coco": "train"}
@@ -29,26 +32,35 @@ FRAME_NOISE = 0.27
 
 
 def drawn(dataset: str, size: int, seed: int = 0) -> list[Example]:
-    pictures = examples(dataset, "train")
+    pictures = examples_with_regions(dataset, "train")
     return [pictures[i] for i in np.random.default_rng(seed).permutation(len(pictures))[:size]]
 
 
 def new_photos(dataset: str) -> list[Example]:
-    return examples(dataset, NEW_PHOTOS[dataset])[:500]
+    return examples_with_regions(dataset, NEW_PHOTOS[dataset])[:500]
 
 
-def library(pictures: Sequence[Example], keywords: dict[str, tuple[str, ...]]) -> Model:
-    tagged = [
-        replace(picture, words=keywords[picture.key]) for picture in pictures if picture.key in keywords
-    ]
-    untagged = [replace(picture, words=()) for picture in pictures if picture.key not in keywords]
-    return train(tagged, load_encoder("clip"), for_library=True, untagged=untagged)
+def library(
+    pictures: Sequence[Example], keywords: dict[str, tuple[str, ...]], previous: Model | None = None
+) -> Model:
+    return trained([replace(picture, words=keywords.get(picture.key, ())) for picture in pictures], previous)
+
+
+def trained(pictures: Sequence[Example], previous: Model | None = None) -> Model:
+    tagged, untagged = (
+        [p for p in pictures if bool(p.words or p.rejected) == kind] for kind in (True, False)
+    )
+    model = train(tagged, load_encoder("clip"), for_library=True, untagged=untagged, previous=previous)
+    regions = {picture.key: picture.regions for picture in pictures}
+    return Model(model.snapshot, regions=lambda keys: {key: regions[key] for key in keys})
 
 
 def scores(model: Model, pictures: Sequence[Example], words: Sequence[str]) -> Floats:
-    table = np.array([model.score(picture.features, picture.key).probabilities for picture in pictures])
-    columns = [[i for i, own in enumerate(model.words) if OPEN.key(own) == OPEN.key(word)] for word in words]
-    return np.array([table[:, each].max(axis=1, initial=0) for each in columns]).T
+    """Those too low for a hit are 0."""
+    tagged = model.annotate_all([EncodedPicture(p.features, p.key, regions=p.regions) for p in pictures])
+    # The best of a word's spellings comes last.
+    found = [{OPEN.key(tag.word): tag.score for tag in reversed(each.annotation.tags)} for each in tagged]
+    return np.array([[own.get(OPEN.key(word), 0) for word in words] for own in found])
 
 
 def truth(pictures: Sequence[Example], words: Sequence[str]) -> Flags:
@@ -137,6 +149,25 @@ def figures() -> None:
                 )
 
 
+def teaching() -> None:
+    """In 1,000 untagged photos, each built-in word of 15 or more is taught under a new name, on five."""
+    heading("Data", "Words", "Precision", "Recall", "Recall of hits")
+    for dataset in NEW_PHOTOS:
+        pictures, new = drawn(dataset, 1000), new_photos(dataset)
+        words = [word for word in commonest(pictures, 15) if OPEN.meaning(word) and truth(new, [word]).any()]
+        model, names = library(pictures, {}), [f"Rex{number}" for number in range(len(words))]
+        said: dict[str, tuple[str, ...]] = {}
+        for name, word in zip(names, words, strict=True):
+            for picture in [picture for picture in pictures if word in picture.words][:5]:
+                said[picture.key] = (*said.get(picture.key, ()), name)
+                model.teach(replace(picture, words=said[picture.key], keyworded=False))
+        found, true = scores(model, new, names), truth(new, words)
+        recalls = (
+            (((found >= least) & true).sum(axis=0) / true.sum(axis=0)).mean() for least in (SHOWN, SEARCHABLE)
+        )
+        row(dataset, len(words), precision_recall(found >= SHOWN, true)[0], *map(float, recalls))
+
+
 def retraining() -> None:
     """In 600 photos, 400 of them keyworded, words are taught on five pictures each."""
     heading("Data", "Recall before", "After a training", "Precision before", "After")
@@ -151,33 +182,67 @@ def retraining() -> None:
                 taught = (*said.get(picture.key, picture).taught, f"Rex{number}")
                 said[picture.key] = replace(picture, words=own + taught, taught=taught, keyworded=bool(own))
                 model.teach(said[picture.key])
-        others = [replace(p, words=keywords.get(p.key, ())) for p in pictures if p.key not in said]
-        tagged, untagged = [p for p in others if p.words], [p for p in others if not p.words]
-        again = train([*said.values(), *tagged], load_encoder("clip"), for_library=True, untagged=untagged)
+        again = trained(
+            [said.get(p.key) or replace(p, words=keywords.get(p.key, ())) for p in pictures], model
+        )
         names, true = [f"Rex{number}" for number in range(len(words))], truth(new, words)
         before, after = (precision_recall(scores(each, new, names) >= SHOWN, true) for each in (model, again))
         row(dataset, before[1], after[1], before[0], after[0])
 
 
-def removals() -> None:
-    """In 1,000 untagged photos, a built-in word is removed from five that wrongly show it."""
-    heading("Data", "Words", "Right tags lost", "Wrong tags lost", "F1 before", "F1 after")
+def arrivals() -> None:
+    """In 600 keyworded photos, ten new names come as keywords, on five pictures each."""
+    heading(
+        "Data",
+        "Recall before",
+        "After a training",
+        "And another",
+        "With no history",
+        "Precision before",
+        "After",
+    )
     for dataset in NEW_PHOTOS:
-        pictures, lost = drawn(dataset, 1000), []
-        model, words = library(pictures, {}), commonest(pictures, 3)
-        shown, true = scores(model, pictures, words) >= SHOWN, truth(pictures, words)
-        for word, has, right in zip(words, shown.T, true.T, strict=True):
-            wrong, kept = np.flatnonzero(has & ~right), np.flatnonzero(has & right)
-            if len(wrong) >= 8 and len(kept) >= 3:
-                for number in wrong[:5]:
-                    model.teach(replace(pictures[number], words=(), rejected=(word,), keyworded=False))
-                rest = ([pictures[number] for number in each[:30]] for each in (kept, wrong[5:]))
-                shares = np.array([(scores(model, each, [word]) < SHOWN).mean() for each in rest])
-                tags = (len(kept), len(wrong)), (1 - shares) * (len(kept), len(wrong) - 5)
-                lost.append([*shares, *(2 * good / (good + bad + right.sum()) for good, bad in tags)])
-                for number in wrong[:5]:
-                    model.teach(replace(pictures[number], words=(), keyworded=False))
-        row(dataset, len(lost), *np.mean(lost, axis=0).tolist())
+        pictures, new = drawn(dataset, 600), new_photos(dataset)
+        words = commonest(pictures, 15)[:10]
+        keywords = {p.key: tuple(word for word in p.words if word not in words) for p in pictures}
+        model, names = library(pictures, keywords), [f"Rex{number}" for number in range(len(words))]
+        for name, word in zip(names, words, strict=True):
+            for picture in [picture for picture in pictures if word in picture.words][:5]:
+                keywords[picture.key] += (name,)
+                model.teach(replace(picture, words=keywords[picture.key]))
+        again = library(pictures, keywords, model)
+        models = model, again, library(pictures, keywords, again), library(pictures, keywords)
+        found = [precision_recall(scores(each, new, names) >= SHOWN, truth(new, words)) for each in models]
+        row(dataset, *(recall for _, recall in found), found[0][0], found[1][0])
+
+
+def removals() -> None:
+    """A built-in word is removed from five of an untagged library's photos that show it without having it:
+    photos of one kind, or any. The library is the test rows, since the weights were fitted on the others."""
+    lost = "Wrong tags lost", "Right tags lost"
+    heading("Data, removed from", "Words", *lost, *(f"After a training: {each.lower()}" for each in lost))
+    for dataset, split in NEW_PHOTOS.items():
+        pictures = examples_with_regions(dataset, split)
+        model, words = library(pictures, {}), commonest(pictures, 8)
+        shown = dict(zip(words, scores(model, pictures, words).T >= SHOWN, strict=True))
+        for is_of_a_kind in (True, False):
+            cases = {m.word: m for m in mistakes(pictures, shown) if bool(m.kind) == is_of_a_kind}
+            said, taught = (
+                [replace(p, words=(), keyworded=False) for p in pictures],
+                model.under(EMPTY_WORD_LIST),
+            )
+            for word, mistake in cases.items():
+                for number in np.flatnonzero(mistake.wrong)[:5]:
+                    said[number] = replace(said[number], rejected=(*said[number].rejected, word))
+                    taught.teach(said[number])
+            figures = []
+            for each in (taught, trained(said, model)) if cases else ():
+                gone = scores(each, pictures, [*cases]).T < SHOWN
+                pairs = zip(gone, cases.values(), strict=True)
+                figures += np.mean(
+                    [(g[m.wrong][5:].mean(), g[m.right].mean()) for g, m in pairs], axis=0
+                ).tolist()
+            row(f"{dataset}, {'one kind' if is_of_a_kind else 'any'}", len(cases), *figures)
 
 
 def _untidy(pictures: Sequence[Example], keywords: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
@@ -207,4 +272,4 @@ def _frames(shots: Sequence[Example], pictures: Sequence[Example]) -> list[Examp
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, albums, kinds, figures, retraining, removals)
+    run_parts(__doc__, albums, kinds, figures, teaching, retraining, arrivals, removals)

@@ -41,7 +41,7 @@ def held_out_quality(
         return None
     rows = judged.pictures.sample(COMPARED, preferred=regions or ())
     truth = learned.labels[rows].toarray() > 0
-    truth &= (learned.propagated < 1) & (judged.log_odds[: truth.shape[1]] >= 0)
+    truth &= (learned.without_noes < 1) & (judged.log_odds[: truth.shape[1]] >= 0)
     if len(np.unique(learned.groups)) < FEWEST or not truth.any():
         return None
 

@@ -2,7 +2,8 @@
 
 A correction speaks of one word on one picture and of nothing else, so each word has a kernel ridge of its own
 over just the pictures where a person added or removed it. Its score is measured against ordinary pictures
-of the collection. Similarity to the added pictures raises the word, and to the removed ones lowers it.
+of the collection. Similarity to the added pictures raises the word, and a contrast with the removed ones
+lowers it.
 """
 
 from collections import defaultdict
@@ -11,14 +12,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import expit
 
-from annotator.annotation import SEARCHABLE
-from annotator.arrays import Flags, Floats, Ints
+from annotator.arrays import Floats, Ints
+from annotator.feedback.contrast import Contrast
 from annotator.feedback.groups import near_duplicates
-from annotator.feedback.kernel_ridge import KernelRidge, pull_of, similarity
-from annotator.feedback.prototypes import Prototype, Prototypes, PrototypeTable
+from annotator.feedback.kernel_ridge import KernelRidge, similarity
+from annotator.feedback.listed import TYPICAL, ListedWords
+from annotator.feedback.prototypes import Prototypes
+from annotator.feedback.table import State, Table
 from annotator.feedback.visibility import JUDGED, TAUGHT, Background, WordPictures, evenly, visibility
 
 LATEST = 256
@@ -27,8 +28,6 @@ STEPS = 32
 """So many of a word's corrections since the training keep the hits that it had before each of them."""
 MOST_REMEMBERED = 64_000
 """Verdicts in all those steps together: a word on very many pictures keeps fewer steps."""
-SUREST = 0.99
-"""No probability counts as higher against a removal."""
 SUREST_PRIOR = 3.0
 """However plain a word's keywords were, pictures that are added later have a say."""
 
@@ -59,95 +58,8 @@ class Prior:
     """The part of its score that those keywords give by propagation, and not through the scorer."""
     spreads: bool | None
     """The owner's choice."""
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    keys: list[str]
-    wanted: Flags
-    """Which of the keys are of its own kind."""
-    ridge: KernelRidge
-
-
-@dataclass(frozen=True)
-class _State:
-    """A word as it is, or as it was before one of its corrections."""
-
-    word: int
-    added: _Fitted | None
-    removed: _Fitted | None
-    log_odds: float
-    share: float
-    prototype: Prototype | None = None
-
-
-@dataclass(frozen=True)
-class _Ridges:
-    """Kernel ridges, laid out to be scored together."""
-
-    states: Ints
-    coefficients: csr_array
-    wanted: Flags
-    """One for each coefficient."""
-    scales: Floats
-    """Each kernel ridge's scales, as a column."""
-
-    @classmethod
-    def of(cls, fits: Sequence[_Fitted | None], columns: Mapping[str, int]) -> "_Ridges | None":
-        present = [fit for fit in fits if fit]
-        if not present:
-            return None
-        parts = (
-            np.concatenate([fit.ridge.coefficients for fit in present]),
-            np.array([columns[key] for fit in present for key in fit.keys]),
-            np.cumsum([0, *(len(fit.keys) for fit in present)]),
-        )
-        return cls(
-            np.flatnonzero([fit is not None for fit in fits]),
-            csr_array(parts, shape=(len(present), len(columns))),
-            np.concatenate([fit.wanted for fit in present]),
-            np.array([fit.ridge.scales for fit in present]).T,
-        )
-
-    def pull(self, cosines: Floats) -> Floats:
-        """(pictures, kernel ridges), from each picture's cosines with the table's."""
-        return pull_of(np.ascontiguousarray((self.coefficients @ similarity(cosines).T).T), self.scales)
-
-    def nearest(self, cosines: Floats) -> Floats:
-        """For each kernel ridge, the highest cosine among its wanted pictures."""
-        own = cosines.take(self.coefficients.indices, axis=1).clip(0, 1) * self.wanted
-        return np.maximum.reduceat(own, self.coefficients.indptr[:-1], axis=1)
-
-
-@dataclass(frozen=True)
-class _Table:
-    """Every state of every word. The first `current` are the words as they are."""
-
-    pictures: Floats
-    words: Ints
-    current: int
-    visible: Floats
-    shares: Floats
-    added: _Ridges | None
-    removed: _Ridges | None
-    prototypes: PrototypeTable | None
-    """For the states of `added`."""
-
-    @classmethod
-    def of(cls, histories: Sequence[Sequence[_State]], pictures: Mapping[str, Floats]) -> "_Table":
-        states = [each[0] for each in histories] + [state for each in histories for state in each[1:]]
-        keys = {key for state in states for fit in (state.added, state.removed) if fit for key in fit.keys}
-        columns = {key: column for column, key in enumerate(sorted(keys))}
-        return cls(
-            np.array([pictures[key] for key in columns]),
-            np.array([state.word for state in states]),
-            len(histories),
-            expit([state.log_odds for state in states]),
-            np.array([state.share for state in states]),
-            _Ridges.of([state.added for state in states], columns),
-            _Ridges.of([state.removed for state in states], columns),
-            PrototypeTable.of([state.prototype for state in states if state.added]),
-        )
+    labelled: Callable[[], Ints] | None = None
+    """Gives the background's rows from which the scorer learned it. None for a word taught since."""
 
 
 class Propagation:
@@ -157,17 +69,18 @@ class Propagation:
         rows: Mapping[str, int],
         prior: Callable[[int], Prior],
         prototypes: Prototypes,
+        listed: ListedWords | None,
     ) -> None:
         """`rows` gives the background's row for a key."""
         self._background, self._rows, self._prior = background, rows, prior
-        self._prototypes = prototypes
+        self._prototypes, self._listed = prototypes, listed
         self._pictures: dict[str, Floats] = {}
         self._origins: dict[str, np.void] = {}
         self._words: dict[str, list[int]] = {}
         self._verdicts: dict[int, dict[str, Verdict]] = defaultdict(dict)
-        self._histories: dict[int, list[_State]] = {}
-        self._states: dict[int, dict[tuple[tuple[str, Source], ...], _State]] = {}
-        self._table: _Table | None = None
+        self._histories: dict[int, list[State]] = {}
+        self._states: dict[int, dict[tuple[tuple[str, Source], ...], State]] = {}
+        self._table: Table | None = None
 
     def set(self, key: str, picture: Floats, origin: np.void, verdicts: Mapping[int, Verdict]) -> None:
         """Replace what a picture teaches."""
@@ -198,28 +111,11 @@ class Propagation:
         if not self._pictures:
             return
         table = self._tabulate()
-        # A product for each picture, so that its rounding does not depend on the batch.
-        cosines, scores = (pictures[:, None] @ table.pictures.T)[:, 0], probabilities[:, table.words]
-        others = np.ones(scores.shape, bool)
+        others = np.ones((len(keys), len(table.words)), bool)
         for row, key in enumerate(keys):
             if key in self._words:
                 others[row] = (table.words[:, None] != self._words[key]).all(axis=1)
-        if added := table.added:
-            at, pull = added.states, added.pull(cosines)
-            if table.prototypes:
-                pull = table.prototypes.raised(pull, regions)
-            pull = table.visible[at] * (1 - (1 - pull) ** table.shares[at])
-            scores[:, at] += (1 - scores[:, at]) * pull * others[:, at]
-        # A removal always holds for its like, whatever the other removed pictures look like.
-        if removed := table.removed:
-            at, pull = removed.states, removed.pull(cosines)
-            scores[:, at] *= _kept(scores[:, at], pull * others[:, at], removed.nearest(cosines))
-
-        probabilities[:, table.words[: table.current]] = scores[:, : table.current]
-        # One more example sharpens a word, and may lower some scores. A yes must not lose a hit for that.
-        rows, states = np.nonzero(scores[:, table.current :] >= SEARCHABLE)
-        found = rows, table.words[table.current + states]
-        probabilities[found] = np.maximum(probabilities[found], SEARCHABLE)
+        table.adjust(probabilities, pictures, regions, others)
 
     def log_odds(self) -> dict[int, float]:
         """For each word that was added to a picture, the log-odds that it spreads."""
@@ -242,15 +138,15 @@ class Propagation:
         self._histories.pop(word, None)
         self._table = None
 
-    def _tabulate(self) -> _Table:
+    def _tabulate(self) -> Table:
         if self._table is None:
             for word, verdicts in self._verdicts.items():
                 if verdicts and word not in self._histories:
                     self._histories[word] = self._history(word)
-            self._table = _Table.of(list(self._histories.values()), self._pictures)
+            self._table = Table.of(list(self._histories.values()), self._pictures, self._background.space)
         return self._table
 
-    def _history(self, word: int) -> list[_State]:
+    def _history(self, word: int) -> list[State]:
         """The word as it is, and then as it was before each of its latest additions."""
         verdicts, earlier, states = self._verdicts[word], self._states.get(word, {}), {}
         steps = sorted({v.step for v in verdicts.values() if v.source is Source.TAUGHT and v.step})
@@ -263,7 +159,7 @@ class Propagation:
         self._states[word] = states
         return list(states.values())
 
-    def _state(self, word: int, verdicts: Mapping[str, Verdict]) -> _State:
+    def _state(self, word: int, verdicts: Mapping[str, Verdict]) -> State:
         prior = self._prior(word)
         added, removed = self._latest(verdicts, removed=False), self._latest(verdicts, removed=True)
         known = np.array([self._rows[key] for key in verdicts if key in self._rows], np.int64)
@@ -274,29 +170,48 @@ class Propagation:
             share = 1
         if prior.spreads is not None:
             log_odds = np.inf if prior.spreads else -np.inf
-        if not (keys := added + removed):
-            return _State(word, None, None, log_odds, share)
+        contrast = None
+        if removed and prior.labelled is not None:
+            contrast = self._contrast(word, verdicts, prior.labelled(), known)
+        if not added:
+            return State(word, log_odds, share, added, removed, contrast)
 
-        pictures, is_added = (
-            np.array([self._pictures[key] for key in keys]),
-            np.arange(len(keys)) < len(added),
+        pictures = self._placed(added + removed)
+        is_added, bursts = (
+            np.arange(len(pictures)) < len(added),
+            near_duplicates(pictures, self._background.space),
         )
-        ordinary, bursts = self._background.ordinary(known), near_duplicates(pictures, self._background.space)
-
-        def fitted(wanted: Flags) -> _Fitted | None:
-            if not wanted.any():
-                return None
-            return _Fitted(keys, wanted, KernelRidge.fit(pictures, wanted * 1.0, ordinary, bursts))
-
+        ridge = KernelRidge.fit(pictures, is_added * 1.0, self._background.ordinary(known), bursts)
         is_taught = any(verdicts[key].source is Source.TAUGHT for key in added)
-        prototype = self._prototypes.fit(added, removed) if is_taught else None
-        return _State(word, fitted(is_added), fitted(~is_added), log_odds, share, prototype)
+        prototype, hint = self._prototypes.fit(added, removed) if is_taught else None, None
+        if self._listed and word not in self._listed:
+            hint = self._listed.hint(pictures[is_added], pictures[~is_added])
+        return State(word, log_odds, share, added, removed, contrast, ridge, prototype, hint)
+
+    def _contrast(self, word: int, verdicts: Mapping[str, Verdict], labelled: Ints, known: Ints) -> Contrast:
+        """Against people's pictures of the word, and those that surely have it by its meaning."""
+        added, removed = (self._latest(verdicts, removed=kind) for kind in (False, True))
+        sureness = dict.fromkeys(labelled[evenly(len(labelled), TYPICAL)].tolist(), 1.0)
+        if self._listed and word in self._listed:
+            sureness = self._listed.typical(word) | sureness
+        rows = np.setdiff1d(np.array([*sureness], np.int64), known)
+        typical = np.array([*self._placed(added), *self._background.pictures(rows)])
+        weights = np.array([1.0] * len(added) + [sureness[row] for row in rows.tolist()])
+        taught = [key for key in added if verdicts[key].source is Source.TAUGHT]
+        return Contrast.fit(
+            self._placed(removed), typical, weights, self._shots(removed), self._shots(taught)
+        )
+
+    def _shots(self, keys: list[str]) -> int:
+        return int(near_duplicates(self._placed(keys), self._background.space).max()) + 1 if keys else 0
+
+    def _placed(self, keys: list[str]) -> Floats:
+        return np.array([self._pictures[key] for key in keys], np.float32)
 
     def _judge(self, name: str, keys: list[str], known: Ints) -> float:
         some = [keys[i] for i in evenly(len(keys), JUDGED)]
-        pictures = np.array([self._pictures[key] for key in some])
         origins = np.array([self._origins[key] for key in some])
-        return visibility(WordPictures(name, pictures, origins, len(keys), known), self._background)
+        return visibility(WordPictures(name, self._placed(some), origins, len(keys), known), self._background)
 
     @staticmethod
     def _latest(verdicts: Mapping[str, Verdict], removed: bool) -> list[str]:
@@ -306,13 +221,3 @@ class Propagation:
 def likeness(cosines: Floats) -> Floats:
     """A picture's weight in the evidence for another."""
     return similarity(cosines) ** 4
-
-
-def _kept(probabilities: Floats, pull: Floats, nearest: Floats) -> Floats:
-    """The share of each probability that removals leave.
-
-    Pictures that were wrongly given a word look much like those that have it. So the pull lowers the odds,
-    which a sure tag withstands, and overrules the model only on a picture very near to a removed one.
-    """
-    by_odds = (1 - pull) / (1 - np.minimum(probabilities, SUREST) * pull)
-    return by_odds * (1 - pull * nearest**2)

@@ -17,7 +17,7 @@ from annotator.methods.hierarchy.tree import Tree
 from annotator.methods.multisc import MultiSC
 from annotator.methods.ranking import Ranking
 from annotator.model.snapshot import Learned, Snapshot
-from annotator.model.spread import Spread
+from annotator.model.spread import Partial, Spread
 from annotator.model.training_set import TrainingSet
 from annotator.report import Quality, Report, WordQuality
 from annotator.sparse.coding import Coding
@@ -65,7 +65,8 @@ PARTS = (
         Membership,
         "words kinds trust bars slots votes columns parents centres directions weights subjects members",
     ),
-    _part("Learned", Learned, "scorer labels groups", unseen="non_visual", one_sided="propagated"),
+    _part("Learned", Learned, "scorer labels groups partial", unseen="non_visual", one_sided="propagated"),
+    _part("Partial", Partial, "doubts preceded"),
     _part("Spread", Spread, "log_odds by_meaning"),
     _part("Floor", ZeroShotFallback, "vocabulary zero_shot columns"),
     _part("Ranking", Ranking, "rarity top_exponent cut_exponent cut"),

@@ -11,9 +11,9 @@ from scipy.special import expit
 from annotator.arrays import Floats, Ints
 from annotator.examples import Example
 from annotator.feedback.groups import origins_of
+from annotator.feedback.listed import ListedWords
 from annotator.feedback.propagation import Prior, Propagation, Source, Verdict, likeness
 from annotator.feedback.prototypes import Prototypes, RegionSource
-from annotator.feedback.recalibration import Recalibration
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Weights
 from annotator.sparse.tables import row_words
@@ -41,8 +41,8 @@ class Overlay:
         self.labels: csr_array | None = snapshot.labels
         """The snapshot's labels, less those that people have taken back. Copied at the first change."""
         prototypes = Prototypes(regions, snapshot.keys)
-        self.propagation = Propagation(snapshot.background, self.rows, self._prior, prototypes)
-        self._recalibration = Recalibration(snapshot.fallback) if snapshot.fallback else None
+        listed = ListedWords(snapshot.fallback, snapshot.background) if snapshot.fallback else None
+        self.propagation = Propagation(snapshot.background, self.rows, self._prior, prototypes, listed)
 
         self._chosen = [identity.spreads(word) for word in snapshot.words]
         self._visible = np.array(
@@ -84,7 +84,7 @@ class Overlay:
 
     def forget(self, key: str) -> None:
         self._unsay(key)
-        self._drop(key)
+        self.propagation.drop(key)
         if key in self.rows:
             self.present[self.rows[key]] = False
 
@@ -94,7 +94,7 @@ class Overlay:
         self._settled()
         examples = [self._said[key] for key in keys if key in self._said]
         for example in examples:
-            self._drop(example.key)
+            self.propagation.drop(example.key)
         yield
         for example in examples:
             self._propagate(example)
@@ -110,25 +110,17 @@ class Overlay:
         taught since. No row depends on the others."""
         every_word = np.zeros((len(probabilities), len(self.words)), np.float32)
         every_word[:, : probabilities.shape[1]] = probabilities
-        if self._recalibration:
-            self._recalibration.adjust(every_word)
         self.propagation.adjust(every_word, pictures, keys, regions)
         return every_word
 
     def pictures_of(self, word: int, picture: Floats) -> dict[str, float]:
         """People's pictures of a word, with their similarity to this one."""
         found = self.propagation.examples_of(word, picture)
-        if self.labels is not None and word < self.labels.shape[1]:
-            rows = self.labels[:, [word]].nonzero()[0]
+        if len(rows := _rows_with(self.labels, word)):
             rows = self._snapshot.dictionary.nearest_of(rows[self.present[rows]], picture, NEAREST)
             weights = likeness(self._snapshot.dictionary.atoms[rows] @ picture).tolist()
             found |= dict(zip((self._snapshot.keys[row] for row in rows), weights, strict=True))
         return found
-
-    def _drop(self, key: str) -> None:
-        self.propagation.drop(key)
-        if self._recalibration:
-            self._recalibration.drop(key)
 
     def _unsay(self, key: str) -> None:
         self._naming = None
@@ -166,9 +158,6 @@ class Overlay:
         origin = origins_of([example])[0] if row is None else snapshot.background.origins[row]
         picture = snapshot.dictionary.space.place(example.features[None])[0]
         self.propagation.set(example.key, picture, origin, verdicts)
-        if self._recalibration:
-            added, removed = index.numbers(example.taught_words), index.numbers(example.rejected)
-            self._recalibration.set(example.key, example.features, added, removed)
 
     def _keep_labels(self, row: int, words: set[int]) -> None:
         """A keyworded picture has those of its labels that are among `words`."""
@@ -187,9 +176,8 @@ class Overlay:
         snapshot, name = self._snapshot, self.label_index.words[word]
         if word >= len(snapshot.words):
             return Prior(name, 0.0, 1.0, self._identity.spreads(name))
-        return Prior(
-            name, float(snapshot.log_odds[word]), float(snapshot.propagated[word]), self._chosen[word]
-        )
+        judged = float(snapshot.log_odds[word]), float(snapshot.propagated[word])
+        return Prior(name, *judged, self._chosen[word], lambda: _rows_with(snapshot.labels, word))
 
     def _settled(self) -> tuple[list[str], Weights]:
         if self._naming is None:
@@ -217,3 +205,9 @@ class Overlay:
                 for example in self._said.values():
                     if word in example.words or word in example.rejected:
                         self._propagate(example)
+
+
+def _rows_with(labels: csr_array | None, word: int) -> Ints:
+    if labels is None:
+        return np.empty(0, np.int64)
+    return np.searchsorted(labels.indptr, np.flatnonzero(labels.indices == word), "right") - 1

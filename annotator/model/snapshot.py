@@ -17,7 +17,7 @@ from annotator.feedback.visibility import Background
 from annotator.methods.protocol import NOTHING_GIVEN, Given, Scorer
 from annotator.methods.ranking import Ranking
 from annotator.model.scores import with_broader
-from annotator.model.spread import SCORER_CREDIT, Spread, Weights
+from annotator.model.spread import SCORER_CREDIT, Partial, Spread, Weights
 from annotator.model.training_set import TrainingSet
 from annotator.report import Report
 from annotator.sparse.dictionary import Dictionary, Query
@@ -46,6 +46,14 @@ class Learned:
     keyworded pictures lack to every picture."""
     groups: Ints | None = None
     """For each keyworded picture, the number of the group with which it is held out."""
+    partial: Partial | None = None
+    """Set in a library."""
+
+    @property
+    def without_noes(self) -> Floats:
+        """For each word, how far it spreads from its own pictures alone, since few others speak against it
+        or those that lack it prove nothing."""
+        return np.maximum(self.propagated, self.partial.doubts) if self.partial else self.propagated
 
 
 @dataclass(frozen=True)
@@ -105,17 +113,15 @@ class Snapshot:
 
     @cached_property
     def propagated(self) -> Floats:
-        shares = np.ones(len(self.words), np.float32)
-        if self.learned:
-            shares[: self._scored] = self.learned.propagated
-        return shares
+        return self._for_all_words(self.learned.without_noes if self.learned else [])
 
     @property
     def by_meaning(self) -> Floats:
         return self.spread.by_meaning if self.spread else np.ones(len(self.words), np.float32)
 
     def trained_weights(self, log_odds: Floats) -> Floats:
-        return (expit(log_odds + SCORER_CREDIT) * (1 - self.propagated)).astype(np.float32)
+        left = 1 - self._for_all_words(self.learned.propagated if self.learned else [])
+        return (expit(log_odds + SCORER_CREDIT) * left).astype(np.float32)
 
     def fuse(
         self,
@@ -173,6 +179,9 @@ class Snapshot:
     @property
     def _scored(self) -> int:
         return self.learned.labels.shape[1] if self.learned else 0
+
+    def _for_all_words(self, of_scored: Floats | list[float]) -> Floats:
+        return np.append(of_scored, np.ones(len(self.words) - self._scored)).astype(np.float32)
 
     def _trained(self, queries: Sequence[Query], labels: csr_array | None, given: Sequence[Given]) -> Floats:
         probabilities = np.zeros((len(queries), len(self.words)), np.float32)

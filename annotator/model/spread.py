@@ -21,6 +21,16 @@ class Spread:
 
 
 @dataclass(frozen=True)
+class Partial:
+    """Each array has a value for each of the scorer's words."""
+
+    doubts: Floats
+    """From 0 to 1: that the word is missing from keyworded pictures that show it."""
+    preceded: Floats
+    """How many pictures were keyworded before the word came."""
+
+
+@dataclass(frozen=True)
 class Weights:
     """What the two parts of each word's score are multiplied by."""
 

@@ -13,7 +13,7 @@ from annotator.evaluation import quality_of
 from annotator.evaluation.held_out import held_out_quality
 from annotator.examples import Example
 from annotator.feedback.groups import origins_of
-from annotator.methods.protocol import FitContext
+from annotator.methods.protocol import FitContext, Trained
 from annotator.methods.ranking import Ranking
 from annotator.methods.registry import Method, find_method
 from annotator.model.model import Model
@@ -30,6 +30,7 @@ from annotator.training.advice import advise
 from annotator.training.held_out import HeldOut
 from annotator.training.judging import Judgement, scorer_shares
 from annotator.training.label_space import LabelSpace, kept_apart
+from annotator.training.partial import partial_words, pictures_before
 from annotator.words.identity import WordIdentity
 from annotator.words.learnability import mute, non_visual_words
 from annotator.words.vocabulary import Vocabulary
@@ -57,7 +58,8 @@ def train(
     people happened to tag; an open word list then has the built-in words too, which `own_words` keeps from
     becoming tags. `untagged` is a sample of a library's other pictures. Themes keep the IDs that
     they had in `previous`; the papers' new clusters are numbered above its own and above `themes_issued`.
-    `kept_themes` are themes whatever the pictures are."""
+    It also tells which keywords are newer than the others. `kept_themes` are themes whatever the
+    pictures are."""
     chosen, coding, in_library = find_method(method), coding or Coding(), for_library or bool(untagged)
     identity = WordIdentity(vocabulary, word_list if in_library or vocabulary else kept_apart(examples))
     is_untrained = not any(identity.allows(word) for example in examples for word in example.keywords)
@@ -96,7 +98,17 @@ def train(
         held = HeldOut.of(pictures, regions, origins, dictionary, labels, progress)
         fitted = dictionary, labels, pictures.context[: pictures.keyworded], words.own, bool(vocabulary)
         context = FitContext(*fitted, encoder, held.rows, held.queries, held.groups, progress)
-        learned, ranking, report = _learn(chosen, context, held.bursts if in_library else None, report)
+        trained = chosen.train(context)
+        ranking = trained.ranking
+        if in_library:
+            preceded = pictures_before(pictures, labels, words.label_index, previous and previous.snapshot)
+            partial = partial_words(
+                context, words.label_index, trained.held_out, held.bursts, origins, preceded
+            )
+            propagated = 1 - scorer_shares(dictionary, labels, held.bursts)
+            learned = Learned(trained.scorer, labels, np.empty(0, np.int64), propagated, held.groups, partial)
+        else:
+            learned, report = _judged_alone(chosen, context, trained, report)
 
     spread = judgement.spread(words.all, said, learned, own_words) if judgement else None
     hidden = learned.non_visual if learned else np.empty(0, np.int64)
@@ -137,19 +149,11 @@ def _with_sample(pictures: TrainingSet, untagged: Sequence[Example]) -> tuple[tu
     return (*pictures.keys, *(each.key for each in untagged)), np.concatenate([pictures.features, sample])
 
 
-def _learn(
-    method: Method, context: FitContext, bursts: Ints | None, report: Report
-) -> tuple[Learned, Ranking, Report]:
-    """`bursts` are given in a library, whose words and quality are judged against all its pictures."""
-    trained, words, none = method.train(context), context.vocabulary.words, np.empty(0, np.int64)
-    if bursts is not None:
-        propagated = 1 - scorer_shares(context.dictionary, context.labels, bursts)
-        return (
-            Learned(trained.scorer, context.labels, none, propagated, context.groups),
-            trained.ranking,
-            report,
-        )
-
+def _judged_alone(
+    method: Method, context: FitContext, trained: Trained, report: Report
+) -> tuple[Learned, Report]:
+    """Outside a library, words and quality are judged by the keyworded pictures alone."""
+    words, none = context.vocabulary.words, np.empty(0, np.int64)
     # The papers' methods score every word as their papers do.
     distinct = np.unique(context.groups[context.rows], return_index=True)[1]
     non_visual = (
@@ -164,7 +168,7 @@ def _learn(
     learned = Learned(
         trained.scorer, context.labels, non_visual, np.zeros(len(words), np.float32), context.groups
     )
-    return learned, trained.ranking, report
+    return learned, report
 
 
 def _completed(

@@ -14,7 +14,7 @@ from tests.annotator.synthetic import Mute, collection
 
 KEYWORDED, OTHERS = list(collection(100)), list(collection(40, seed=1))
 PICTURES = [EncodedPicture(p.features, p.key, given=p.words[:1] * (n % 2)) for n, p in enumerate(OTHERS)]
-DOG = next(picture for picture in OTHERS if "dog" in picture.words)
+DOG = next(picture for picture in OTHERS if set(picture.words) == {"dog", "street"})
 TRAINED_DOG = next(picture for picture in KEYWORDED if picture.words == ("dog",))
 
 CHANGES = {

@@ -99,6 +99,72 @@ def test_a_training_does_not_weaken_a_word_that_was_taught_on_keyworded_pictures
     assert np.mean(before) > 0.5 and after == pytest.approx(before, abs=0.05)
 
 
+DESCRIBED = list(collection(200)) + shots("dog", 40, "dog")
+DOGS = [picture for picture in DESCRIBED if picture.words == ("dog",)]
+
+
+def with_word(pictures, word, chosen):
+    keys = {picture.key for picture in chosen}
+    return [replace(p, words=(*p.words, word)) if p.key in keys else p for p in pictures]
+
+
+def on_new_dogs(model, word, *breed):
+    return np.mean([scores(model, shot("dog", *breed, seed=seed))[word] for seed in range(90, 95)])
+
+
+@pytest.mark.parametrize("way", ["on old pictures", "on new pictures", "beside an old use"])
+def test_a_new_keyword_keeps_its_reach_through_trainings(way, tmp_path):
+    old = with_word(DESCRIBED, "pet", DOGS[:1]) if way == "beside an old use" else DESCRIBED
+    now = (
+        old + shots("dog", 5, "dog", "pet")
+        if way == "on new pictures"
+        else with_word(DESCRIBED, "pet", DOGS[:6])
+    )
+    model = train(old, Mute, for_library=True)
+    for example in now:
+        if "pet" in example.words:
+            model.teach(example)
+    before = on_new_dogs(model, "pet")
+    for _ in range(2):
+        train(now, Mute, for_library=True, previous=model).save(tmp_path / "model")
+        model = Model.load(tmp_path / "model")
+        assert on_new_dogs(model, "pet") > 0.9 * before > 0.45
+    assert "pet" not in [each.word for each in model.report.by_word if each.pictures]
+
+
+def test_a_word_that_was_always_there_is_denied_by_the_pictures_that_lack_it():
+    pictures = with_word(DESCRIBED, "pet", DOGS[:5])
+    model = train(pictures, Mute, for_library=True, previous=train(pictures, Mute, for_library=True))
+    assert on_new_dogs(model, "pet") < 0.5
+
+
+def test_older_pictures_still_deny_a_new_word_that_can_be_told_from_them():
+    spotted = [Example(f"new{i}", shot("dog", "spots", seed=i), ("dog", "Pongo")) for i in range(12)]
+    model = train(
+        DESCRIBED + spotted, Mute, for_library=True, previous=train(DESCRIBED, Mute, for_library=True)
+    )
+    assert on_new_dogs(model, "Pongo", "spots") > 0.5 > 3 * on_new_dogs(model, "Pongo")
+
+
+@pytest.mark.parametrize(("chosen", "spreads"), [(DOGS[-5:], True), (DOGS[::11], False)])
+def test_pictures_taken_before_a_words_first_one_do_not_deny_it(chosen, spreads):
+    model = train(dated(with_word(DESCRIBED, "pet", chosen), timedelta(days=9)), Mute, for_library=True)
+    assert (on_new_dogs(model, "pet") > 0.5) == spreads
+
+
+def test_a_word_that_is_on_one_frame_of_each_burst_is_not_denied():
+    frames = [replace(dog, key=f"{dog.key}b", features=dog.features + 0.02 * shot()) for dog in DOGS[:6]]
+    model = train(with_word(DESCRIBED, "pet", DOGS[:6]) + frames, Mute, for_library=True)
+    assert on_new_dogs(model, "pet") > 0.5
+
+
+def test_a_name_reaches_its_look_alikes_unless_they_have_names_of_their_own():
+    alone = with_word(DESCRIBED, "Rex", DOGS[:5])
+    among_others = with_word(alone, "Bella", DOGS[5:])
+    scored = [on_new_dogs(train(each, Mute, for_library=True), "Rex") for each in (alone, among_others)]
+    assert scored[0] > 0.7 > 0.5 > scored[1]
+
+
 def test_what_was_judged_is_saved_with_the_model(tmp_path):
     model = library(dated(shots("hill", 20, "Skye"), timedelta(hours=8)) + shots("dog", 5, "Rex"))
     model.save(tmp_path / "model")

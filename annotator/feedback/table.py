@@ -1,0 +1,166 @@
+"""What has been fitted to each word's corrections, laid out to score a batch of pictures.
+
+No picture's result depends on its batch, so no matrix product spans pictures.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from annotator.annotation import SEARCHABLE
+from annotator.arrays import Flags, Floats, Ints, by_row
+from annotator.feedback.contrast import Contrast, lowered
+from annotator.feedback.groups import near_cosine
+from annotator.feedback.kernel_ridge import KernelRidge, pull_of, similarity
+from annotator.feedback.listed import Hint
+from annotator.feedback.prototypes import Prototype, PrototypeTable
+from annotator.sparse.space import Space
+
+ALIKE = 0.15
+"""A removal holds outright for its near-duplicates, and fades over so much less of a cosine."""
+
+
+@dataclass(frozen=True)
+class State:
+    """A word as it is, or as it was before one of its corrections."""
+
+    word: int
+    log_odds: float
+    share: float
+    added: list[str]
+    removed: list[str]
+    contrast: Contrast | None = None
+    """Lowers the snapshot's score."""
+    ridge: KernelRidge | None = None
+    """Over the added pictures and then the removed ones, if any were added."""
+    prototype: Prototype | None = None
+    hint: Hint | None = None
+
+
+@dataclass(frozen=True)
+class _Additions:
+    """The states that spread their word."""
+
+    states: Ints
+    coefficients: csr_array
+    scales: Floats
+    """Each kernel ridge's scales, as a column."""
+    prototypes: PrototypeTable | None
+    hint_words: Ints
+    hint_weights: Floats
+    visible: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, states: Sequence[State], columns: Mapping[str, int]) -> "_Additions | None":
+        if not (ridges := {at: state.ridge for at, state in enumerate(states) if state.ridge}):
+            return None
+        states = [states[at] for at in ridges]
+        parts = (
+            np.concatenate([ridge.coefficients for ridge in ridges.values()]),
+            *_ragged([state.added + state.removed for state in states], columns),
+        )
+        none = np.zeros(max(len(state.hint.words) if state.hint else 0 for state in states))
+        return cls(
+            np.array([*ridges]),
+            csr_array(parts, shape=(len(ridges), len(columns))),
+            np.array([ridge.scales for ridge in ridges.values()]).T,
+            PrototypeTable.of([state.prototype for state in states]),
+            np.array([state.hint.words if state.hint else none for state in states], np.int64),
+            np.array([state.hint.weights if state.hint else none for state in states]),
+            expit([state.log_odds for state in states]),
+            np.array([state.share for state in states]),
+        )
+
+    def spread(self, probabilities: Floats, cosines: Floats, regions: Sequence[Ints | None]) -> Floats:
+        """(pictures, states): the probability that the added pictures give."""
+        pull = pull_of(np.ascontiguousarray((self.coefficients @ similarity(cosines).T).T), self.scales)
+        if self.prototypes:
+            pull = self.prototypes.raised(pull, regions)
+        kinds = zip(self.hint_words.T, self.hint_weights.T, strict=True)
+        pull += (1 - pull) * sum(probabilities[:, words] * weights for words, weights in kinds)
+        return self.visible * (1 - (1 - pull) ** self.shares)
+
+
+@dataclass(frozen=True)
+class _Removals:
+    """The states that have removed pictures."""
+
+    states: Ints
+    columns: Ints
+    starts: Ints
+    """Where each state's pictures start in `columns`."""
+    lines: Floats
+    """Each state's contrast, or zeros."""
+
+    @classmethod
+    def of(cls, states: Sequence[State], columns: Mapping[str, int], dimensions: int) -> "_Removals | None":
+        if not (present := {at: state for at, state in enumerate(states) if state.removed}):
+            return None
+        flat, starts = _ragged([state.removed for state in present.values()], columns)
+        lines = [s.contrast.line if s.contrast else np.zeros(dimensions + 1) for s in present.values()]
+        return cls(np.array([*present]), flat, starts[:-1], np.array(lines, np.float32))
+
+    def shifts(self, pictures: Floats) -> Floats:
+        return by_row(pictures, self.lines[:, :-1].T) + self.lines[:, -1]
+
+    def nearest(self, cosines: Floats) -> Floats:
+        return np.maximum.reduceat(cosines.take(self.columns, axis=1), self.starts, axis=1)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every state of every word. The first `current` are the words as they are."""
+
+    pictures: Floats
+    near: float
+    """The cosine of near-duplicates."""
+    words: Ints
+    current: int
+    additions: _Additions | None
+    removals: _Removals | None
+
+    @classmethod
+    def of(
+        cls, histories: Sequence[Sequence[State]], pictures: Mapping[str, Floats], space: Space
+    ) -> "Table":
+        states = [each[0] for each in histories] + [state for each in histories for state in each[1:]]
+        keys = {key for state in states for key in (*state.added, *state.removed)}
+        columns = {key: column for column, key in enumerate(sorted(keys))}
+        return cls(
+            np.array([pictures[key] for key in columns]),
+            near_cosine(space),
+            np.array([state.word for state in states]),
+            len(histories),
+            _Additions.of(states, columns),
+            _Removals.of(states, columns, len(space.centre)),
+        )
+
+    def adjust(
+        self, probabilities: Floats, pictures: Floats, regions: Sequence[Ints | None], others: Flags
+    ) -> None:
+        """In place. `others` is (pictures, states): false where the picture is one of the word's own."""
+        cosines, scores = by_row(pictures, self.pictures.T), probabilities[:, self.words]
+        kept = np.ones_like(scores)
+        if removals := self.removals:
+            at = removals.states
+            scores[:, at] = lowered(scores[:, at], removals.shifts(pictures))
+            kept[:, at] = np.clip((self.near - removals.nearest(cosines)) / ALIKE, 0, 1)
+        if additions := self.additions:
+            at = additions.states
+            scores[:, at] += (1 - scores[:, at]) * additions.spread(probabilities, cosines, regions)
+        scores = np.where(others, scores * kept, probabilities[:, self.words])
+
+        probabilities[:, self.words[: self.current]] = scores[:, : self.current]
+        # One more example sharpens a word, and may lower some scores. A yes must not lose a hit for that.
+        rows, states = np.nonzero(scores[:, self.current :] >= SEARCHABLE)
+        found = rows, self.words[self.current + states]
+        probabilities[found] = np.maximum(probabilities[found], SEARCHABLE)
+
+
+def _ragged(keys: Sequence[Sequence[str]], columns: Mapping[str, int]) -> tuple[Ints, Ints]:
+    """The columns of all the keys, and the bounds of each list among them."""
+    return np.array([columns[key] for each in keys for key in each]), np.cumsum([0, *map(len, keys)])
