@@ -10,7 +10,7 @@ import numpy as np
 
 from annotator.arrays import Floats, Ints
 from annotator.evaluation import quality_of
-from annotator.feedback.groups import members
+from annotator.feedback.groups import by_group, members
 from annotator.methods.protocol import FOLDS
 from annotator.model import pipeline
 from annotator.model.overlay import Overlay
@@ -23,6 +23,7 @@ FEWEST = 30
 """With fewer groups of pictures, a figure would be mostly luck."""
 COMPARED = 2000
 """The most pictures that are judged."""
+_OF_SHOWN_TAGS = ("precision_shown", "recall_shown", "calibration_error")
 
 
 def held_out_quality(
@@ -54,9 +55,15 @@ def held_out_quality(
         for number in index.implied(word) if snapshot is not judged else [column]:
             if number < truth.shape[1]:
                 found[:, number] = np.maximum(found[:, number], scores[:, column])
-    return quality_of(
-        judged.words, found * truth.any(axis=0), truth, judged.ranking, snapshot.report.threshold
-    )
+    found, rules = found * truth.any(axis=0), (judged.ranking, snapshot.report.threshold)
+    quality, by_word = quality_of(judged.words, found, truth, *rules)
+    # A word is known only because some picture has it, so its only picture would flatter the tags.
+    in_groups = by_group(learned.labels, learned.groups)
+    counted = ~truth | ((in_groups > 0).sum(axis=0) > 1)
+    if (truth & counted).any():
+        fair = quality_of(judged.words, found * counted, truth & counted, *rules)[0]
+        quality = replace(quality, **{name: getattr(fair, name) for name in _OF_SHOWN_TAGS})
+    return quality, by_word
 
 
 def _scores(

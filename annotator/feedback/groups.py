@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from annotator.arrays import Floats, Ints
@@ -15,8 +15,13 @@ from annotator.sparse.dictionary import Dictionary
 from annotator.sparse.space import Space
 from annotator.themes.occasions import find_occasions
 
-NEAR_WHITENED, NEAR_CENTRED = 0.78, 0.86
-"""Cosines that 95% of a burst's frames reach with another frame, and 1% of Flickr8k's photos with any."""
+LIBRARIES, NEAR_COSINES = (500, 4000), (0.69, 0.75)
+"""Crops of one photo reach these cosines in a library of so many pictures. A small library's whitening is
+fitted to its bursts, which draws their frames apart, and a large one has more look-alikes by chance."""
+UNWHITENED = 0.1
+"""So much higher are the cosines in a space that is only centred."""
+LOOSER, BURST = 0.1, 12
+"""Frames that are so much further apart may still be a burst, if there are no more of them than this."""
 NEAREST = 32
 
 ORIGIN = np.dtype([("seconds", np.float64), ("folder", np.uint32), ("dated_folder", np.bool_)])
@@ -50,18 +55,24 @@ def occasions(origins: np.ndarray) -> Ints:
     return found
 
 
-def near_cosine(space: Space) -> float:
-    return NEAR_WHITENED if len(space.axes) else NEAR_CENTRED
+def near_cosine(space: Space, library: float = np.inf) -> float:
+    return float(np.interp(library, LIBRARIES, NEAR_COSINES)) + (0 if len(space.axes) else UNWHITENED)
 
 
-def near_duplicates(pictures: Floats, space: Space) -> Ints:
+def near_duplicates(pictures: Floats, least: float) -> Ints:
     """Each of a few placed pictures' group, numbered from 0."""
-    return _components(len(pictures), *np.nonzero(pictures @ pictures.T >= near_cosine(space)))
+    return _components(len(pictures), *np.nonzero(pictures @ pictures.T >= least))
+
+
+def possible_bursts(pictures: Floats, least: float) -> Ints:
+    """As `near_duplicates`, where one frame that is taken for a shot of its own would do great harm."""
+    loose = near_duplicates(pictures, least - LOOSER)
+    return joined(near_duplicates(pictures, least), np.where(np.bincount(loose)[loose] <= BURST, loose, -1))
 
 
 def keyworded_near_duplicates(dictionary: Dictionary, rows: Ints) -> Ints:
     """Each keyworded picture's group, where only the near-duplicates of `rows` are looked for."""
-    atoms, least = dictionary.atoms, near_cosine(dictionary.space)
+    atoms, least = dictionary.atoms, near_cosine(dictionary.space, len(dictionary.atoms))
     found = dictionary.keyworded.nearest(atoms[rows], NEAREST)
     near = [others[atoms[others] @ atoms[row] >= least] for row, others in zip(rows, found, strict=True)]
     ends = np.concatenate([np.empty(0, np.int64), *near])
@@ -82,6 +93,12 @@ def joined(groups: Ints, others: Ints) -> Ints:
 def members(groups: Ints) -> list[Ints]:
     """The rows of each group."""
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
+def by_group(labels: csr_array, groups: Ints) -> csr_array:
+    """(groups, words): how many of each group's pictures have each word."""
+    rows = np.arange(len(groups))
+    return csr_array((np.ones(len(groups), np.float32), (groups, rows))) @ labels
 
 
 def _components(count: int, starts: Ints, ends: Ints) -> Ints:

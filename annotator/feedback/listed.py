@@ -46,9 +46,12 @@ class ListedWords:
     def hint(self, added: Floats, removed: Floats) -> Hint:
         """Each kind is weighted by the likelihood that the pictures were drawn from it. So a rare word that
         they share beats a common one."""
-        fits = sum(np.log((self._of_picture(p.tobytes()) + MISSED) / self._usual) for p in added[-LOOKED_AT:])
-        fits += sum(np.log1p(-DENIED * self._of_picture(p.tobytes())) for p in removed[-LOOKED_AT:])
-        fits = np.where(self._fallback.columns >= 0, fits, -np.inf)
+        yeses, noes = (
+            [self._of_picture(p.tobytes()) for p in each[-LOOKED_AT:]] for each in (added, removed)
+        )
+        fits = np.log((np.array(yeses) + MISSED) / self._usual).sum(axis=0)
+        fits += np.log1p(-DENIED * np.array(noes)).sum(axis=0)
+        fits[self._fallback.columns < 0] = -np.inf
         best = np.argsort(-fits, kind="stable")[:KINDS]
         return Hint(self._fallback.columns[best], HINT * softmax(np.append(fits[best], NO_KIND))[:-1])
 

@@ -179,7 +179,7 @@ class Propagation:
         pictures = self._placed(added + removed)
         is_added, bursts = (
             np.arange(len(pictures)) < len(added),
-            near_duplicates(pictures, self._background.space),
+            near_duplicates(pictures, self._background.near),
         )
         ridge = KernelRidge.fit(pictures, is_added * 1.0, self._background.ordinary(known), bursts)
         is_taught = any(verdicts[key].source is Source.TAUGHT for key in added)
@@ -203,7 +203,7 @@ class Propagation:
         )
 
     def _shots(self, keys: list[str]) -> int:
-        return int(near_duplicates(self._placed(keys), self._background.space).max()) + 1 if keys else 0
+        return int(near_duplicates(self._placed(keys), self._background.near).max()) + 1 if keys else 0
 
     def _placed(self, keys: list[str]) -> Floats:
         return np.array([self._pictures[key] for key in keys], np.float32)

@@ -19,8 +19,8 @@ from annotator.feedback.listed import Hint
 from annotator.feedback.prototypes import Prototype, PrototypeTable
 from annotator.sparse.space import Space
 
-ALIKE = 0.15
-"""A removal holds outright for its near-duplicates, and fades over so much less of a cosine."""
+ALIKE = (-0.12, 0.03)
+"""Around the cosine of near-duplicates, a removal comes to hold outright."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Table:
         if removals := self.removals:
             at = removals.states
             scores[:, at] = lowered(scores[:, at], removals.shifts(pictures))
-            kept[:, at] = np.clip((self.near - removals.nearest(cosines)) / ALIKE, 0, 1)
+            kept[:, at] = np.interp(removals.nearest(cosines) - self.near, ALIKE, (1, 0))
         if additions := self.additions:
             at = additions.states
             scores[:, at] += (1 - scores[:, at]) * additions.spread(probabilities, cosines, regions)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from annotator.arrays import Flags, Floats, Ints
-from annotator.feedback.groups import has_year, joined, near_duplicates
+from annotator.feedback.groups import has_year, joined, near_cosine, possible_bursts
 from annotator.sparse.space import Space
 from annotator.themes.occasions import DAY, LONGEST_TRIP, PAUSE
 
@@ -40,6 +40,11 @@ class Background:
 
     def pictures(self, rows: Ints) -> Floats:
         return self.features[rows] if self.placed else self.space.place(self.features[rows])
+
+    @cached_property
+    def near(self) -> float:
+        """The cosine of near-duplicates."""
+        return near_cosine(self.space, len(self.features))
 
     def ordinary(self, known: Ints) -> Floats:
         """An even sample, less the `known` rows."""
@@ -83,7 +88,7 @@ def evenly(count: int, most: int) -> Ints:
 
 def visibility(word: WordPictures, background: Background) -> float:
     """The log-odds that the word names something to be seen, and not a trip, a client or a rating."""
-    bursts = near_duplicates(word.pictures, background.space)
+    bursts = possible_bursts(word.pictures, background.near)
     if has_year(word.name):
         return -TRIP_DOUBT * float(np.log(bursts.max() + 1))
     trips = _trips(word.origins)

@@ -101,7 +101,8 @@ def train(
         trained = chosen.train(context)
         ranking = trained.ranking
         if in_library:
-            preceded = pictures_before(pictures, labels, words.label_index, previous and previous.snapshot)
+            earlier = previous.snapshot if previous else None
+            preceded = pictures_before(pictures, labels, words.label_index, earlier)
             partial = partial_words(
                 context, words.label_index, trained.held_out, held.bursts, origins, preceded
             )

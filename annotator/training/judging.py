@@ -124,7 +124,7 @@ def _effective_sample(dictionary: Dictionary) -> float:
     rows = evenly(len(atoms), PROBES)
     to_sample, to_keyworded = (atoms[rows] @ atoms[each].T for each in (rows, evenly(keyworded, PROBES)))
     for cosines in (to_sample, to_keyworded):
-        cosines[cosines >= near_cosine(dictionary.space)] = -1
+        cosines[cosines >= near_cosine(dictionary.space, len(atoms))] = -1
     nearer = (to_sample > to_keyworded.max(axis=1, keepdims=True) + 1e-4).mean()
     return float(1 / max(nearer, 1e-6) - 1)
 

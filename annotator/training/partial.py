@@ -12,11 +12,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotator.arrays import Flags, Floats, Ints
+from annotator.feedback.groups import by_group
 from annotator.methods.protocol import FitContext
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Partial
 from annotator.model.training_set import TrainingSet
-from annotator.sparse.tables import word_table
 from annotator.words.dictionary import is_english
 from annotator.words.label_index import LabelIndex
 
@@ -121,7 +121,7 @@ def _names(words: Sequence[str], label_index: LabelIndex) -> Flags:
 
 def _split_bursts(labels: csr_array, bursts: Ints) -> Floats:
     sizes = np.bincount(bursts)
-    frames = (word_table(([burst] for burst in bursts.tolist()), len(sizes)).T @ labels).tocoo()
+    frames = by_group(labels, bursts).tocoo()
     several, split = (
         np.bincount(frames.col[which], minlength=labels.shape[1])
         for which in (sizes[frames.row] > 1, sizes[frames.row] > frames.data)

@@ -53,7 +53,18 @@ def test_stored_features_answer_a_phrase_and_an_example(library, stored):
 
 
 def test_the_model_and_the_corrections_since_its_training_tag_new_pictures_the_same(library, stored, seen):
-    assert not differences(views.of_new_pictures(library, stored / "new"), seen["new pictures"])
+    now, then = views.of_new_pictures(library, stored / "new"), seen["new pictures"]
+    added, removed = {"Rex": "dog.png", "Blakken": "horse.png"}, {"sand": "beach.png", "grass": "dog.png"}
+    assert not differences(*(views.uncorrected(each, (*added, *removed)) for each in (now, then)))
+    for word, name in added.items():
+        assert word in now[name] and now[name][word] >= then[name][word] - views.TOLERANCE
+
+    for path in ("Beach/beach2.jpg", "Dog/dog9.jpg"):
+        (picture,) = (each for each in library.pictures() if each.path.endswith(path))
+        library.correct(picture.id, withdraw=picture.removed)
+    plain = views.of_new_pictures(library, stored / "new")
+    lost = [plain[name][word] - now[name].get(word, 0) for word, name in removed.items()]
+    assert min(lost) >= 0 and max(lost) > 0.1
 
 
 def test_an_upload_that_was_still_queued_is_tagged(library, seen):

@@ -3,10 +3,16 @@
 import pytest
 
 from tests.indexer import tiny
-from tests.released.views import differences, of_model
+from tests.released.views import differences, of_model, scores, uncorrected
 from themetag import Annotator, Library
 
 MODELS = ("fused", "multisc", "multisc-exact", "hierarchy", "closed-vocabulary", "zero-shot", "corrections")
+
+
+def changes(name, *seen):
+    return differences(
+        *(uncorrected(each, ("Rex", "grass")) if name == "corrections" else each for each in seen)
+    )
 
 
 def contents(folder):
@@ -17,7 +23,7 @@ def contents(folder):
 def test_a_model_gives_the_same_tags_scores_and_themes_and_is_left_as_it_is(name, stored, seen_of_models):
     folder = stored / "models" / name
     before = contents(folder)
-    assert not differences(of_model(folder, stored / "new"), seen_of_models[name])
+    assert not changes(name, of_model(folder, stored / "new"), seen_of_models[name])
     assert contents(folder) == before
 
 
@@ -25,7 +31,21 @@ def test_a_model_gives_the_same_tags_scores_and_themes_and_is_left_as_it_is(name
 def test_a_model_that_is_saved_over_itself_gives_the_same(name, stored, seen_of_models):
     folder = stored / "models" / name
     Annotator(folder).model.save(folder)
-    assert not differences(of_model(folder, stored / "new"), seen_of_models[name])
+    assert not changes(name, of_model(folder, stored / "new"), seen_of_models[name])
+
+
+def test_a_models_corrections_still_spread(stored, seen_of_models):
+    annotator, dog = Annotator(stored / "models" / "corrections"), stored / "new" / "dog.png"
+    corrected = scores(next(annotator.tag(dog, top=100)).tags)
+    for shot in range(3):
+        annotator.model.forget(f"/photos/rex{shot}.jpg")
+    plain = scores(next(annotator.tag(dog, top=100)).tags)
+    assert (
+        min(corrected["Rex"], seen_of_models["corrections"]["dog.png"]["scores"]["Rex"])
+        > 0.5
+        > plain.get("Rex", 0)
+    )
+    assert corrected["grass"] < plain["grass"] - 0.1
 
 
 def test_a_library_takes_over_the_training_pictures_of_a_model(stored, tmp_path):

@@ -86,3 +86,12 @@ def differences(now, then, place=""):
         return [line for key in keys for line in differences(now.get(key), then.get(key), f"{place}/{key}")]
     close = isinstance(now, float) and isinstance(then, float) and abs(now - then) <= TOLERANCE
     return [] if close or now == then else [f"{place} is {now!r}, and was {then!r}"]
+
+
+def uncorrected(seen, corrected):
+    """Less the scores of corrected words, which spread in today's way, and so the places of shown tags."""
+    if not isinstance(seen, dict):
+        return seen
+    return {
+        key: uncorrected(value, corrected) for key, value in seen.items() if key not in (*corrected, "shown")
+    }

@@ -5,11 +5,17 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from annotator.arrays import unit
+from annotator.encoders import load_encoder
 from annotator.examples import Example
+from annotator.labels import read_labels
 from annotator.model.model import Model
 from annotator.training import train
+from annotator.words.vocabulary import built_in_vocabulary
 from tests.annotator.synthetic import Mute, collection, scores, shot, shown, untagged
+from tests.indexer.tiny import TextEncoder, direction_of
 
 SUBJECTS = [f"subject {number}" for number in range(40)]
 OTHERS = list(collection(300, subjects=SUBJECTS))
@@ -170,3 +176,32 @@ def test_what_was_judged_is_saved_with_the_model(tmp_path):
     model.save(tmp_path / "model")
     for features in (shot("hill"), shot("dog")):
         assert scores(Model.load(tmp_path / "model"), features) == scores(model, features)
+
+
+def test_crops_of_a_real_photo_are_one_shot_in_a_small_library(data):
+    encoder, random, frames = load_encoder("clip"), np.random.default_rng(0), []
+    for row in read_labels(data / "flickr8k" / "train.csv").rows[:2400:120]:
+        with Image.open(row.path) as photo:
+            boxes = [
+                (0, 0, 224, 224),
+                *((x, y, x + 192, y + 192) for x, y in random.integers(32, size=(3, 2)).tolist()),
+            ]
+            features = encoder.encode([photo.crop(box).resize((224, 224)) for box in boxes])
+        words = (*row.keywords, str(random.choice(["keep", "maybe"])))
+        frames += [Example(f"{row.named}{n}", frame, words) for n, frame in enumerate(features)]
+    model = train(frames, encoder, for_library=True)
+    assert len(set(model.snapshot.learned.groups)) <= 24
+    assert all(model.snapshot.log_odds[model.words.index(word)] < 0 for word in ("keep", "maybe"))
+
+
+def test_a_words_only_picture_does_not_flatter_the_reported_precision():
+    encoder, words = TextEncoder("tiny-text"), built_in_vocabulary().words[::30]
+    pictures = [
+        Example(
+            word,
+            unit(direction_of(word) + direction_of(["dog", "pizza"][n % 2])),
+            (word, *["dog"] * (n % 4 == 0)),
+        )
+        for n, word in enumerate(words)
+    ]
+    assert train(pictures, encoder, for_library=True).report.quality.precision_shown < 0.6
