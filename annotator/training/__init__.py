@@ -100,12 +100,10 @@ def train(
         context = FitContext(*fitted, encoder, held.rows, held.queries, held.groups, progress)
         trained = chosen.train(context)
         ranking = trained.ranking
-        if in_library:
+        if judgement:
             earlier = previous.snapshot if previous else None
             preceded = pictures_before(pictures, labels, words.label_index, earlier)
-            partial = partial_words(
-                context, words.label_index, trained.held_out, held.bursts, origins, preceded
-            )
+            partial = partial_words(context, judgement, trained.held_out, held.bursts, origins, preceded)
             propagated = 1 - scorer_shares(dictionary, labels, held.bursts)
             learned = Learned(trained.scorer, labels, np.empty(0, np.int64), propagated, held.groups, partial)
         else:

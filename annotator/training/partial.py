@@ -17,6 +17,7 @@ from annotator.methods.protocol import FitContext
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Partial
 from annotator.model.training_set import TrainingSet
+from annotator.training.judging import Judgement
 from annotator.words.dictionary import is_english
 from annotator.words.label_index import LabelIndex
 
@@ -29,17 +30,19 @@ SPLIT_BURSTS = (0.4, 0.6)
 """The share of its bursts in which some keyworded frames lack it."""
 LEARNED = (0.4, 0.65)
 """Its own pictures' mean held-out score. The scorer can tell such a word from its look-alikes after all."""
+RIVALLED = (0.25, 0.6)
+"""The share of a name's look-alikes that have another name, which ends the doubt too."""
 LOOK_ALIKES = 20
 
-FEW_PICTURES, UNNAMED = (10, 30), (0.6, 0.9)
-"""A name is in doubt while it is on few pictures, and so many of their look-alikes have no name."""
+FEW_PICTURES = (10, 30)
+"""Any name is in doubt while it is on few pictures."""
 NAME_DOUBT = 0.5
 """Only half, since the look-alikes may as well be strangers."""
 
 
 def partial_words(
     context: FitContext,
-    label_index: LabelIndex,
+    judgement: Judgement,
     held_out: Floats,
     bursts: Ints,
     origins: np.ndarray,
@@ -47,15 +50,18 @@ def partial_words(
 ) -> Partial:
     """`held_out` are the scorer's probabilities for the context's rows."""
     labels, alike = context.labels, _look_alikes(context)
+    words = context.vocabulary.words
+    names = _names(words, judgement.label_index) & [judgement.of_word(word) >= 0 for word in words]
     doubts = (
         np.interp(preceded / labels.shape[0], PRECEDED, (0, 1)),
         np.interp(_taken_earlier(context, alike, origins["seconds"]), TAKEN_EARLIER, (0, 1)),
         np.interp(_split_bursts(labels, bursts), SPLIT_BURSTS, (0, 1)),
-        NAME_DOUBT * _lone_names(labels, alike, _names(context.vocabulary.words, label_index)),
+        NAME_DOUBT * names * np.interp(labels.sum(axis=0), FEW_PICTURES, (1, 0)),
     )
     own_scores = held_out.sum(axis=0, where=context.truth) / np.maximum(context.truth.sum(axis=0), 1)
     unlearned = np.interp(own_scores, LEARNED, (1, 0))
-    return Partial((np.max(doubts, axis=0) * unlearned).astype(np.float32), preceded)
+    unrivalled = np.interp(_named_otherwise(labels, alike, names), RIVALLED, (1, 0))
+    return Partial((np.max(doubts, axis=0) * unlearned * unrivalled).astype(np.float32), preceded)
 
 
 def pictures_before(
@@ -103,11 +109,14 @@ def _taken_earlier(context: FitContext, alike: list[Ints], seconds: Floats) -> F
     return shares
 
 
-def _lone_names(labels: csr_array, alike: list[Ints], names: Flags) -> Floats:
-    """A look-alike with a name of its own is a true no: Bella is not Rex."""
-    is_named = labels @ names > 0
-    unnamed = [1 - is_named[rows].sum() / LOOK_ALIKES for rows in alike]
-    return names * np.interp(labels.sum(axis=0), FEW_PICTURES, (1, 0)) * np.interp(unnamed, UNNAMED, (0, 1))
+def _named_otherwise(labels: csr_array, alike: list[Ints], names: Flags) -> Floats:
+    """Bella is not Rex. A name that shares a picture with it, as a place or a rider does, is no rival."""
+    shares, named = np.zeros(len(names)), labels[:, np.flatnonzero(names)]
+    together = csr_array(named.T @ named)
+    for place, word in enumerate(np.flatnonzero(names)):
+        rivals = together[[place]].toarray()[0] == 0
+        shares[word] = np.count_nonzero(named[alike[word]] @ rivals) / LOOK_ALIKES
+    return shares
 
 
 def _names(words: Sequence[str], label_index: LabelIndex) -> Flags:

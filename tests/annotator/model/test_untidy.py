@@ -171,6 +171,13 @@ def test_a_name_reaches_its_look_alikes_unless_they_have_names_of_their_own():
     assert scored[0] > 0.7 > 0.5 > scored[1]
 
 
+def test_a_new_name_does_not_go_to_pictures_that_had_another():
+    old = with_word(DESCRIBED, "Rex", DOGS[5:])
+    previous = train(old, Mute, for_library=True)
+    model = train(with_word(old, "Bella", DOGS[:5]), Mute, for_library=True, previous=previous)
+    assert not any("Bella" in shown(model, dog.features, key=dog.key) for dog in DOGS[10:20])
+
+
 def test_what_was_judged_is_saved_with_the_model(tmp_path):
     model = library(dated(shots("hill", 20, "Skye"), timedelta(hours=8)) + shots("dog", 5, "Rex"))
     model.save(tmp_path / "model")
