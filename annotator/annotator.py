@@ -1,17 +1,17 @@
 """Training, tagging and evaluating on files, with no library."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotator.annotation import SHOWN, Tag, ThemeWeight, checked_threshold
-from annotator.arrays import Floats, Ints
 from annotator.encoders import DEFAULT_ENCODER, load_encoder
-from annotator.encoders.pipeline import encode_files
+from annotator.encoders.pipeline import Encoded, encode_files
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.model.diversity import Diversity, meanings
@@ -25,6 +25,9 @@ from annotator.words.zero_shot import ZeroShot
 
 if TYPE_CHECKING:
     from annotator.model.model import Model
+
+SCORED_TOGETHER = 16
+"""Pictures are cheaper to score in a batch, and the first one's tags wait for the last one's features."""
 
 
 @dataclass(frozen=True)
@@ -142,13 +145,16 @@ class Annotator:
                 elif isinstance(entry, Unlistable):
                     unlistable.append(entry)
 
-        for done, encoded in enumerate(encode_files(self.encoder, files()), start=1):
-            if encoded.features is None:
-                yield Tagged(encoded.path, error=encoded.error)
-            else:
-                scores = self._score(encoded.features, encoded.regions, given, given_theme)
-                yield Tagged(encoded.path, self.choose(scores, top, diverse), scores.themes)
-            self._progress("Tagging", done, None)
+        results, done = encode_files(self.encoder, files()), 0
+        while batch := list(islice(results, SCORED_TOGETHER)):
+            scored = self._score([each for each in batch if each.features is not None], given, given_theme)
+            for encoded in batch:
+                if encoded.features is None:
+                    yield Tagged(encoded.path, error=encoded.error)
+                else:
+                    scores = next(scored)
+                    yield Tagged(encoded.path, self.choose(scores, top, diverse), scores.themes)
+                self._progress("Tagging", done := done + 1, None)
         yield from (Tagged(entry.path, error=entry.error) for entry in unlistable)
 
     def eval(self, labels: Path | str) -> Evaluation:
@@ -170,17 +176,24 @@ class Annotator:
         return scores.at_least(self.threshold) if top is None else scores.best(top)
 
     def _score(
-        self, features: Floats, regions: Ints | None, given: Collection[str], given_theme: str | None
-    ) -> Scores:
+        self, pictures: Sequence[Encoded], given: Collection[str], given_theme: str | None
+    ) -> Iterator[Scores]:
+        features, regions = (
+            np.array([each.features for each in pictures]),
+            [each.regions for each in pictures],
+        )
         if self._tagger:
-            return self._tagger.score(features, given=given, given_theme=given_theme, regions=regions)
+            for row, parts in zip(features, regions, strict=True):
+                yield self._tagger.score(row, given=given, given_theme=given_theme, regions=parts)
+            return
         if given_theme:
             raise ThemetagError("Themes belong to a model: name one with --model")
         vocabulary, zero_shot = self._zero_shot
         known = set(map(vocabulary.find, given))
-        probabilities = with_broader(zero_shot.probabilities(features[None], [regions])[0], vocabulary, given)
         offered = np.flatnonzero([word not in known for word in zero_shot.words])
-        return Scores(zero_shot.words, probabilities, probabilities, offered)
+        for row in zero_shot.probabilities(features, regions):
+            probabilities = with_broader(row, vocabulary, given)
+            yield Scores(zero_shot.words, probabilities, probabilities, offered)
 
     @cached_property
     def _tagger(self) -> "Model | None":
