@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -183,8 +183,11 @@ class Annotator:
             [each.regions for each in pictures],
         )
         if self._tagger:
-            for row, parts in zip(features, regions, strict=True):
-                yield self._tagger.score(row, given=given, given_theme=given_theme, regions=parts)
+            from annotator.model.batch import EncodedPicture
+
+            picture = partial(EncodedPicture, given=given, given_theme=given_theme)
+            rows = zip(features, regions, strict=True)
+            yield from self._tagger.score_all([picture(row, regions=parts) for row, parts in rows])
             return
         if given_theme:
             raise ThemetagError("Themes belong to a model: name one with --model")
