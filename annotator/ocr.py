@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
     from rapidocr import RapidOCR
 
+    from annotator.arrays import Ints
+
 PAGE_PIXELS = 1_300_000
 """At this size, 10-point print on A4 is 16 pixels high. Memory grows with it."""
 SIGN_PIXELS = 200_000
@@ -78,8 +80,15 @@ def has_text(thumbnail: bytes) -> bool:
     from PIL import Image
 
     image = Image.open(BytesIO(thumbnail)).convert("RGB")
-    boxes = getattr(_run(image, recognise=False), "boxes", None)
-    return boxes is not None and (len(boxes) > 2 or bool(_lines(image)))
+    if (boxes := getattr(_run(image, recognise=False), "boxes", None)) is None:
+        return False
+    if len(boxes) > 2:
+        return True
+    with _turn:
+        read = _engine().recognize_txt(_engine().crop_text_regions(_as_opencv(image), boxes))
+    return bool(
+        _legible(line for line, score in zip(read.txts, read.scores, strict=True) if score >= LEAST_SURE)
+    )
 
 
 def read_text(
@@ -97,16 +106,25 @@ def read_text(
 
 
 def _lines(image: "Image") -> tuple[str, ...]:
-    lines = (" ".join(line.split()) for line in getattr(_run(image, recognise=True), "txts", None) or ())
-    return tuple(line for line in lines if line.isprintable() and sum(map(str.isalnum, line)) > 1)
+    return _legible(getattr(_run(image, recognise=True), "txts", None) or ())
+
+
+def _legible(lines: Iterable[str]) -> tuple[str, ...]:
+    tidied = (" ".join(line.split()) for line in lines)
+    return tuple(line for line in tidied if line.isprintable() and sum(map(str.isalnum, line)) > 1)
 
 
 def _run(image: "Image", recognise: bool) -> object:
+    # RapidOCR keeps a call's options in the engine.
+    with _turn:
+        return _engine()(_as_opencv(image), use_rec=recognise)
+
+
+def _as_opencv(image: "Image") -> "Ints":
+    """Blue, green, red."""
     import numpy as np
 
-    # RapidOCR keeps a call's options in the engine, and takes an array as OpenCV has it: blue, green, red.
-    with _turn:
-        return _engine()(np.ascontiguousarray(np.asarray(image)[..., ::-1]), use_rec=recognise)
+    return np.ascontiguousarray(np.asarray(image)[..., ::-1])
 
 
 @lru_cache(maxsize=2**14)
