@@ -1,5 +1,6 @@
 """An encoder: pictures and texts in, unit rows of features out."""
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -39,7 +40,7 @@ class Encoder:
         self._lock = threading.Lock()
         self._loaded: Towers | None = None
         self._on_gpu: GpuTower | None = None
-        self._has_sought_gpu = False
+        self._gpu_sought_by: int | None = None
         is_folder = isinstance(self._source.place, Path)
         self.name = name.replace(plain_name, str(self._source.place), 1) if is_folder else name
 
@@ -144,8 +145,8 @@ class Encoder:
 
     def _gpu(self) -> GpuTower | None:
         with self._lock:
-            if not self._has_sought_gpu:
-                self._on_gpu, self._has_sought_gpu = self._find_gpu(), True
+            if self._gpu_sought_by != os.getpid():  # Neither CUDA nor a thread survives a fork.
+                self._on_gpu, self._gpu_sought_by = self._find_gpu(), os.getpid()
             return self._on_gpu if self._on_gpu and self._on_gpu.is_usable else None
 
     def _find_gpu(self) -> GpuTower | None:

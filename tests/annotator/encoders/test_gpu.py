@@ -1,5 +1,6 @@
 """ONNX Runtime's CPU provider runs the GPU's graphs here. CUDA itself is checked by benchmarks/gpu.py."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -156,6 +157,20 @@ def test_workers_share_one_copy_and_one_takes_over_from_a_killed_holder(
         holder.kill()
     np.testing.assert_array_equal([worker.encode(pictures) for worker in workers], before)
     assert len(card) == 1 and not caplog.messages
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_child_sends_its_pictures_to_its_parent(card, encoder, pictures):
+    expected = encoder.encode(pictures)
+
+    def check():
+        np.testing.assert_array_equal(encoder.encode(pictures), expected)
+        assert len(card) == 1
+
+    child = multiprocessing.get_context("fork").Process(target=check, daemon=True)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
 
 
 def test_suspended_holder_does_not_hold_up_the_others(card, gpu_folder, monkeypatch, caplog):
