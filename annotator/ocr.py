@@ -87,7 +87,9 @@ def has_text(thumbnail: bytes) -> bool:
     with _turn:
         read = _engine().recognize_txt(_engine().crop_text_regions(_as_opencv(image), boxes))
     return bool(
-        _legible(line for line, score in zip(read.txts, read.scores, strict=True) if score >= LEAST_SURE)
+        _legible(
+            line for line, score in zip(read.txts or (), read.scores, strict=True) if score >= LEAST_SURE
+        )
     )
 
 
