@@ -103,16 +103,17 @@ def measure(folder: Path) -> None:
                     for t in texts
                 ]
                 load_into_memory(folder)
-                total, times, before = ask(first)["total"], [], sum(server.cpu_times()[:2])
+                ask(first)
+                totals, times, before = [], [], sum(server.cpu_times()[:2])
                 for path in paths:
                     start = time.perf_counter()
-                    ask(path)
+                    totals.append(ask(path)["total"])
                     times.append(time.perf_counter() - start)
                 used = (sum(server.cpu_times()[:2]) - before) / len(paths)
                 options = "".join(f", `{name}={value}`" for name, value in parameters.items() if name != "q")
                 row(
-                    f"`{texts[0]}`{options}",
-                    f"{total:,}",
+                    f"{f'`{texts[0]}`' if texts[0] else '(empty)'}{options}",
+                    f"{median(totals):,.0f}",
                     f"{1000 * median(times):.0f}",
                     f"{1000 * max(times):.0f}",
                     f"{1000 * used:.0f}",
