@@ -18,7 +18,7 @@ from annotator.arrays import Flags, Floats
 from annotator.encoders import Encoder, load_encoder
 from annotator.labels import read_labels
 from annotator.metrics import calibration_error
-from annotator.words.phrases import encode_phrase
+from annotator.words.phrases import SceneFits, encode_phrase
 from annotator.words.rivals import species_of
 from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
@@ -154,7 +154,11 @@ def report_silence(
     for name, features in [("the photos", photos.features), ("Corel's test pictures", corel)]:
         phrases = [encode_phrase(encoder, text, (text,)) for text in gibberish(40, seed=1)]
         untagged = np.zeros((len(features), 1)), np.zeros(1, bool)
-        hits = [each.bar(each.signals(features, *untagged), len(features)) is not None for each in phrases]
+        hits = [
+            each.bar(each.signals(SceneFits.of(each.embeddings, features), *untagged), len(features))
+            is not None
+            for each in phrases
+        ]
         count(f"Gibberish that finds something among {name}", np.array(hits))
 
 

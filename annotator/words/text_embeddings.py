@@ -43,7 +43,7 @@ BLANK_PROMPTS = (
     "an out of focus blur of colors",
 )
 
-SceneFits = tuple[Floats, Floats, Floats]
+SceneCosines = tuple[Floats, Floats, Floats]
 """(pictures, scenes) standard scores, and the (pictures, 1) mean and spread of the cosines behind them."""
 
 
@@ -89,7 +89,7 @@ class TextEmbeddings:
         contrasts, species = _contrasts(scenes, shown), species_of(vocabulary)
         return cls(centre, words, scenes, blanks, familiar, shown, contrasts, members, starts, species)
 
-    def signals(self, features: Floats, scenes: SceneFits | None = None) -> dict[str, Floats]:
+    def signals(self, features: Floats, scenes: SceneCosines | None = None) -> dict[str, Floats]:
         """The evidence for each word in each picture, as arrays that broadcast to (pictures, words)."""
         scene_fits, mean, spread = scenes or self.scene_fits(features)
         fits = (by_row(features, self.words.T) - mean) / spread
@@ -134,7 +134,7 @@ class TextEmbeddings:
             "region contrast": self._for_all_words(best[:, words:]),
         }
 
-    def blank_signals(self, features: Floats, fits: SceneFits | None = None) -> dict[str, Floats]:
+    def blank_signals(self, features: Floats, fits: SceneCosines | None = None) -> dict[str, Floats]:
         """The evidence that each picture is not blank, as (pictures,) arrays. `fits` are its `scene_fits`."""
         scene_fits, mean, spread = fits or self.scene_fits(features)
         return {
@@ -156,7 +156,7 @@ class TextEmbeddings:
 
     def scene_fits(
         self, features: Floats, product: Callable[[Floats, Floats], Floats] = np.matmul
-    ) -> SceneFits:
+    ) -> SceneCosines:
         """Cosines differ between encoders and between pictures; their spread over the scenes is the unit."""
         cosines = product(features, self.scenes.T)
         mean, spread = cosines.mean(axis=1, keepdims=True), cosines.std(axis=1, keepdims=True) + 1e-6

@@ -20,7 +20,7 @@ from annotator.encoders.sources import FULL_PRECISION
 from annotator.progress import Progress, silent
 from annotator.words.rivals import contested, log_prior
 from annotator.words.text_cache import encode_cached
-from annotator.words.text_embeddings import SceneFits, TextEmbeddings, shares
+from annotator.words.text_embeddings import SceneCosines, TextEmbeddings, shares
 from annotator.words.vocabulary import Vocabulary
 
 Weights = dict[str, list[float]]
@@ -82,7 +82,7 @@ class ZeroShot:
         fits = embeddings.region_fits(regions, embeddings.scene_fits(features[None])[2].item())
         return embeddings.over_families(np.add, shares(fits[:, : len(self.words)]))[:, column]
 
-    def substance(self, features: Floats, scenes: SceneFits | None = None) -> Floats:
+    def substance(self, features: Floats, scenes: SceneCosines | None = None) -> Floats:
         """(pictures,): how likely each shows anything at all, and is not blank, noise or a blur."""
         features = np.asarray(features, np.float32)
         scenes = scenes or self.embeddings.scene_fits(features, by_row)
