@@ -117,11 +117,12 @@ def kinds() -> None:
 
 def figures() -> None:
     """1,000 photos, of which some are keyworded. Untidy ones also have an album of 60, a third of the
-    keywords capitalised, a fifth in the plural, and ten captions that say nothing."""
+    keywords capitalised, a fifth in the plural, and ten captions that say nothing.
+    Figures from 50 photos vary, so there are three such draws."""
     heading("Data, keyworded", "Library", "Reported precision", "On new photos", "Recall", "Album shown")
     for dataset in NEW_PHOTOS:
-        for count in (50, 300):
-            pictures, new = drawn(dataset, 1000), new_photos(dataset)
+        for count, seed in ((50, 0), (50, 1), (50, 2), (300, 0)):
+            pictures, new = drawn(dataset, 1000, seed), new_photos(dataset)
             clean = {picture.key: picture.words for picture in pictures[:count]}
             untidy = _untidy(pictures, clean)
             frames = _frames(pictures[:count], pictures)
