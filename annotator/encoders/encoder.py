@@ -4,6 +4,8 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -96,20 +98,13 @@ class Encoder:
 
         A CPU encodes it now, in this thread. On a GPU it joins the next batch, while the thread goes on.
         """
-        # Squeezed, not cropped: what is at the edge of a picture is tagged too.
-        pixels = np.asarray(picture.resize((self.side, self.side), Image.Resampling.BICUBIC))
-        if not (gpu := self._gpu()):
-            encoding = self._on_cpu(pixels)
-            return lambda: encoding
-        rows = gpu.submit(pixels)
+        return self.submit_squares([squeezed(picture, self.side)])[0]
 
-        def finish() -> Encoding:
-            try:
-                return self._encoding(rows.result())
-            except GpuUnusable:
-                return self._on_cpu(pixels)
-
-        return finish
+    def submit_squares(self, squares: Sequence[Ints]) -> list[Callable[[], Encoding]]:
+        """As `submit`, for pictures that are `squeezed` already."""
+        if gpu := self._gpu():
+            return [partial(self._from_gpu, *each) for each in zip(gpu.submit(squares), squares, strict=True)]
+        return [partial(_ready, self._on_cpu(pixels)) for pixels in squares]
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
         """(n, dimensions) for texts as given. What is past the network's context length is ignored."""
@@ -127,6 +122,12 @@ class Encoder:
         for rows, batch in zip(batches, in_parallel(read, batches), strict=True):
             features[rows] = batch
         return unit(features)
+
+    def _from_gpu(self, rows: Future[Floats], pixels: Ints) -> Encoding:
+        try:
+            return self._encoding(rows.result())
+        except GpuUnusable:
+            return self._on_cpu(pixels)
 
     def _on_cpu(self, pixels: Ints) -> Encoding:
         return self._encoding(self._towers().encode_image(pixels[None]))
@@ -175,6 +176,15 @@ class Encoder:
 def load_encoder(name: str = DEFAULT_ENCODER, progress: Progress = silent) -> Encoder:
     """A built-in name, a Hugging Face name or a folder; with `:float32` after it, at full precision."""
     return Encoder(name, progress)
+
+
+def squeezed(picture: Image.Image, side: int) -> Ints:
+    """What the network sees. It is not cropped, so what is at the edge of a picture is tagged too."""
+    return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))
+
+
+def _ready(encoding: Encoding) -> Encoding:
+    return encoding
 
 
 def _batches_of_equal_length(tokens: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -43,9 +43,9 @@ class GpuTower:
         self._held = ExitStack()
         self.is_usable = True
 
-    def submit(self, pixels: Ints) -> Future[Floats]:
-        """(side, side, 3) bytes into rows of features: the whole picture's, and then any regions'."""
-        return self._batcher.submit([pixels])[0]
+    def submit(self, pictures: Sequence[Ints]) -> list[Future[Floats]]:
+        """Each (side, side, 3) of bytes into rows of features: the whole picture's, and then any regions'."""
+        return self._batcher.submit(pictures)
 
     def _run(self, pictures: list[Ints]) -> Sequence[Floats]:
         if self.is_usable:
@@ -78,7 +78,7 @@ class GpuTower:
             with suppress(
                 OSError
             ):  # The cache's file system has no sockets, or its path is too long for one.
-                self._held.enter_context(closing(Server(self._address, self._batcher.submit)))
+                self._held.enter_context(closing(Server(self._address, self.submit)))
         return CudaTower(self._path)
 
 

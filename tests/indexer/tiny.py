@@ -40,6 +40,8 @@ class TinyEncoder:
     def revision(self):
         return f"{self.name}-2"
 
+    is_on_gpu = False
+
     def prepare(self):
         pass
 

@@ -13,7 +13,7 @@ import onnxruntime
 import pytest
 
 from annotator.arrays import unit
-from annotator.encoders import cuda, gpu, load_encoder, sharing, targets
+from annotator.encoders import cuda, gpu, load_encoder, pipeline, sharing, targets
 from annotator.encoders.clip import Clip
 from annotator.encoders.converted import PICTURE_TOWER, converted_folder, open_session
 from annotator.encoders.export import export
@@ -89,6 +89,25 @@ def test_files_are_decoded_while_the_card_is_busy(card, encoder, pictures, tmp_p
     assert sum(passes) == count and len(passes) <= 2
 
 
+def test_long_run_goes_on_in_processes_with_the_same_results(card, encoder, pictures, tmp_path, monkeypatch):
+    paths = [tmp_path / f"{number}.png" for number in range(5)]
+    for picture, path in zip(pictures, paths, strict=False):
+        picture.save(path)
+
+    def results():
+        return [(r.path, r.error or list(r.features)) for r in encode_files(encoder, paths * 9)]
+
+    in_threads, here = results(), []
+    monkeypatch.setattr(pipeline, "IN_THREADS", 3)
+    monkeypatch.setattr(pipeline, "MANY_CORES", 1)
+    monkeypatch.setattr(encoder, "submit", lambda picture, run=encoder.submit: here.append(1) or run(picture))
+    assert (
+        results() == in_threads
+        and len(here) == 3
+        and in_threads[-1] == (paths[4], "no such file or directory")
+    )
+
+
 def test_cuda_that_does_not_start_is_named_once_and_not_on_standard_output(
     gpu_build, encoder, pictures, on_cpu, monkeypatch, caplog, capsys
 ):
@@ -139,7 +158,7 @@ HOLDER = """
 import sys, numpy, pathlib
 from annotator.encoders import cuda, gpu
 cuda.PROVIDER, gpu.cache_folder = "CPUExecutionProvider", lambda: pathlib.Path(sys.argv[1])
-gpu.GpuTower(pathlib.Path(sys.argv[2]), "all").submit(numpy.zeros((64, 64, 3), "uint8")).result()
+gpu.GpuTower(pathlib.Path(sys.argv[2]), "all").submit([numpy.zeros((64, 64, 3), "uint8")])[0].result()
 print(flush=True), input()
 """
 
@@ -175,11 +194,11 @@ def test_forked_child_sends_its_pictures_to_its_parent(card, encoder, pictures):
 
 def test_suspended_holder_does_not_hold_up_the_others(card, gpu_folder, monkeypatch, caplog):
     holder, other = (gpu.GpuTower(gpu_folder / PICTURE_TOWER, "all") for _ in range(2))
-    holder.submit(PIXELS).result()
+    holder.submit([PIXELS])[0].result()
     resumed = threading.Event()
     card[0].encode_images = lambda pictures: resumed.wait() and np.ones((1, 1, 32), np.float32)
     monkeypatch.setattr(sharing, "PATIENCE_SECONDS", 0.01)
-    failure = other.submit(PIXELS).exception()
+    failure = other.submit([PIXELS])[0].exception()
     resumed.set()
     assert isinstance(failure, gpu.GpuUnusable)
     assert caplog.messages == [FALLBACK.format("the process that holds it does not answer")]
