@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -23,6 +24,8 @@ HANDOVER_SECONDS = 10.0
 """A process takes the lock a moment before it answers, and keeps it while it ends."""
 _RETRY_SECONDS = 0.05
 _NOT_SHARED = "another process holds it, and cannot share it"
+_CAUSE = re.compile(r"CU[A-Z]+ failure \d+: [^;]*[^; ]|Failed to allocate memory")
+"""ONNX Runtime puts it among several hundred characters of C++ signatures."""
 
 logger = logging.getLogger(__name__)
 
@@ -87,4 +90,6 @@ class GpuUnusable(Exception):
 
 
 def warn_unusable(error: Exception) -> None:
-    logger.warning("The GPU cannot be used (%s), so pictures are encoded on the CPU", first_line(error))
+    line = first_line(error)
+    cause = found[0] if (found := _CAUSE.search(line)) else line
+    logger.warning("The GPU cannot be used (%s), so pictures are encoded on the CPU", cause)

@@ -118,7 +118,7 @@ def test_cuda_that_does_not_start_is_named_once_and_not_on_standard_output(
 
 
 def full(*arguments):
-    raise RuntimeError("CUDA failure 2: out of memory\n at some line")
+    raise RuntimeError("cuda_call.cc:146 CudaCall(ERRTYPE) CUDA failure 2: out of memory ; GPU=0\n more")
 
 
 @pytest.mark.parametrize(
