@@ -7,7 +7,7 @@ lowers it.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -162,7 +162,8 @@ class Propagation:
     def _state(self, word: int, verdicts: Mapping[str, Verdict]) -> State:
         prior = self._prior(word)
         added, removed = self._latest(verdicts, removed=False), self._latest(verdicts, removed=True)
-        known = np.array([self._rows[key] for key in verdicts if key in self._rows], np.int64)
+        known = self._rows_of(verdicts)
+        own = self._rows_of(key for key, verdict in verdicts.items() if verdict.source is not Source.REMOVED)
         log_odds, share = prior.log_odds, prior.share
         if new := [key for key in verdicts if verdicts[key].source in (Source.KEYWORD, Source.TAUGHT)]:
             on_purpose = any(verdicts[key].source is Source.TAUGHT for key in new)
@@ -176,17 +177,28 @@ class Propagation:
         if not added:
             return State(word, log_odds, share, added, removed, contrast)
 
+        is_taught = any(verdicts[key].source is Source.TAUGHT for key in added)
+        ridge, against = self._ridge(added, [], own), None
+        # The contrast answers for the removals where only keywords spread.
+        if removed and (is_taught or contrast is None):
+            against = self._ridge(added, removed, known)
+        prototype, hint = self._prototypes.fit(added, removed) if is_taught else None, None
+        if self._listed and word not in self._listed:
+            hint = self._listed.hint(self._placed(added), self._placed(removed))
+        return State(
+            word, log_odds, share, added, removed, contrast, ridge, prototype, hint, against, is_taught
+        )
+
+    def _ridge(self, added: list[str], removed: list[str], known: Ints) -> KernelRidge:
         pictures = self._placed(added + removed)
-        is_added, bursts = (
+        wanted, bursts = (
             np.arange(len(pictures)) < len(added),
             near_duplicates(pictures, self._background.near),
         )
-        ridge = KernelRidge.fit(pictures, is_added * 1.0, self._background.ordinary(known), bursts)
-        is_taught = any(verdicts[key].source is Source.TAUGHT for key in added)
-        prototype, hint = self._prototypes.fit(added, removed) if is_taught else None, None
-        if self._listed and word not in self._listed:
-            hint = self._listed.hint(pictures[is_added], pictures[~is_added])
-        return State(word, log_odds, share, added, removed, contrast, ridge, prototype, hint)
+        return KernelRidge.fit(pictures, wanted * 1.0, self._background.ordinary(known), bursts)
+
+    def _rows_of(self, keys: Iterable[str]) -> Ints:
+        return np.array([self._rows[key] for key in keys if key in self._rows], np.int64)
 
     def _contrast(self, word: int, verdicts: Mapping[str, Verdict], labelled: Ints, known: Ints) -> Contrast:
         """Against people's pictures of the word, and those that surely have it by its meaning."""

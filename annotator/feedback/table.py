@@ -21,6 +21,8 @@ from annotator.sparse.space import Space
 
 ALIKE = (-0.12, 0.03)
 """Around the cosine of near-duplicates, a removal comes to hold outright."""
+NEARER = (0.0, 0.1)
+"""It does so only as far as the picture is nearer to it than to any of the added ones."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,32 @@ class State:
     added: list[str]
     removed: list[str]
     contrast: Contrast | None = None
-    """Lowers the snapshot's score."""
+    """Lowers the snapshot's score, and what keywords alone spread."""
     ridge: KernelRidge | None = None
-    """Over the added pictures and then the removed ones, if any were added."""
+    """Over the added pictures, if there are any."""
     prototype: Prototype | None = None
     hint: Hint | None = None
+    against: KernelRidge | None = None
+    """Over those and then the removed ones. The lower of the two counts, so a no raises nothing."""
+    is_taught: bool = False
+
+
+@dataclass(frozen=True)
+class _Ridges:
+    coefficients: csr_array
+    scales: Floats
+    """Each kernel ridge's scales, as a column."""
+
+    @classmethod
+    def of(
+        cls, ridges: Sequence[KernelRidge], keys: Sequence[Sequence[str]], columns: Mapping[str, int]
+    ) -> "_Ridges":
+        parts = np.concatenate([ridge.coefficients for ridge in ridges]), *_ragged(keys, columns)
+        scales = np.array([ridge.scales for ridge in ridges]).T
+        return cls(csr_array(parts, shape=(len(ridges), len(columns))), scales)
+
+    def pull(self, similarities: Floats) -> Floats:
+        return pull_of(np.ascontiguousarray((self.coefficients @ similarities.T).T), self.scales)
 
 
 @dataclass(frozen=True)
@@ -45,9 +68,8 @@ class _Additions:
     """The states that spread their word."""
 
     states: Ints
-    coefficients: csr_array
-    scales: Floats
-    """Each kernel ridge's scales, as a column."""
+    ridges: _Ridges
+    against: _Ridges
     prototypes: PrototypeTable | None
     hint_words: Ints
     hint_weights: Floats
@@ -59,15 +81,13 @@ class _Additions:
         if not (ridges := {at: state.ridge for at, state in enumerate(states) if state.ridge}):
             return None
         states = [states[at] for at in ridges]
-        parts = (
-            np.concatenate([ridge.coefficients for ridge in ridges.values()]),
-            *_ragged([state.added + state.removed for state in states], columns),
-        )
+        against = [state.against or ridge for state, ridge in zip(states, ridges.values(), strict=True)]
+        both = [state.added + state.removed if state.against else state.added for state in states]
         none = np.zeros(max(len(state.hint.words) if state.hint else 0 for state in states))
         return cls(
             np.array([*ridges]),
-            csr_array(parts, shape=(len(ridges), len(columns))),
-            np.array([ridge.scales for ridge in ridges.values()]).T,
+            _Ridges.of([*ridges.values()], [state.added for state in states], columns),
+            _Ridges.of(against, both, columns),
             PrototypeTable.of([state.prototype for state in states]),
             np.array([state.hint.words if state.hint else none for state in states], np.int64),
             np.array([state.hint.weights if state.hint else none for state in states]),
@@ -77,7 +97,8 @@ class _Additions:
 
     def spread(self, probabilities: Floats, cosines: Floats, regions: Sequence[Ints | None]) -> Floats:
         """(pictures, states): the probability that the added pictures give."""
-        pull = pull_of(np.ascontiguousarray((self.coefficients @ similarity(cosines).T).T), self.scales)
+        similarities = similarity(cosines)
+        pull = np.minimum(self.ridges.pull(similarities), self.against.pull(similarities))
         if self.prototypes:
             pull = self.prototypes.raised(pull, regions)
         kinds = zip(self.hint_words.T, self.hint_weights.T, strict=True)
@@ -93,6 +114,10 @@ class _Removals:
     columns: Ints
     starts: Ints
     """Where each state's pictures start in `columns`."""
+    rivals: tuple[Ints, Ints]
+    """The same for its added pictures, or for the removed ones again where it has none."""
+    has_added: Flags
+    is_taught: Flags
     lines: Floats
     """Each state's contrast, or zeros."""
 
@@ -102,13 +127,29 @@ class _Removals:
             return None
         flat, starts = _ragged([state.removed for state in present.values()], columns)
         lines = [s.contrast.line if s.contrast else np.zeros(dimensions + 1) for s in present.values()]
-        return cls(np.array([*present]), flat, starts[:-1], np.array(lines, np.float32))
+        added, bounds = _ragged([state.added or state.removed for state in present.values()], columns)
+        has_added = np.array([bool(state.added) for state in present.values()])
+        return cls(
+            np.array([*present]),
+            flat,
+            starts[:-1],
+            (added, bounds[:-1]),
+            has_added,
+            np.array([state.is_taught for state in present.values()]),
+            np.array(lines, np.float32),
+        )
 
     def shifts(self, pictures: Floats) -> Floats:
         return by_row(pictures, self.lines[:, :-1].T) + self.lines[:, -1]
 
-    def nearest(self, cosines: Floats) -> Floats:
-        return np.maximum.reduceat(cosines.take(self.columns, axis=1), self.starts, axis=1)
+    def overruled(self, cosines: Floats, near: float) -> Floats:
+        """(pictures, states): how far each picture is but another frame of a removed one."""
+        removed, added = (
+            np.maximum.reduceat(cosines.take(columns, axis=1), starts, axis=1)
+            for columns, starts in ((self.columns, self.starts), self.rivals)
+        )
+        nearer = np.where(self.has_added, np.interp(removed - added, NEARER, (0, 1)), 1)
+        return nearer * np.interp(removed - near, ALIKE, (0, 1))
 
 
 @dataclass(frozen=True)
@@ -144,15 +185,16 @@ class Table:
     ) -> None:
         """In place. `others` is (pictures, states): false where the picture is one of the word's own."""
         cosines, scores = by_row(pictures, self.pictures.T), probabilities[:, self.words]
-        kept = np.ones_like(scores)
         if removals := self.removals:
-            at = removals.states
-            scores[:, at] = lowered(scores[:, at], removals.shifts(pictures))
-            kept[:, at] = np.interp(removals.nearest(cosines) - self.near, ALIKE, (1, 0))
+            shifts = removals.shifts(pictures)
+            scores[:, removals.states] = lowered(scores[:, removals.states], shifts * removals.is_taught)
         if additions := self.additions:
             at = additions.states
             scores[:, at] += (1 - scores[:, at]) * additions.spread(probabilities, cosines, regions)
-        scores = np.where(others, scores * kept, probabilities[:, self.words])
+        if removals:
+            left = lowered(scores[:, removals.states], shifts * ~removals.is_taught)
+            scores[:, removals.states] = left * (1 - removals.overruled(cosines, self.near))
+        scores = np.where(others, scores, probabilities[:, self.words])
 
         probabilities[:, self.words[: self.current]] = scores[:, : self.current]
         # One more example sharpens a word, and may lower some scores. A yes must not lose a hit for that.

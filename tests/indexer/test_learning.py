@@ -183,9 +183,11 @@ def test_labelled_pictures_outside_the_library_are_copied_in_but_not_searched(li
 def test_learning_retags_from_stored_features_and_reports_before_and_after(library, photos, tiny_encoder):
     count = len(keyworded(photos))
     library.add(photos)
-    learned = library.learn(method="multisc")
+    library.learn(method="multisc")
+    assert library.learn().method == "multisc"
+    learned = library.learn(method="fused")
     assert learned.before.mean_ap > 0.5 and learned.after.mean_ap > 0.5
-    assert (library.learn().method, tiny_encoder.encoded) == ("multisc", count)
+    assert tiny_encoder.encoded == count
 
 
 def test_undo_brings_back_the_model_and_the_tags_but_keeps_later_corrections(library, photos, tmp_path):

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from annotator.annotation import SEARCHABLE
+from annotator.arrays import unit
 from annotator.examples import Example
+from annotator.model.model import Model
 from annotator.model.overlay import Overlay
 from annotator.training import train
-from tests.annotator.synthetic import Mute, collection, shot
+from tests.annotator.synthetic import Mute, collection, scores, shot, untagged
 
 PICTURES = list(collection(100))
 REGIONS = {
@@ -30,3 +33,26 @@ def test_a_pictures_scores_are_the_same_to_the_bit_in_any_batch():
     for size in (1, 7):
         batches = ([part[n : n + size] for part in given] for n in range(0, len(PICTURES), size))
         assert np.array_equal(np.concatenate([overlay.correct(*batch) for batch in batches]), together)
+
+
+def taught(yeses, noes):
+    model = Model(train(untagged(PICTURES), Mute, untagged=untagged(collection(60, seed=2))).snapshot)
+    for n, features in enumerate(yeses):
+        model.teach(Example(f"yes {n}", features, ("Rex",), keyworded=False))
+    for n, features in enumerate(noes):
+        model.teach(Example(f"no {n}", features, (), ("Rex",), keyworded=False))
+    return model
+
+
+def test_a_no_makes_no_picture_likelier():
+    yeses, noes, others = ([shot("dog", seed=10 * kind + n, noise=1) for n in range(5)] for kind in range(3))
+    before, after = ([scores(taught(yeses, some), each)["Rex"] for each in others] for some in ([], noes))
+    assert all(now <= then for now, then in zip(after, before, strict=True)) and sum(after) < sum(before)
+
+
+def test_a_removal_does_not_overrule_for_a_picture_that_is_nearer_to_an_added_one():
+    rex, bella = (shot("dog", seed=seed, noise=0.3) for seed in (1, 2))
+    model = taught([rex], [bella])
+    assert (
+        scores(model, unit(3 * rex + bella))["Rex"] > SEARCHABLE > scores(model, unit(rex + 3 * bella))["Rex"]
+    )

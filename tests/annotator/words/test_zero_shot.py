@@ -15,7 +15,7 @@ from annotator.model.model import Model
 from annotator.pictures.decode import read_picture
 from annotator.training import train
 from annotator.words.locating import locate
-from annotator.words.phrases import encode_phrase
+from annotator.words.phrases import SceneFits, encode_phrase
 from annotator.words.text_cache import encode_cached
 from annotator.words.text_embeddings import all_texts
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
@@ -184,7 +184,9 @@ def best_match(encoder, words, features):
     """Among pictures that have no tags. None if nothing is found."""
     phrase = encode_phrase(encoder, words, tuple(words.split()))
     count = len(phrase.words)
-    signals = phrase.signals(features, np.zeros((len(features), count)), np.zeros(count, bool))
+    signals = phrase.signals(
+        SceneFits.of(phrase.embeddings, features), np.zeros((len(features), count)), np.zeros(count, bool)
+    )
     return None if phrase.bar(signals, len(features)) is None else phrase.order(signals).argmax()
 
 

@@ -226,8 +226,9 @@ def test_store_that_is_down_costs_no_try(site):
         with pytest.raises(Outage):
             site.upload()
     with site.holding(READING) as held:
-        site.s3.fault = lambda request: None
+        # A try that has passed the gate already must fail too, so the store is mended only now.
         held()
+        site.s3.fault = lambda request: None
         assert [job.attempts for job in site.leased()] == [1] * 2
     site.check(ids)
 
