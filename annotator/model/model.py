@@ -124,10 +124,8 @@ class Model:
                 self.snapshot, self._overlay, [EncodedPicture(features, key, regions=regions)]
             ).queries([0])
             fused = self.snapshot.fuse([query], self._overlay.labels, self._overlay.weights)
-            [before], [after] = (
-                fused,
-                pipeline.corrected(self._overlay, fused, query.picture[None], [key], [regions]),
-            )
+            before = fused[0]
+            after = pipeline.corrected(self._overlay, fused, query.picture[None], [key], [regions])[0]
             witnesses = self.snapshot.witnesses(query, self._overlay.labels)
             evidence = []
             for word in words:
@@ -175,8 +173,7 @@ class Model:
         if not pictures:
             return []
         with self._lock:
-            state = self._state()
-            return Batch(self.snapshot, self._overlay, pictures).scores(state)
+            return Batch(self.snapshot, self._overlay, pictures).scores(self._state())
 
     def _state(self) -> bytes:
         """A digest of all that corrections change in fusion. The labels may be many, and seldom change."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 
 import numpy as np
@@ -52,13 +53,12 @@ def encode_held_out(
 
 
 def _coded(dictionary: Dictionary, labels: csr_array | None, near: Prefetched, regions: Ints | None) -> Query:
-    def layer_1() -> Code:
-        return dictionary.code_themes(near)
-
     def layer_2(code: Code) -> Floats:
         return np.empty(0) if labels is None else dictionary.score_words(near, code, labels)
 
-    return Query(**vars(near), layer_1=layer_1, layer_2=layer_2, regions=regions)
+    return Query(
+        **vars(near), layer_1=partial(dictionary.code_themes, near), layer_2=layer_2, regions=regions
+    )
 
 
 def probabilities(snapshot: Snapshot, overlay: Overlay, queries: Sequence[Query]) -> Floats:
