@@ -41,7 +41,7 @@ class State:
     prototype: Prototype | None = None
     hint: Hint | None = None
     against: KernelRidge | None = None
-    """Over those and then the removed ones. The lower of the two counts, so a no raises nothing."""
+    """Over those and then the removed ones. The lower pull of the two counts."""
     is_taught: bool = False
 
 
