@@ -12,7 +12,7 @@ from indexer.search.clauses import Phrase
 from indexer.search.documents import SHOWN_BONUS, score_points
 from indexer.search.index import Index
 from indexer.search.query import EVERYTHING, NOTHING, Pictures, Query
-from indexer.vectors.nearest import Vectors, widening
+from indexer.vectors.nearest import Vectors
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
@@ -120,12 +120,8 @@ class Guesses:
     ) -> _Candidates | None:
         """Nothing is read from the catalog, where each of 1,000 pictures would be a few pages of the disk."""
         scan, allowed = self._vectors.scan(), None if among == EVERYTHING else self._index.positions(among)
-        for count in widening(limit):
-            positions = scan.best(features, count, allowed)
-            found = self._index.located(positions, tags)
-            if len(found.ids) >= limit or len(positions) < count:
-                break
-        if not found.ids:
+        found = scan.pictures(features, limit, lambda places: self._index.located(places, tags), allowed)
+        if not found:
             return None
         scores = dict(zip(tags, (found.points[:limit] % SHOWN_BONUS / 100).T, strict=True))
         return _Candidates(found.ids[:limit], scan.features_at(found.positions[:limit]), scores)

@@ -41,6 +41,9 @@ class Located:
     points: Ints
     """(pictures, words): the points that each word gives each picture, or 0."""
 
+    def __len__(self) -> int:
+        return len(self.ids)
+
 
 class Index(Protocol):
     def write(self, changes: Iterable[Document | Deletion]) -> None:

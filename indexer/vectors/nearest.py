@@ -57,12 +57,8 @@ class Vectors:
 
     def nearest(self, features: Floats, limit: int) -> list[Neighbour]:
         """The most alike pictures first, the picture itself among them, with their exact features."""
-        features, scan = np.asarray(features, np.float32), self.scan()
-        for count in widening(limit):
-            positions = scan.best(features, count)
-            rows = list(self._rows_at(np.sort(positions)))
-            if len(rows) >= limit or len(positions) < count:
-                break
+        features = np.asarray(features, np.float32)
+        rows = self.scan().pictures(features, limit, lambda places: list(self._rows_at(np.sort(places))))
         found = [Neighbour(row.id, float(row.features @ features), row.features) for row in rows]
         return sorted(found, key=lambda neighbour: (-neighbour.likeness, neighbour.id))[:limit]
 
@@ -112,11 +108,6 @@ class Vectors:
             # One more, empty row: in a library of one shot, that shot is not "average".
             self._centre = last, np.mean([np.zeros(shape), *(row.features for row in rows)], axis=0)
         return self._centre[1]
-
-
-def widening(limit: int) -> tuple[int, ...]:
-    """How many positions to ask a scan for in turn, until `limit` of them are still pictures."""
-    return limit + limit // 8, 4 * limit, 64 * limit
 
 
 def _chunks(rows: Iterable[FeatureRow]) -> Iterator[Chunk]:

@@ -1,12 +1,15 @@
 """All of a library's features at one moment: the compressed FAISS file, and the rows that are newer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from annotator.arrays import Floats, Ints
 from indexer.vectors.file import Chunk, VectorFile
+
+Found = TypeVar("Found", bound=Sized)
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +18,17 @@ class Scan:
 
     file: VectorFile | None
     newer: Sequence[Chunk]
+
+    def pictures(
+        self, features: Floats, limit: int, look_up: Callable[[Ints], Found], among: Ints | None = None
+    ) -> Found:
+        """What `look_up` gives for the best positions. It gets more of them until it finds `limit`."""
+        for count in (limit + limit // 8, 4 * limit, 64 * limit):
+            positions = self.best(features, count, among)
+            found = look_up(positions)
+            if len(found) >= limit or len(positions) < count:
+                break
+        return found
 
     def best(self, features: Floats, count: int, among: Ints | None = None) -> Ints:
         """The positions of the most alike rows, best first."""
