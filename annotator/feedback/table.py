@@ -69,7 +69,9 @@ class _Additions:
 
     states: Ints
     ridges: _Ridges
-    against: _Ridges
+    opposed: Ints
+    against: _Ridges | None
+    """Of the `opposed` among the states, which have such a ridge."""
     prototypes: PrototypeTable | None
     hint_words: Ints
     hint_weights: Floats
@@ -81,13 +83,14 @@ class _Additions:
         if not (ridges := {at: state.ridge for at, state in enumerate(states) if state.ridge}):
             return None
         states = [states[at] for at in ridges]
-        against = [state.against or ridge for state, ridge in zip(states, ridges.values(), strict=True)]
-        both = [state.added + state.removed if state.against else state.added for state in states]
+        against = {at: state.against for at, state in enumerate(states) if state.against}
+        both = [states[at].added + states[at].removed for at in against]
         none = np.zeros(max(len(state.hint.words) if state.hint else 0 for state in states))
         return cls(
             np.array([*ridges]),
             _Ridges.of([*ridges.values()], [state.added for state in states], columns),
-            _Ridges.of(against, both, columns),
+            np.array([*against], np.int64),
+            _Ridges.of([*against.values()], both, columns) if against else None,
             PrototypeTable.of([state.prototype for state in states]),
             np.array([state.hint.words if state.hint else none for state in states], np.int64),
             np.array([state.hint.weights if state.hint else none for state in states]),
@@ -98,7 +101,9 @@ class _Additions:
     def spread(self, probabilities: Floats, cosines: Floats, regions: Sequence[Ints | None]) -> Floats:
         """(pictures, states): the probability that the added pictures give."""
         similarities = similarity(cosines)
-        pull = np.minimum(self.ridges.pull(similarities), self.against.pull(similarities))
+        pull = self.ridges.pull(similarities)
+        if self.against:
+            pull[:, self.opposed] = np.minimum(pull[:, self.opposed], self.against.pull(similarities))
         if self.prototypes:
             pull = self.prototypes.raised(pull, regions)
         kinds = zip(self.hint_words.T, self.hint_weights.T, strict=True)

@@ -69,12 +69,17 @@ class ZeroShot:
     def probabilities(self, features: Floats, regions: Sequence[Ints | None] = ()) -> Floats:
         """(pictures, words). A broader word is never less likely than a word beneath it. A picture's row is
         the same whatever pictures come with it."""
+        return self.with_substance(features, regions)[0]
+
+    def with_substance(self, features: Floats, regions: Sequence[Ints | None] = ()) -> tuple[Floats, Floats]:
+        """The `probabilities`, and the `substance` that they were multiplied by."""
         features = np.asarray(features, np.float32)
         probabilities = np.empty((len(features), len(self.words)), np.float32)
+        substance = np.empty(len(features), np.float32)
         for start in range(0, len(features), ROWS_A_STEP):
             rows = slice(start, start + ROWS_A_STEP)
-            probabilities[rows] = self._probabilities(features[rows], regions[rows])
-        return probabilities
+            probabilities[rows], substance[rows] = self._with_substance(features[rows], regions[rows])
+        return probabilities, substance
 
     def presence(self, column: int, features: Floats, regions: Ints) -> Floats:
         """(regions,): the share of each of a picture's regions that goes to a word's family."""
@@ -88,7 +93,7 @@ class ZeroShot:
         scenes = scenes or self.embeddings.scene_fits(features, by_row)
         return logistic(self.embeddings.blank_signals(features, scenes), BLANK_WEIGHTS)
 
-    def _probabilities(self, features: Floats, regions: Sequence[Ints | None]) -> Floats:
+    def _with_substance(self, features: Floats, regions: Sequence[Ints | None]) -> tuple[Floats, Floats]:
         embeddings = self.embeddings
         *_, spread = scenes = embeddings.scene_fits(features, by_row)
         region_fits = {
@@ -99,7 +104,8 @@ class ZeroShot:
         logits = self._logits(embeddings.signals(features, scenes), region_fits)
         logits = self._contested(embeddings.over_families(np.maximum, logits), region_fits)
         probabilities = _sigmoid(embeddings.over_families(np.maximum, logits))
-        return probabilities * self.substance(features, scenes)[:, None]
+        substance = self.substance(features, scenes)
+        return probabilities * substance[:, None], substance
 
     def _logits(self, signals: Mapping[str, Floats], region_fits: Mapping[int, Floats]) -> Floats:
         plain, with_regions = self._weights_by_word

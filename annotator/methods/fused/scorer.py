@@ -37,8 +37,7 @@ class Fused:
         substance: Floats = np.ones(len(queries), np.float32)
         if self.text:
             features = np.array([query.features for query in queries])
-            zero_shot = self.text.zero_shot.probabilities(features, [query.regions for query in queries])
-            substance = self.text.zero_shot.substance(features)
+            zero_shot, substance = self.text.zero_shot.with_substance(features, [q.regions for q in queries])
         rows = []
         for query, by_meaning, shows, known in zip(queries, zero_shot, substance, given, strict=True):
             near = Neighbourhood.of(query, dictionary.atoms, self.kernel_penalty)
