@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.annotation import Annotation
+from annotator.annotation import Annotation, ThemeWeight
 from annotator.arrays import Floats, Ints
 from annotator.methods.protocol import Given
 from annotator.model import pipeline
 from annotator.model.overlay import Overlay
-from annotator.model.scores import Scores
+from annotator.model.scores import Scores, searchable_tags
 from annotator.model.snapshot import Snapshot
 from annotator.model.stored_scores import StoredScores, digest, floored
 from annotator.model.theme_weights import picture_themes
@@ -42,9 +42,10 @@ class Batch:
 
     def __init__(self, snapshot: Snapshot, overlay: Overlay, pictures: Sequence[EncodedPicture]) -> None:
         self._snapshot, self._overlay, self._pictures = snapshot, overlay, pictures
+        self._words = overlay.words  # First, since that settles which spellings are namesakes.
         self._features = np.array([picture.features for picture in pictures], np.float32)
         self._given = [self._given_of(picture) for picture in pictures]
-        self._stored = [p.earlier and StoredScores.from_bytes(p.earlier.scores) for p in pictures]
+        self._refused = [overlay.label_index.numbers(picture.rejected) for picture in pictures]
         self._queries: dict[int, Query] = {}
 
     def queries(self, rows: Sequence[int]) -> list[Query]:
@@ -62,39 +63,62 @@ class Batch:
             self._queries |= zip(new, found, strict=True)
         return [self._queries[row] for row in rows]
 
-    def scores(self, state: bytes) -> list[tuple[Scores, StoredScores]]:
-        """`state` is a digest of the overlay's part in fusion."""
-        snapshot, overlay, pictures = self._snapshot, self._overlay, self._pictures
-        fused_from = [self._inputs(row, state) for row in range(len(pictures))]
-        fused = self._fused(fused_from)
-        placed = snapshot.dictionary.place(self._features)
-        probabilities = pipeline.corrected(
-            overlay, fused, placed, [p.key for p in pictures], [p.regions for p in pictures]
-        )
+    def scores(self) -> list[Scores]:
+        """Made anew, and with nothing to store."""
+        rows, words = range(len(self._pictures)), self._words
+        probabilities = self._corrected(self._fuse(rows))
+        ranks, themes = self._snapshot.ranking.ranks(probabilities), self._themes(rows, probabilities)
+        every_word = np.arange(len(words))
+        return [
+            Scores(words, probabilities[row], ranks[row], np.delete(every_word, decided), themes[row])
+            for row, decided in enumerate(self._decided())
+        ]
 
-        refused = [overlay.label_index.numbers(picture.rejected) for picture in pictures]
+    def annotated(self, fusion_state: bytes, themes_state: bytes) -> list[Annotated]:
+        """The states are digests of the overlay's part in fusion, and of what it adds to that in themes."""
+        snapshot, earlier = self._snapshot, [picture.earlier for picture in self._pictures]
+        stored = [StoredScores.from_bytes(each.scores) if each else None for each in earlier]
+        fused_from = [self._inputs(row, fusion_state) for row in range(len(earlier))]
+        fused = self._fused(stored, fused_from)
+        probabilities = self._corrected(fused)
+
         of_themes = floored(probabilities[:, snapshot.membership.words if snapshot.membership else []])
         themes_from = [
-            digest(*each) for each in zip(fused_from, of_themes, map(np.array, refused), strict=True)
+            digest(themes_state, *each)
+            for each in zip(fused_from, of_themes, map(np.array, self._refused), strict=True)
         ]
-        stale = [
-            row
-            for row, stored in enumerate(self._stored)
-            if not stored or stored.themes_from != themes_from[row]
-        ]
-        themes = {row: p.earlier.annotation.themes for row, p in enumerate(pictures) if p.earlier}
-        for row, query in zip(stale, self.queries(stale), strict=True):
-            known = self._given[row], refused[row], pictures[row].given_theme
-            themes[row] = picture_themes(snapshot, query, floored(probabilities[row]), *known)
+        stale = [row for row, each in enumerate(stored) if not each or each.themes_from != themes_from[row]]
+        themes = {row: each.annotation.themes for row, each in enumerate(earlier) if each}
+        themes |= self._themes(stale, probabilities)
 
-        names, every_word = overlay.words, np.arange(probabilities.shape[1])
-        results = []
-        for row, own in enumerate(probabilities):
-            decided = [*self._given[row].words, *refused[row]]
-            offered = np.delete(every_word, decided) if decided else every_word
-            scores = Scores(names, own, snapshot.ranking.ranks(own), offered, themes[row])
-            results.append((scores, StoredScores.of(fused_from[row], themes_from[row], fused[row])))
-        return results
+        known = [each.annotation.tags if each else () for each in earlier]
+        tags = searchable_tags(self._words, probabilities, self._decided(), known)
+        return [
+            Annotated(
+                Annotation(tags[row], themes[row]),
+                StoredScores.of(fused_from[row], themes_from[row], fused[row]).to_bytes(),
+            )
+            for row in range(len(earlier))
+        ]
+
+    def _decided(self) -> list[list[int]]:
+        return [[*given.words, *refused] for given, refused in zip(self._given, self._refused, strict=True)]
+
+    def _corrected(self, fused: Floats) -> Floats:
+        placed, pictures = np.empty_like(self._features), self._pictures
+        for row, query in self._queries.items():
+            placed[row] = query.picture
+        if rest := [row for row in range(len(pictures)) if row not in self._queries]:
+            placed[rest] = self._snapshot.dictionary.place(self._features[rest])
+        keys, regions = [p.key for p in pictures], [p.regions for p in pictures]
+        return pipeline.corrected(self._overlay, fused, placed, keys, regions)
+
+    def _themes(self, rows: Sequence[int], probabilities: Floats) -> dict[int, tuple[ThemeWeight, ...]]:
+        themes = {}
+        for row, query in zip(rows, self.queries(rows), strict=True):
+            known = self._given[row], self._refused[row], self._pictures[row].given_theme
+            themes[row] = picture_themes(self._snapshot, query, floored(probabilities[row]), *known)
+        return themes
 
     def _given_of(self, picture: EncodedPicture) -> Given:
         words = self._overlay.label_index.numbers(picture.given)
@@ -108,14 +132,17 @@ class Batch:
         counts = np.array([self._pictures[row].regions is not None, len(self._given[row].words), *words])
         return digest(state, self._features[row], counts, self._given[row].rows)
 
-    def _fused(self, fused_from: Sequence[bytes]) -> Floats:
+    def _fused(self, stored: Sequence[StoredScores | None], fused_from: Sequence[bytes]) -> Floats:
         fused, stale = np.zeros((len(fused_from), len(self._snapshot.words)), np.float32), []
-        for row, stored in enumerate(self._stored):
-            if stored and stored.fused_from == fused_from[row]:
-                fused[row, stored.entries["word"]] = stored.entries["score"]
+        for row, each in enumerate(stored):
+            if each and each.fused_from == fused_from[row]:
+                fused[row, each.entries["word"]] = each.entries["score"]
             else:
                 stale.append(row)
         if stale:
-            overlay, given = self._overlay, [self._given[row] for row in stale]
-            fused[stale] = self._snapshot.fuse(self.queries(stale), overlay.labels, overlay.weights, given)
+            fused[stale] = self._fuse(stale)
         return fused
+
+    def _fuse(self, rows: Sequence[int]) -> Floats:
+        overlay, given = self._overlay, [self._given[row] for row in rows]
+        return self._snapshot.fuse(self.queries(rows), overlay.labels, overlay.weights, given)

@@ -8,7 +8,7 @@ from threading import RLock
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from annotator.annotation import SEARCHABLE, SHOWN, Annotation, Evidence, Witness
+from annotator.annotation import SHOWN, Annotation, Evidence, Witness
 from annotator.arrays import Floats, Ints
 from annotator.examples import Example
 from annotator.feedback.prototypes import RegionSource
@@ -19,7 +19,7 @@ from annotator.model.overlay import Overlay
 from annotator.model.scores import Scores
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import NON_VISUAL
-from annotator.model.stored_scores import StoredScores, digest
+from annotator.model.stored_scores import digest
 from annotator.model.theme_weights import themes_among
 from annotator.words.identity import WordIdentity
 from annotator.words.word_list import WordList
@@ -93,11 +93,12 @@ class Model:
         """The tags that are worth keeping, but for those that a person has given or rejected."""
         return self.annotate_all([EncodedPicture(features, key, given, rejected, regions)])[0].annotation
 
+    @one_thread
     def annotate_all(self, pictures: Sequence[EncodedPicture]) -> list[Annotated]:
-        return [
-            Annotated(Annotation(scores.at_least(SEARCHABLE), scores.themes), stored.to_bytes())
-            for scores, stored in self._scores(pictures)
-        ]
+        with self._lock:
+            return (
+                Batch(self.snapshot, self._overlay, pictures).annotated(*self._states()) if pictures else []
+            )
 
     def score(
         self,
@@ -111,8 +112,10 @@ class Model:
         """The picture named by `key` is left out of the dictionary, and does not learn from itself."""
         return self.score_all([EncodedPicture(features, key, given, rejected, regions, given_theme)])[0]
 
+    @one_thread
     def score_all(self, pictures: Sequence[EncodedPicture]) -> list[Scores]:
-        return [scores for scores, _ in self._scores(pictures)]
+        with self._lock:
+            return Batch(self.snapshot, self._overlay, pictures).scores() if pictures else []
 
     @one_thread
     def explain(
@@ -168,19 +171,15 @@ class Model:
                 words[w] for w, odds in sorted(log_odds.items()) if odds < NON_VISUAL and w not in given
             )
 
-    @one_thread
-    def _scores(self, pictures: Sequence[EncodedPicture]) -> list[tuple[Scores, StoredScores]]:
-        if not pictures:
-            return []
-        with self._lock:
-            return Batch(self.snapshot, self._overlay, pictures).scores(self._state())
-
-    def _state(self) -> bytes:
-        """A digest of all that corrections change in fusion. The labels may be many, and seldom change."""
+    def _states(self) -> tuple[bytes, bytes]:
+        """Digests of all that corrections change in fusion, and in the dictionary pictures that vote on
+        themes. The labels may be many, and seldom change. With none, fusion uses no dictionary picture."""
         overlay, weights = self._overlay, self._overlay.weights
         if (labels := overlay.labels) is not None and labels is not self._digested[0]:
             self._digested = labels, digest(labels.indptr.astype(np.int64), labels.indices.astype(np.int32))
-        return digest(self._digested[1], np.packbits(overlay.present), weights.trained, weights.zero_shot)
+        present = digest(np.packbits(overlay.present))
+        learned = b"" if labels is None else self._digested[1] + present
+        return digest(learned, weights.trained, weights.zero_shot), present
 
     def _evidence(self, word: str, weights: Counter[str]) -> Evidence:
         strongest = weights.most_common(WITNESSES)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from annotator.annotation import Tag, ThemeWeight
+from annotator.annotation import SEARCHABLE, Tag, ThemeWeight
 from annotator.arrays import Floats, Ints
 from annotator.words.vocabulary import Vocabulary
 
@@ -44,3 +45,29 @@ class Scores:
     def tags(self, chosen: Ints) -> tuple[Tag, ...]:
         chosen = chosen[np.argsort(-self.probabilities[chosen], kind="stable")]
         return tuple(Tag(self.words[word], float(f"{self.probabilities[word]:.4g}")) for word in chosen)
+
+
+def searchable_tags(
+    words: Sequence[str],
+    probabilities: Floats,
+    decided: Sequence[Sequence[int]],
+    known: Sequence[Iterable[Tag]],
+) -> list[tuple[Tag, ...]]:
+    """`Scores.at_least(SEARCHABLE)` for (pictures, words), without each picture's `decided` words.
+
+    Its `known` tags are used again where they hold: making tags costs more than correcting their scores.
+    """
+    is_tag = probabilities >= SEARCHABLE
+    for row, some in enumerate(decided):
+        if some:
+            is_tag[row, some] = False
+    rows, columns = np.nonzero(is_tag)
+    scores = probabilities[rows, columns]
+    order = np.lexsort((-scores, rows))
+    rounded = scores[order].astype(np.float64).round(4)
+    pairs = zip(map(words.__getitem__, columns[order].tolist()), rounded.tolist(), strict=True)
+    tags = []
+    for count, earlier in zip(is_tag.sum(axis=1).tolist(), known, strict=True):
+        same = {(tag.word, tag.score): tag for tag in earlier}
+        tags.append(tuple([same.get(pair) or Tag(*pair) for pair in islice(pairs, count)][:MOST_TAGS]))
+    return tags

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
+from annotator.annotation import SEARCHABLE, Annotation
 from annotator.examples import Example
 from annotator.model.batch import EncodedPicture
 from annotator.model.model import Model
@@ -50,6 +51,12 @@ def test_stored_scores_give_what_scoring_anew_gives(snapshot, example, changes_f
     assert fuse.called == changes_fusion
     assert after == model.annotate_all(PICTURES)
     assert [each.annotation for each in after] != [each.annotation for each in before]
+
+
+def test_tags_that_are_chosen_for_a_whole_batch_are_those_of_each_pictures_scores(snapshot):
+    model = Model(snapshot)
+    for annotated, scores in zip(model.annotate_all(PICTURES), model.score_all(PICTURES), strict=True):
+        assert annotated.annotation == Annotation(scores.at_least(SEARCHABLE), scores.themes)
 
 
 def test_stored_scores_are_not_used_for_other_pixels_or_other_given_words(snapshot):
