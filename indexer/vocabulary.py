@@ -58,7 +58,7 @@ class Words:
         words = WordList.parse(list_text(source, name), name)
         if not words.vocabulary.words:
             raise ThemetagError(f"{name} has no words: write one word a line")
-        wording.replace_list(self._catalog, self._models, words)
+        wording.replace_list(self._catalog, self._models, tagged_words(self._models, self._index), words)
         self._carry_out(wait, True, progress)
 
     def _carry_out(self, wait: bool, needs_training: bool, progress: Progress) -> None:

@@ -4,7 +4,8 @@ Nothing that is stored of a picture changes. Its tags are read through the word 
 once, and going back to the earlier list undoes it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -13,6 +14,7 @@ import sqlalchemy as sa
 
 from annotator.errors import ThemetagError
 from annotator.words.identity import WordIdentity
+from annotator.words.matching import fold
 from annotator.words.vocabulary import MAX_WORD_LENGTH
 from annotator.words.word_list import WordList
 from indexer.catalog import jobs, pictures, versions, word_lists
@@ -45,13 +47,15 @@ def resolve(identity: WordIdentity, known: Iterable[str], typed: str) -> str | N
 
 
 def change(
-    catalog: Catalog, models: Models, tagged: Iterable[str], typed: str, how: WordChange
+    catalog: Catalog, models: Models, tagged: Collection[str], typed: str, how: WordChange
 ) -> tuple[str, bool]:
     """Returns the word's name afterwards, and whether a training may give it to more pictures."""
     (typed,) = checked([typed], MAX_WORD_LENGTH)
     name = None if how.rename is None else checked([how.rename], MAX_WORD_LENGTH)[0]
     above = checked(how.broader or (), MAX_WORD_LENGTH)
-    modelled = _model_words(models)
+    before = models.identity()
+    concerned = [each for word in (typed, name or typed, *above) for each in (word, *before.synonyms(word))]
+    modelled = _model_words(models, tagged, {*concerned, *_names(before.word_list)})
     known = [*modelled, *tagged]
     with catalog.writing() as connection:
         identity = word_lists.rules(connection).identity
@@ -74,8 +78,8 @@ def change(
     return word, merges or how.ban is False or how.spread in (True, "auto")
 
 
-def replace_list(catalog: Catalog, models: Models, words: WordList) -> None:
-    words = _with_namesakes(words, _model_words(models))
+def replace_list(catalog: Catalog, models: Models, tagged: Collection[str], words: WordList) -> None:
+    words = _with_namesakes(words, _model_words(models, tagged, _names(words)))
     with catalog.writing() as connection:
         _install(connection, words)
 
@@ -128,18 +132,29 @@ def _stored_words(entry: Entry) -> Iterable[str]:
     yield from (*corrections.added, *corrections.removed, *(tag.word for tag in entry.annotation.tags))
 
 
-def _model_words(models: Models) -> list[str]:
+def _model_words(models: Models, tagged: Collection[str], concerned: Iterable[str]) -> list[str]:
+    """As at the training, unless one of the `concerned` has gained a second spelling since. Only the live
+    model can tell whether that is a namesake, and it may first have many corrections to replay."""
     if (version := models.current()) is None:
         return []
+    trained = models.words(version)
+    new = set(tagged).difference(trained, _names(models.identity().word_list))
+    spellings, wanted = Counter(map(fold, {*trained, *tagged})), set(map(fold, concerned))
+    if not any(spellings[key] > 1 and key in wanted for key in map(fold, new)):
+        return trained
     with models.live.current(version) as replayed:
         return list(replayed.model.words)
 
 
 def _with_namesakes(words: WordList, modelled: Sequence[str]) -> WordList:
     """What is decided of the horse `Daisy` leaves the flower alone, once the list names both."""
-    names = {name for entry in words.vocabulary.entries for name in (entry.word, *entry.synonyms)}
+    names = _names(words)
     listed = {word.casefold() for word in modelled if word in names}
     return words.listing(word for word in modelled if word.casefold() in listed and word not in names)
+
+
+def _names(words: WordList) -> set[str]:
+    return {name for entry in words.vocabulary.entries for name in (entry.word, *entry.synonyms)}
 
 
 def _install(connection: sa.Connection, words: WordList) -> None:

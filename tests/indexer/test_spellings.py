@@ -98,6 +98,21 @@ def test_a_name_that_is_also_a_word_is_a_word_of_its_own(library, photos):
     assert "daisy" in guessed(library.show(photos / "daisy0.jpg"))
 
 
+def test_a_name_is_told_from_its_namesake_from_the_first_correction_on(library, photos):
+    [horse] = library.correct(photos / "horse0.jpg", add=["Daisy"])
+    assert "flower" not in guessed(horse)
+    library.change_word("Daisy", rename="Dobbin")
+    assert "daisy" in guessed(library.show(photos / "daisy0.jpg"))
+
+
+def test_a_word_with_one_spelling_is_renamed_without_replaying_corrections(library, photos, monkeypatch):
+    library.correct_all("", add=["ours"])
+    monkeypatch.setattr(library._models.live, "current", None)
+    assert library.change_word("ours", rename="mine").people == library.status().pictures
+    library.change_word("bird", rename="fowl")
+    assert hits(library, "fowl") >= {path.name for path in photos.glob("bird*")}
+
+
 def test_the_same_word_is_shown_as_people_spell_it_with_their_pictures_as_evidence(library, photos):
     library.correct(photos / "bird0.jpg", add=["Birds"])
     for _ in ("at once", "after a training"):
