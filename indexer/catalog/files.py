@@ -17,6 +17,7 @@ table = schema.files
 
 _COLUMNS = table.c.keys()
 _IN_ORDER = sa.select(table).order_by(table.c.number)
+_PATHS = sa.select(table.c.picture, table.c.path).where(~table.c.missing).order_by(table.c.number)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +84,14 @@ def of_pictures(connection: sa.Connection, pictures: Iterable[int]) -> dict[int,
     for file in having(connection, "picture", pictures):
         if file.picture and not file.missing:
             present.setdefault(file.picture, []).append(file)
+    return present
+
+
+def paths_of(connection: sa.Connection, pictures: Iterable[int]) -> dict[int, list[str]]:
+    """Only the paths of `of_pictures`, which are much quicker to read."""
+    present: dict[int, list[str]] = {}
+    for row in select_in(connection, _PATHS, table.c.picture, pictures):
+        present.setdefault(row.picture, []).append(row.path)
     return present
 
 

@@ -33,7 +33,7 @@ class Kind(StrEnum):
     """After an upgrade, queue OCR for those of a block of pictures that are worth it."""
     TAG = "tag"
     SPREAD = "spread"
-    """Queue the neighbours of a picture of which people have said something new."""
+    """Queue the neighbours of a picture of which people have said something new, or tag them at once."""
     CORRECT = "correct"
     """Apply or undo a correction of many pictures."""
     REWORD = "reword"

@@ -1,10 +1,12 @@
 """The pictures. Every change to one goes through `edit`, which keeps revisions, counts and the log true."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import starmap
+from operator import attrgetter, itemgetter
 from secrets import token_hex
 from typing import Any, Literal
 
@@ -20,13 +22,15 @@ from indexer.descriptions import NO_FACTS, Corrections, Description, Facts, Peop
 
 table = schema.pictures
 
-_ALL = sa.select(table)
-_REVISIONS = sa.select(table.c.number, table.c.revision)
+# The annotation is most of a row, and comes as text so that it need not be parsed for an entry that is known.
+_ALL = sa.select(*(sa.cast(each, sa.Text) if each.key == "annotation" else each for each in table.c))
 _IDENTITIES = sa.select(schema.identities)
 _NEXT_NUMBERS = sa.text(
     "SELECT nextval(pg_get_serial_sequence('pictures', 'number')) FROM generate_series(1, :count)"
 )
 _COLUMNS = table.c.keys()
+_VALUES = attrgetter(*_COLUMNS)
+_STAMP = itemgetter(*map(_COLUMNS.index, ("number", "revision", "log")))
 
 Status = Literal["queued", "done", "failed"]
 NO_ANNOTATION = Annotation((), ())
@@ -152,8 +156,15 @@ def edit(
 ) -> list[Entry]:
     """Apply `change` to pictures, take note of changes to their files, and return them as they now are."""
     claims.claim_too(connection, numbers := list(numbers))
-    before = load(connection, numbers)
-    present = files.of_pictures(connection, before)
+    return revise(connection, load(connection, numbers).values(), change)
+
+
+def revise(
+    connection: sa.Connection, entries: Iterable[Entry], change: Callable[[Entry], Entry]
+) -> list[Entry]:
+    """As `edit`, for entries that this transaction has claimed and then loaded."""
+    before = {entry.number: entry for entry in entries}
+    present = files.paths_of(connection, before)
     state = read_state(connection)
     steps: Counter[str] = Counter()
     after, logged = [], []
@@ -174,30 +185,37 @@ def edit(
         after.append(replace(new, revision=state.revision + steps["revision"]))
     if after and (pending := claims.unnumbered(connection)):
         # Until the commit numbers them, the revisions and places here are only guesses.
-        update_each(
-            connection, table, [_row(new) | {"revision": before[new.number].revision} for new in after]
-        )
+        _update(connection, after, _changed_columns(before, after) - {"revision"})
         pending.add(steps, _revised(before, after), (row["picture"] for row in logged))
     elif after:
-        update_each(connection, table, [_row(entry) for entry in after])
+        _update(connection, after, _changed_columns(before, after))
         advance(connection, **steps)
         if logged:
             connection.execute(sa.insert(schema.log), logged)
     return after
 
 
-def confirm(connection: sa.Connection, entries: Collection[Entry], log: int) -> list[int]:
-    """Note that their annotations hold up to this position of the log too, which makes no new revision.
-    Returns those that have changed since they were loaded, which it leaves alone."""
-    revisions = dict(
-        map(tuple, select_in(connection, _REVISIONS, table.c.number, (e.number for e in entries)))
-    )
-    same = {entry.number for entry in entries if revisions.get(entry.number) == entry.revision}
-    for batch in batched(same):
+def confirm(connection: sa.Connection, numbers: Iterable[int], log: int) -> None:
+    """Note that their annotations hold up to this position of the log too, which makes no new revision."""
+    for batch in batched(numbers):
         connection.execute(
             sa.update(table).where(table.c.number.in_(batch), table.c.log < log).values(log=log)
         )
-    return [entry.number for entry in entries if entry.number not in same]
+
+
+def _changed_columns(before: Mapping[int, Entry], after: Iterable[Entry]) -> set[str]:
+    return {
+        column
+        for new in after
+        for column, was, now in zip(_COLUMNS, _VALUES(before[new.number]), _VALUES(new), strict=True)
+        if was is not now and (was != now or column == "attributes")  # To Python, 1 and True are equal.
+    }
+
+
+def _update(connection: sa.Connection, entries: Iterable[Entry], columns: Collection[str]) -> None:
+    """SQLite rewrites the index of each column that is set, even to the value that it had."""
+    if columns:
+        update_each(connection, table, [_row(entry, ("number", *columns)) for entry in entries])
 
 
 def _revised(before: Mapping[int, Entry], after: Iterable[Entry]) -> dict[int, bool]:
@@ -209,10 +227,10 @@ def _revised(before: Mapping[int, Entry], after: Iterable[Entry]) -> dict[int, b
     }
 
 
-def _placed(entry: Entry, present: list[files.File]) -> Entry:
-    paths = [file.path for file in present]
+def _placed(entry: Entry, paths: list[str]) -> Entry:
     path = paths[0] if paths and entry.path not in paths else entry.path
-    return replace(entry, path=path, listed=not entry.forgotten and bool(paths or entry.upload))
+    listed = not entry.forgotten and bool(paths or entry.upload)
+    return entry if (path, listed) == (entry.path, entry.listed) else replace(entry, path=path, listed=listed)
 
 
 def _teaches_anew(old: Entry, new: Entry) -> bool:
@@ -228,20 +246,37 @@ def load(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
     return {entry.number: entry for entry in having(connection, "number", numbers)}
 
 
+def reload(connection: sa.Connection, entries: Collection[Entry]) -> list[Entry]:
+    """As they are now, which is quick for those that have not changed."""
+    rows = select_in(connection, _ALL, table.c.number, (entry.number for entry in entries))
+    return _entries(connection, list(rows), entries)
+
+
 def having(connection: sa.Connection, column: str, values: Iterable[Any]) -> list[Entry]:
     return _entries(connection, list(select_in(connection, _ALL, table.c[column], values)))
 
 
-def where(connection: sa.Connection, *conditions: Any, order: str = "number", limit: int) -> list[Entry]:
+def where(
+    connection: sa.Connection,
+    *conditions: Any,
+    order: str = "number",
+    limit: int,
+    known: Iterable[Entry] = (),
+) -> list[Entry]:
+    """`known` entries, from any earlier time, save work where they still hold."""
     query = _ALL.where(*conditions).order_by(table.c[order]).limit(limit)
-    return _entries(connection, connection.execute(query).all())
+    return _entries(connection, connection.execute(query).all(), known)
 
 
-def pages(catalog: Catalog, *conditions: Any, order: str = "number", after: int = 0) -> Iterator[list[Entry]]:
+def pages(
+    catalog: Catalog, *conditions: Any, order: str = "number", after: int = 0, known: Collection[Entry] = ()
+) -> Iterator[list[Entry]]:
     """Any number of pictures, with no transaction held open between two pages."""
     while True:
         with catalog.reading() as connection:
-            page = where(connection, *conditions, table.c[order] > after, order=order, limit=ROWS_A_QUERY)
+            page = where(
+                connection, *conditions, table.c[order] > after, order=order, limit=ROWS_A_QUERY, known=known
+            )
         if page:
             yield page
         if len(page) < ROWS_A_QUERY:
@@ -339,26 +374,29 @@ def logged_since(connection: sa.Connection, position: int, last: int) -> list[in
     return list(dict.fromkeys(connection.scalars(query)))
 
 
-def _row(entry: Entry) -> dict[str, Any]:
-    tags = [(tag.word, tag.score) for tag in entry.annotation.tags]
-    themes = [(theme.id, theme.label, theme.weight) for theme in entry.annotation.themes]
-    return {column: getattr(entry, column) for column in _COLUMNS} | {
-        "keywords": entry.keywords.to_json(),
-        "facts": entry.facts.to_json(),
-        "labels": entry.labels.to_json(),
-        "corrections": entry.corrections.to_json(),
-        "annotation": (tags, themes),
-    }
+def _row(entry: Entry, columns: Iterable[str] = _COLUMNS) -> dict[str, Any]:
+    return {column: _stored(getattr(entry, column)) for column in columns}
 
 
-def _entries(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> list[Entry]:
+def _stored(value: Any) -> Any:
+    if isinstance(value, Annotation):
+        tags = [(tag.word, tag.score) for tag in value.tags]
+        return tags, [(theme.id, theme.label, theme.weight) for theme in value.themes]
+    return value.to_json() if isinstance(value, Description | Facts | Corrections) else value
+
+
+def _entries(
+    connection: sa.Connection, rows: Sequence[sa.Row[Any]], known: Iterable[Entry] = ()
+) -> list[Entry]:
+    """A tagged picture's row changes only with its revision or its place in the log."""
     in_force = rules(connection) if rows else DEFAULT_RULES
-    return [_entry(row, in_force) for row in rows]
+    same = {(e.number, e.revision, e.log): e for e in known if e.base and e.rules == in_force}
+    return [same.get(_STAMP(row)) or _entry(row, in_force) for row in rows]
 
 
 def _entry(row: sa.Row[Any], in_force: Rules) -> Entry:
     values = dict(zip(_COLUMNS, row, strict=True))
-    tags, themes = values["annotation"]
+    tags, themes = json.loads(values["annotation"])
     values["keywords"] = Description.from_json(values["keywords"])
     values["facts"] = Facts.from_json(values["facts"])
     values["labels"] = Description.from_json(values["labels"])

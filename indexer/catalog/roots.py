@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from os.path import normcase
 from pathlib import Path, PurePath
 
 import sqlalchemy as sa
@@ -21,17 +22,27 @@ def record(connection: sa.Connection, folders: Iterable[PurePath]) -> None:
         connection.execute(sa.insert(table), [{"path": path} for path in new])
 
 
-def lineages(connection: sa.Connection, folders: Iterable[PurePath]) -> dict[PurePath, list[PurePath]]:
-    """Each folder with those above it, up to the outermost that was added and never up to a home folder."""
-    known, home = set(map(PurePath, listed(connection))), Path.home()
+def lineages(connection: sa.Connection, folders: Iterable[str]) -> dict[str, list[str]]:
+    """Each folder with those above it, up to the outermost that was added and never up to a home folder.
+
+    They are strings, since pathlib would be the slowest part of making a document.
+    """
+    known, homes = set(map(normcase, listed(connection))), set(map(normcase, _upward(str(Path.home()))))
     found = {}
     for folder in folders:
-        lineage = [folder, *folder.parents]
-        if known.isdisjoint(lineage):
-            known.add(_shared_folder(connection, folder))
-        outermost = max((place for place, each in enumerate(lineage) if each in known), default=0)
-        found[folder] = [each for each in lineage[: outermost + 1] if not home.is_relative_to(each)]
+        lineage = _upward(folder)
+        if known.isdisjoint(map(normcase, lineage)):
+            known.add(normcase(_shared_folder(connection, PurePath(folder))))
+        outermost = max((place for place, each in enumerate(lineage) if normcase(each) in known), default=0)
+        found[folder] = [each for each in lineage[: outermost + 1] if normcase(each) not in homes]
     return found
+
+
+def _upward(folder: str) -> list[str]:
+    lineage = [folder]
+    while (parent := os.path.split(lineage[-1])[0]) != lineage[-1]:
+        lineage.append(parent)
+    return lineage
 
 
 def _shared_folder(connection: sa.Connection, folder: PurePath) -> PurePath:

@@ -217,6 +217,9 @@ def _put_back_some(connection: sa.Connection, recorded: Recorded, is_job: bool) 
 
 def _store(connection: sa.Connection, corrected: dict[int, Corrections], is_job: bool) -> None:
     pictures.edit(connection, corrected, lambda entry: replace(entry, corrections=corrected[entry.number]))
+    if len(corrected) == 1 and not is_job:
+        jobs.enqueue(connection, Kind.SPREAD, corrected, Priority.FRESH)
+        return
     # A picture is among its own neighbours, which is soon enough when nobody is looking at it.
     if not is_job:
         jobs.enqueue(connection, Kind.TAG, corrected, Priority.FRESH)

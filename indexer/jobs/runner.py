@@ -50,7 +50,9 @@ class Runner(ABC):
     def close(self) -> None:
         """Release what the runner holds, and close the back ends."""
 
-    def drain(self, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
+    def drain(
+        self, up_to: int = Priority.ANY, progress: Progress = silent, timeout: float | None = None
+    ) -> None:
         """Wait until no job up to this priority is left. Workers read text in their own time."""
         awaited = (
             up_to if self.is_local or up_to > Priority.ANY else min(up_to, jobs.just_before(Priority.OCR))
@@ -67,4 +69,4 @@ class Runner(ABC):
             queue_due(self._backends.catalog, self._backends.models)
             return none_left()
 
-        self.work_until(none_to_come, up_to, progress=progress)
+        self.work_until(none_to_come, up_to, timeout=timeout, progress=progress)

@@ -1,6 +1,8 @@
 """Correcting, reviewing and undoing."""
 
+import math
 from collections.abc import Iterable, Sequence
+from time import monotonic
 
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
@@ -15,6 +17,9 @@ from indexer.records import (
     Review,
 )
 
+Wait = bool | float
+"""Whether to wait for the neighbours, or for how many seconds at most."""
+
 
 class CorrectionMethods(SearchMethods):
     def unsure(self, word: str, limit: int = 20, query: str = "") -> list[Picture]:
@@ -27,7 +32,7 @@ class CorrectionMethods(SearchMethods):
         add: Sequence[str] = (),
         remove: Sequence[str] = (),
         withdraw: Sequence[str] = (),
-        wait: bool = True,
+        wait: Wait = True,
     ) -> list[Picture]:
         """Holds at once for these pictures; `wait` is for their neighbours. `withdraw` undoes a decision."""
         from indexer.corrections import history
@@ -48,7 +53,7 @@ class CorrectionMethods(SearchMethods):
         *,
         pictures: Name | Iterable[Name] | None = None,
         excluding: Iterable[str] = (),
-        wait: bool = True,
+        wait: Wait = True,
         progress: Progress = silent,
     ) -> Correction:
         """Correct every match of `query` but the IDs in `excluding`, or else the `pictures` chosen from it.
@@ -78,7 +83,7 @@ class CorrectionMethods(SearchMethods):
         return review(self._catalog, self._models, self._index, word, limit, query)
 
     def answer(
-        self, word: str, yes: Name | Iterable[Name] = (), no: Name | Iterable[Name] = (), wait: bool = True
+        self, word: str, yes: Name | Iterable[Name] = (), no: Name | Iterable[Name] = (), wait: Wait = True
     ) -> Correction:
         """Add a word to some pictures and remove it from others, as one correction."""
         from indexer.corrections import history
@@ -99,14 +104,14 @@ class CorrectionMethods(SearchMethods):
 
         return history.one(self._catalog, number)
 
-    def undo(self, number: int | None = None, wait: bool = True, progress: Progress = silent) -> Correction:
+    def undo(self, number: int | None = None, wait: Wait = True, progress: Progress = silent) -> Correction:
         """Take back a correction, by default the last. Earlier and later decisions stay."""
         from indexer.corrections import history
 
         return self._carried_out(history.undo(self._catalog, number), wait, progress)
 
-    def _carried_out(self, correction: Correction, wait: bool, progress: Progress = silent) -> Correction:
-        total = correction.remaining
+    def _carried_out(self, correction: Correction, wait: Wait, progress: Progress = silent) -> Correction:
+        total, deadline = correction.remaining, monotonic() + (math.inf if wait is True else wait)
 
         def is_done() -> bool:
             nonlocal correction
@@ -114,7 +119,10 @@ class CorrectionMethods(SearchMethods):
             progress("Correcting", total - correction.remaining, total)
             return not correction.remaining
 
-        if wait and total:
-            self._runner.work_until(is_done, Priority.INTERACTIVE)
-        self._settle(wait, Priority.INTERACTIVE)
+        if not wait:
+            self._runner.hand_over()
+            return correction
+        if total:
+            self._runner.work_until(is_done, Priority.INTERACTIVE, timeout=deadline - monotonic())
+        self._runner.drain(Priority.INTERACTIVE, timeout=deadline - monotonic())
         return correction

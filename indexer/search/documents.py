@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 
 from annotator.annotation import SEARCHABLE, SHOWN, Tag
 from indexer.search.terms import Source, indexed_terms, stems, wanted_terms
@@ -145,7 +146,7 @@ class Document:
     def _word_points(self) -> dict[str, int]:
         # The model stays one point short of certainty, so that people's tags come first.
         scores = [
-            (tag.score if tag.source == "person" else min(tag.score, 0.99), tag.word) for tag in self.tags
+            (tag.score if tag.score < 0.99 or tag.source == "person" else 0.99, tag.word) for tag in self.tags
         ]
         scores += [(1.0, word) for word in self.ancestors]
         return {plain(word): score_points(score) for score, word in sorted(scores) if score >= SEARCHABLE}
@@ -185,6 +186,7 @@ def branch_weights(themes: Mapping[str, float], parents: Mapping[str, str | None
     return weights
 
 
+@lru_cache(maxsize=2**14)
 def score_points(score: float) -> int:
     """Whole numbers under 512, which every back end stores and adds up exactly, so all rank alike."""
     return _percent(score) + (SHOWN_BONUS if score >= SHOWN else 0)
@@ -202,7 +204,7 @@ def seconds(moment: datetime) -> int:
 
 def plain(text: str) -> str:
     """Compose accents, which macOS writes apart, and replace the bytes of a file name that are not text."""
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 
 def _percent(share: float) -> int:

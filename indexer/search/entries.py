@@ -1,5 +1,6 @@
 """The catalog's entries as the search index is told of them."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
@@ -21,9 +22,9 @@ _HASHES = sa.select(schema.pictures.c.id, schema.pictures.c.content_hash)
 
 
 def changes_of(connection: sa.Connection, entries: Sequence[Entry]) -> list[Document | Deletion]:
-    present = files.of_pictures(connection, (entry.number for entry in entries))
-    paths = {number: [PurePath(file.path) for file in some] for number, some in present.items()}
-    lineages = roots.lineages(connection, {path.parent for some in paths.values() for path in some})
+    present = files.paths_of(connection, (entry.number for entry in entries))
+    paths = {number: list(map(os.path.split, some)) for number, some in present.items()}
+    lineages = roots.lineages(connection, {folder for some in paths.values() for folder, _ in some})
     arranged = arrangement(connection)
     texts = printed.load(connection, entries)
     return [
@@ -47,14 +48,14 @@ def regions_of(
 
 def _document(
     entry: Entry,
-    paths: Sequence[PurePath],
-    lineages: Mapping[PurePath, Sequence[PurePath]],
+    paths: Sequence[tuple[str, str]],
+    lineages: Mapping[str, Sequence[str]],
     lines: tuple[str, ...],
     arranged: Arrangement,
 ) -> Document:
     themes, branches = indexed_themes(arranged, entry.annotation.themes)
     people_labels = entry.people_labels
-    lineage = {folder for path in paths for folder in lineages[path.parent]}
+    lineage = {above for folder, _ in paths for above in lineages[folder]}
     return Document(
         entry.id,
         entry.revision,
@@ -63,12 +64,12 @@ def _document(
         people_labels.ancestors,
         themes,
         branches,
-        folders=tuple({path.parent.as_posix() for path in paths}),
+        folders=tuple({folder.replace(os.sep, "/") for folder, _ in paths}),
         ref=entry.reference,
         attributes={name: as_text(value) for name, value in entry.attributes.items()},
         position=entry.encoded or 0,
-        parents=tuple(folder.as_posix() for folder in lineage),
-        names=tuple(path.name for path in paths) or (PurePath(entry.path).name,),
+        parents=tuple(folder.replace(os.sep, "/") for folder in lineage),
+        names=tuple(name for _, name in paths) or (PurePath(entry.path).name,),
         keywords=people_labels.keywords,
         removed=people_labels.removed,
         captions=(*entry.description.captions, *entry.facts.titles),
@@ -77,5 +78,5 @@ def _document(
         is_south=entry.facts.position is not None and entry.facts.position[0] < 0,
         # A sentence goes on from one line to the next.
         printed=" ".join(lines),
-        folder_names=tuple(folder.name for folder in lineage),
+        folder_names=tuple(map(os.path.basename, lineage)),
     )

@@ -1,16 +1,17 @@
 """A library's search index, and the one step that copies the catalog's revisions to it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from time import monotonic
+from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any
 
 from annotator.progress import Progress, silent
 from annotator.words.identity import WordIdentity
 from indexer.catalog import pictures, schema, sync_shares, synced
 from indexer.catalog.database import Catalog, State, read_state
+from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import ROWS_A_QUERY
 from indexer.catalog.versions import ModelVersion
 from indexer.latest import Latest
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 SHARE_SECONDS = 5.0
 """How long another worker's share may hold up the index's position."""
+AWAITED_SECONDS = 0.5
 
 _EVER_TAGGED = schema.pictures.c.base.is_not(None)
 
@@ -38,6 +40,7 @@ class SyncedIndex:
         self._search: Latest[Search] = Latest()
         self._is_recovered = False
         self._seen_position, self._seen_since = -1, 0.0
+        self._expected: Collection[Entry] = ()
 
     @property
     def name(self) -> str:
@@ -78,6 +81,10 @@ class SyncedIndex:
 
         return self._search.get((version.name, identity), opened)
 
+    def expect(self, entries: Collection[Entry]) -> None:
+        """Revisions that this process has just committed, which the next copy need not decode again."""
+        self._expected = entries
+
     def sync(self) -> None:
         """Safe to repeat and to run twice at once: the index ignores a revision older than its own."""
         try:
@@ -105,6 +112,15 @@ class SyncedIndex:
             self._seen_position, self._seen_since = position, monotonic()
         # An earlier share's worker has died, or has met an outage.
         return self.sync() if monotonic() - self._seen_since > SHARE_SECONDS else None
+
+    def await_shares(self) -> None:
+        """As `sync`, but leaves the workers a moment to copy what they have taken, rather than race them."""
+        revision, deadline = self._catalog.state().revision, monotonic() + AWAITED_SECONDS
+        if self.position() < revision:
+            self.sync_share()
+        while self.position() < revision and monotonic() < deadline:
+            sleep(AWAITED_SECONDS / 200)
+        self.sync()
 
     def reindex(self, progress: Progress = silent) -> int:
         if version := self._models.current():
@@ -198,8 +214,9 @@ class SyncedIndex:
                 synced.move(connection, self.name, revision)
 
     def _changes_since(self, revision: int, *conditions: Any) -> Iterator[list[Document | Deletion]]:
+        known, self._expected = self._expected, ()
         for page in pictures.pages(
-            self._catalog, _EVER_TAGGED, *conditions, order="revision", after=revision
+            self._catalog, _EVER_TAGGED, *conditions, order="revision", after=revision, known=known
         ):
             with self._catalog.reading() as connection:
                 changes = changes_of(connection, page)

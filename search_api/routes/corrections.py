@@ -1,15 +1,16 @@
 """Corrections, their undoing, and the pictures that are most worth correcting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Query
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from indexer import records
 from indexer.library import Library
-from search_api.limits import MAX_PICTURES
+from search_api.limits import MAX_PICTURES, MAX_WAIT_SECONDS
 from search_api.routes.parameters import Limit, Text, TheLibrary, ThePicture
 from search_api.schemas import Correction, Corrections, Hits, Images, Picture
 
@@ -17,6 +18,29 @@ router = APIRouter(prefix="/api", tags=["pictures"])
 
 Word = Annotated[str, Query(min_length=1)]
 Ids = Annotated[list[str], Field(max_length=MAX_PICTURES)]
+
+T = TypeVar("T")
+
+_WAITS = f"Answer when similar pictures are retagged too, or after {MAX_WAIT_SECONDS} s."
+
+
+class Runner:
+    """Runs a correction in a thread, and gives it the seconds that it may wait for its neighbours."""
+
+    def __init__(self, request: Request, wait: bool) -> None:
+        # On threads of their own, so that clients who wait cannot hold up those who search.
+        self._limiter = request.app.state.waiters if wait else None
+        self._seconds = MAX_WAIT_SECONDS if wait else 0
+
+    async def __call__(self, correction: Callable[[float], T]) -> T:
+        return await to_thread.run_sync(correction, self._seconds, limiter=self._limiter)
+
+
+async def _runner(request: Request, wait: Annotated[bool, Query(description=_WAITS)] = False) -> Runner:
+    return Runner(request, wait)
+
+
+Run = Annotated[Runner, Depends(_runner)]
 
 
 class BulkCorrection(Correction):
@@ -53,31 +77,37 @@ def unsure(library: TheLibrary, word: Word, limit: Limit = 20, q: Text = "") -> 
 
 
 @router.patch("/images/{id}/tags")
-def correct(library: TheLibrary, picture: ThePicture, body: Correction) -> Picture:
+async def correct(library: TheLibrary, picture: ThePicture, body: Correction, run: Run) -> Picture:
     """Add and remove tags. It holds at once for this picture, and soon for similar ones."""
-    library.correct(picture.id, body.add, body.remove, body.withdraw, wait=False)
-    return library.show(picture.id, evidence=False)
+
+    def corrected(wait: float) -> Picture:
+        library.correct(picture.id, body.add, body.remove, body.withdraw, wait)
+        return library.show(picture.id, evidence=False)
+
+    return await run(corrected)
 
 
 @router.patch("/tags")
-def correct_several(library: TheLibrary, body: Corrections) -> Images:
+async def correct_several(library: TheLibrary, body: Corrections, run: Run) -> Images:
     """The same correction for several pictures: for all of them, or for none."""
-    ids = _known(library, body.ids)
-    return Images(library.correct(ids, body.add, body.remove, body.withdraw, wait=False))
+    words = body.add, body.remove, body.withdraw
+    return Images(await run(lambda wait: library.correct(_known(library, body.ids), *words, wait)))
 
 
 @router.post("/corrections")
-def correct_all(library: TheLibrary, body: BulkCorrection) -> records.Correction:
+async def correct_all(library: TheLibrary, body: BulkCorrection, run: Run) -> records.Correction:
     """Correct pictures, or every match of a query. A job does it for over 1,000: see `remaining`."""
-    return library.correct_all(
-        body.query,
-        body.add,
-        body.remove,
-        body.withdraw,
-        body.accept,
-        pictures=None if body.ids is None else _known(library, body.ids),
-        excluding=body.excluding,
-        wait=False,
+    return await run(
+        lambda wait: library.correct_all(
+            body.query,
+            body.add,
+            body.remove,
+            body.withdraw,
+            body.accept,
+            pictures=None if body.ids is None else _known(library, body.ids),
+            excluding=body.excluding,
+            wait=wait,
+        )
     )
 
 
@@ -94,9 +124,9 @@ def correction(library: TheLibrary, id: int) -> records.Correction:
 
 
 @router.post("/corrections/{id}/undo")
-def undo(library: TheLibrary, id: int) -> records.Correction:
+async def undo(library: TheLibrary, id: int, run: Run) -> records.Correction:
     """Take back what a correction changed, and stop its job. Earlier and later decisions stay."""
-    return library.undo(id, wait=False)
+    return await run(lambda wait: library.undo(id, wait))
 
 
 @router.get("/review")
@@ -107,9 +137,11 @@ def review(library: TheLibrary, word: Word, limit: Limit = 50, q: Text = "") -> 
 
 
 @router.post("/review")
-def answer(library: TheLibrary, body: Answers) -> records.Correction:
+async def answer(library: TheLibrary, body: Answers, run: Run) -> records.Correction:
     """Accept and reject suggestions, as one correction. The next page of the review has learned from it."""
-    return library.answer(body.word, _known(library, body.yes), _known(library, body.no), wait=False)
+    return await run(
+        lambda wait: library.answer(body.word, _known(library, body.yes), _known(library, body.no), wait)
+    )
 
 
 def _known(library: Library, ids: list[str]) -> list[str]:

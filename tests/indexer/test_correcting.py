@@ -4,6 +4,7 @@ import pytest
 
 from annotator.errors import ThemetagError
 from indexer.catalog import pictures
+from indexer.models.live import Replayed
 from tests.indexer.tiny import fill, names, save, settled, yours
 
 
@@ -48,6 +49,45 @@ def test_a_correction_revises_only_the_neighbours_whose_tags_it_changes(library,
     revised = {change.id for change in library.changes(before.cursor, limit=1000).changes}
     assert {library.show(dog).id for dog in dogs} <= revised
     assert revised == {hit.id for hit in library.search("Rex").hits}
+
+
+def test_corrections_in_quick_succession_end_as_they_do_one_by_one(library, photos):
+    paths = fill(photos, ["dog", "sea", "cat"], 4)
+    library.add(photos)
+    seen = []
+    for wait in (True, False):
+        made = [
+            library.correct_all(pictures=path, add=[path.stem[:3].upper()], wait=wait) for path in paths[::3]
+        ]
+        library.correct(paths[0], wait=True)
+        seen.append((list(library.pictures()), names(library.pictures("DOG"))))
+        for correction in made:
+            library.undo(correction.number)
+    assert seen[0] == seen[1] and len(seen[0][1]) >= 4
+
+
+def test_what_a_person_decides_while_neighbours_are_scored_is_kept(library, photos, monkeypatch):
+    dogs = fill(photos, ["dog", "sea"], 4)
+    library.add(photos)
+    annotate = Replayed.annotate
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(Replayed, "annotate", annotate)
+        library.correct(dogs[1], add=["collar"], wait=False)
+        return annotate(*arguments)
+
+    monkeypatch.setattr(Replayed, "annotate", interrupted)
+    library.correct(dogs[0], add=["Rex"])
+    assert yours(library.show(dogs[1])) == {"collar"}
+    assert dogs[1].name in names(library.pictures("Rex collar"))
+
+
+def test_search_is_not_told_of_an_expected_entry_that_has_changed_since(library, photos):
+    library.add(path := save(photos / "a.jpg", "cat"))
+    with library._catalog.reading() as connection:
+        library._index.expect(pictures.load(connection, [1]).values())
+    library.correct(path, add=["Tom"], wait=False)
+    assert names(library.pictures("Tom")) == ["a.jpg"]
 
 
 def test_a_sync_ends_though_a_job_revises_pictures_as_fast_as_it_copies_them(library, photos, monkeypatch):

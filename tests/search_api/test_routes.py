@@ -42,6 +42,15 @@ def test_correction_holds_at_once_and_can_be_withdrawn(client):
     assert "beach" in words(restored, "model")
 
 
+def test_a_correction_that_waits_answers_when_its_neighbours_are_searchable(client):
+    id, wait = named(client, "beach10")["id"], {"wait": True}
+    client.patch(f"/api/images/{id}/tags", json={"add": ["Skagen"]}, params=wait).raise_for_status()
+    assert named(client, "beach11")["id"] in ids(hits(client, '"Skagen"'))
+    [made] = client.get("/api/corrections").json()["corrections"]
+    client.post(f"/api/corrections/{made['number']}/undo", params=wait).raise_for_status()
+    assert not hits(client, '"Skagen"')
+
+
 def test_correction_of_several_holds_for_all_or_for_none(client):
     chosen = ids(hits(client)[:3])
     assert client.patch("/api/tags", json={"ids": [*chosen, "none"], "add": ["x"]}).status_code == 404

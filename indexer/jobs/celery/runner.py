@@ -53,7 +53,7 @@ class CeleryRunner(LocalRunner):
         while (waited := time.monotonic() - started) < (math.inf if timeout is None else timeout):
             try:
                 if done():
-                    return self._backends.index.sync()
+                    return self._backends.index.await_shares()
                 most = self._show_backlog(most, progress)
                 news = self._absence() if waited > PATIENCE_SECONDS else None
             except (Outage, CatalogUnavailable) as error:
@@ -61,8 +61,8 @@ class CeleryRunner(LocalRunner):
             if news and news not in told:
                 told.add(news)
                 logger.warning("still waiting: %s", news)
-            time.sleep(min(0.02 + waited / 10, 1))
-        return None
+            time.sleep(min(0.005 + waited / 20, 1))
+        return self.hand_over()
 
     def importing(self, progress: Progress) -> AbstractContextManager[Callable[[], None]]:
         return nullcontext(self.wake)

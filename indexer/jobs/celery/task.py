@@ -1,5 +1,6 @@
 """What each process of `themetag worker` does with a message."""
 
+import gc
 import logging
 from functools import cache
 
@@ -30,6 +31,8 @@ def work(task: Task) -> None:
 @cache
 def _opened(app: Celery) -> tuple[LocalRunner, Notifier]:
     """The model and the encoder are loaded once, and the model follows the library's by itself."""
+    # A spawned process has the default again, at which one batch in ten stops for a full collection.
+    gc.set_threshold(100_000)
     backends = Backends(app.conf.themetag_settings)
     runner = LocalRunner(backends)
     # A damaged model must not keep the worker from training its replacement.

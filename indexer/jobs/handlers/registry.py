@@ -34,7 +34,7 @@ def _read(backends: Backends, batch: list[Job], progress: Progress) -> None:
     )
     # Somebody is waiting for a fresh picture, and a second job would cost more than its tagging.
     if priority <= Priority.FRESH and (version := backends.models.current()):
-        tagging.tag(backends.catalog, backends.models, version, ready, priority)
+        tagging.tag(backends, version, ready, priority)
     else:
         with backends.catalog.writing(durable=False, claims=ready) as connection:
             jobs.enqueue(connection, Kind.TAG, ready, jobs.just_before(priority))
@@ -47,7 +47,7 @@ def _reread(backends: Backends, batch: list[Job], progress: Progress) -> None:
 def _regions(backends: Backends, batch: list[Job], progress: Progress) -> None:
     ready = catch_up(backends.catalog, backends.store, backends.models, _subjects(batch))
     if version := backends.models.current():
-        tagging.tag(backends.catalog, backends.models, version, ready, batch[0].priority)
+        tagging.tag(backends, version, ready, batch[0].priority)
 
 
 def _ocr(backends: Backends, batch: list[Job], progress: Progress) -> None:
@@ -60,12 +60,12 @@ def _ocr_survey(backends: Backends, batch: list[Job], progress: Progress) -> Non
 
 def _tag(backends: Backends, batch: list[Job], progress: Progress) -> None:
     if version := backends.models.current():
-        tagging.tag(backends.catalog, backends.models, version, _subjects(batch), batch[0].priority)
+        tagging.tag(backends, version, _subjects(batch), batch[0].priority)
 
 
 def _spread(backends: Backends, batch: list[Job], progress: Progress) -> None:
     if version := backends.models.current():
-        tagging.spread(backends.catalog, backends.models, version, _subjects(batch), batch[0].priority)
+        tagging.spread(backends, version, _subjects(batch), batch[0].priority)
 
 
 def _correct(backends: Backends, batch: list[Job], progress: Progress) -> None:
@@ -78,7 +78,7 @@ def _reword(backends: Backends, batch: list[Job], progress: Progress) -> None:
 
 def _retag(backends: Backends, batch: list[Job], progress: Progress) -> None:
     if version := backends.models.current():
-        tagging.retag(backends.catalog, backends.models, version, batch[0].subject)
+        tagging.retag(backends, version, batch[0].subject)
 
 
 def _learn(backends: Backends, batch: list[Job], progress: Progress) -> None:

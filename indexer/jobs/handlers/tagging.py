@@ -4,23 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from indexer.backends import Backends
 from indexer.catalog import features, jobs, pictures, throughput, versions
-from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.pictures import Entry
 from indexer.catalog.versions import ModelVersion
 from indexer.jobs.handlers.ocr import queue_ocr
 from indexer.models.neighbours import neighbours
 from indexer.models.retagging import BLOCK
-from indexer.models.versions import Models
 
 if TYPE_CHECKING:
     from annotator.model.batch import Annotated
 
 
-def tag(
-    catalog: Catalog, models: Models, version: ModelVersion, numbers: Sequence[int], priority: int
-) -> None:
+def tag(backends: Backends, version: ModelVersion, numbers: Sequence[int], priority: int) -> None:
+    catalog, models = backends.catalog, backends.models
     with models.live.current(version) as replayed:
         version, log = replayed.version, replayed.log
         with catalog.reading() as connection:
@@ -43,18 +41,21 @@ def tag(
             status="done",
         )
 
-    same = [e for e in entries if e.number in results and _stands(e, results[e.number], version)]
     with catalog.writing(claims=numbers) as connection:
         if getattr(versions.current(connection), "number", None) != version.number:
             jobs.enqueue(connection, Kind.TAG, numbers, priority)
             return
-        changed = [*results.keys() - {e.number for e in same}, *pictures.confirm(connection, same, log)]
-        queue_ocr(connection, [*same, *pictures.edit(connection, changed, tagged)])
+        now = pictures.reload(connection, [entry for entry in entries if entry.number in results])
+        same = {entry.number: entry for entry in now if _stands(entry, results[entry.number], version)}
+        pictures.confirm(connection, same, log)
+        revised = pictures.revise(connection, (entry for entry in now if entry.number not in same), tagged)
+        queue_ocr(connection, [*same.values(), *revised])
         # After a change of encoder.
         jobs.enqueue(connection, Kind.READ, (e.number for e in entries if e.number not in results), priority)
         if models.encoder(version.encoder).grid:
             lacking = (e.number for e in entries if e.number in results and e.content_hash not in regions)
             jobs.enqueue(connection, Kind.REGIONS, lacking, Priority.BACKGROUND)
+    backends.index.expect(revised)
     with catalog.writing(durable=False, claims=["throughput"]) as connection:
         throughput.record(connection, len(results))
 
@@ -69,19 +70,23 @@ def _is_read(entry: Entry) -> bool:
     return entry.encoded is not None and not entry.forgotten and not entry.error
 
 
-def retag(catalog: Catalog, models: Models, version: ModelVersion, first: int) -> None:
-    with catalog.reading() as connection:
+def retag(backends: Backends, version: ModelVersion, first: int) -> None:
+    with backends.catalog.reading() as connection:
         behind = pictures.tagged_before(connection, version.number, range(first, first + BLOCK))
     if behind:
-        tag(catalog, models, version, behind, Priority.RETAG)
+        tag(backends, version, behind, Priority.RETAG)
 
 
-def spread(
-    catalog: Catalog, models: Models, version: ModelVersion, numbers: Sequence[int], priority: int
-) -> None:
+def spread(backends: Backends, version: ModelVersion, numbers: Sequence[int], priority: int) -> None:
+    """A fresh one stands for the pictures' own tagging too. Alone, it is all of a correction's work."""
+    catalog, is_fresh = backends.catalog, priority <= Priority.FRESH
     with catalog.reading() as connection:
         entries = pictures.load(connection, numbers).values()
-    near = neighbours(catalog, models, version, entries)
+    near = neighbours(catalog, backends.models, version, entries)
+    if is_fresh and len(numbers) == 1:
+        tag(backends, version, [*numbers, *near], Priority.NEIGHBOURS)
+        return
     with catalog.writing() as connection:
         # After the other SPREAD jobs, so that a neighbour that they share is tagged once.
-        jobs.enqueue(connection, Kind.TAG, near, jobs.just_after(priority))
+        jobs.enqueue(connection, Kind.TAG, near, jobs.just_after(max(priority, Priority.NEIGHBOURS)))
+        jobs.enqueue(connection, Kind.TAG, numbers if is_fresh else (), priority)
