@@ -1,5 +1,7 @@
 """Grows a real library to any size, by writing rows straight into its catalog."""
 
+from collections.abc import Iterable
+from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -7,14 +9,22 @@ import numpy as np
 import sqlalchemy as sa
 
 from annotator.arrays import unit
-from indexer.catalog import features, pictures, schema
+from indexer import lookup
+from indexer.backends import Backends
+from indexer.catalog import features, jobs, pictures, schema
 from indexer.catalog.database import Catalog, advance, read_state
+from indexer.catalog.jobs import Kind, Priority
 from indexer.catalog.rows import batched
+from indexer.jobs.local import LocalRunner
 from indexer.library import Library
+from indexer.models.neighbours import neighbours
+from indexer.settings import read_settings
+from indexer.store import regions
 
 NOISE = 0.5
 """Pictures made from the same real one have a cosine of about 0.8: alike, but not copies."""
 ROWS_A_COMMIT = 20_000
+REAL_AT_MOST = 1000
 
 
 def grow(folder: Path, size: int) -> None:
@@ -34,6 +44,27 @@ def grow(folder: Path, size: int) -> None:
     catalog.close()
     with Library(folder) as library:
         library.reindex()
+
+
+def tag_neighbours(folder: Path, ids: Iterable[str]) -> None:
+    """Makes the grown pictures that correcting these would retag like real ones: each gets the regions of the
+    nearest real picture, and is tagged by the model. For a million, that would take an hour and 25 GB."""
+    with closing(Backends(read_settings(library=folder), create=False)) as backends:
+        catalog, models = backends.catalog, backends.models
+        version = models.current()
+        numbers = neighbours(catalog, models, version, lookup.by_ids(catalog, list(ids)))
+        with catalog.reading() as connection:
+            real = pictures.where(connection, limit=REAL_AT_MOST)
+            hashes = [entry.content_hash for entry in (*real, *pictures.load(connection, numbers).values())]
+            vectors = features.load(connection, version.encoder, hashes)
+        known = models.regions(version, hashes[: len(real)])
+        sources, table = list(known.values()), np.array([vectors[content_hash] for content_hash in known])
+        for content_hash in set(hashes[len(real) :]) - known.keys():
+            nearest = sources[(table @ vectors[content_hash]).argmax()]
+            regions.save(backends.store, version.encoder, content_hash, nearest)
+        with catalog.writing() as connection:
+            jobs.enqueue(connection, Kind.TAG, numbers, Priority.NEIGHBOURS)
+        LocalRunner(backends).drain()
 
 
 def _insert(

@@ -2,7 +2,7 @@
 
 eval "$(python3 scripts/servers.py start)"       # without it, the worker and `enrich` are left out
 python -m benchmarks.interfaces                       # 200 and 100,000 pictures
-python -m benchmarks.interfaces --pictures 1000000
+python -m benchmarks.interfaces --pictures 1000000 [--keep DIR] [--only TEXT]
 """
 
 import argparse
@@ -11,12 +11,13 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from io import StringIO
+from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -31,10 +32,11 @@ from opensearchpy.helpers import bulk
 
 from annotator.labels import read_labels
 from benchmarks.datasets import data_folder, heading, row
-from benchmarks.growing import grow
+from benchmarks.growing import grow, tag_neighbours
 from benchmarks.ingest import THEMETAG, run, small_pictures
 from benchmarks.web import milliseconds, server, status, wait_until
 from indexer.opensearch.connection import connect
+from indexer.records import Picture
 from indexer.settings import read_settings
 from themetag import Annotator, Library
 
@@ -44,6 +46,8 @@ WORD, PHRASE = "dog", '"two friends fooling around"'
 START_UPS = 10
 REPEATS, COMMAND_REPEATS = 5, 3
 """Each after one run that warms up."""
+CORRECTED = 3 * (1 + REPEATS)
+"""Pictures that one interface corrects."""
 
 SERVERS = {
     f"THEMETAG_{name}_URL": os.environ.get(f"TEST_{name}_URL", "") for name in ("OPENSEARCH", "BROKER")
@@ -65,11 +69,24 @@ class Inputs:
     photos: Iterator[Path]
     """That the library does not have, each once."""
     example: Path
+    corrected: Iterator[Picture]
+    """Real pictures with a tag, each once."""
+
+    def addition(self) -> tuple[str, list[str]]:
+        return next(self.corrected).id, ["ours"]
+
+    def removal(self) -> tuple[str, list[str], list[str]]:
+        """Of a picture's surest tag, which its themes are likely to rest on too."""
+        picture = next(self.corrected)
+        return picture.id, [], [picture.tags[0].word]
 
 
 def commands(given: Inputs) -> Features:
     def command(*words: str | Path) -> object:
         return run(*THEMETAG, *words, "--library", given.library)
+
+    def correct(id: str, add: Sequence[str], remove: Sequence[str] = ()) -> object:
+        return command("correct", id, *(["--add", *add] if add else ["--remove", *remove]))
 
     return {
         "Status": lambda: command("status"),
@@ -80,7 +97,8 @@ def commands(given: Inputs) -> Features:
         "Themes": lambda: command("themes"),
         "One new picture, until searchable": lambda: command("add", next(given.photos)),
         "An unchanged folder": lambda: command("add", given.album),
-        "One correction, and its neighbours": lambda: command("correct", next(given.ids), "--add", "ours"),
+        "One correction, and its neighbours": lambda: correct(*given.addition()),
+        "One removal, and its neighbours": lambda: correct(*given.removal()),
         "Export a folder as CSV": lambda: command("export", "--format", "csv", "--query", "folder:album"),
         "Forget": lambda: command("forget", next(given.ids)),
         "Retry": lambda: command("retry"),
@@ -106,8 +124,9 @@ def methods(library: Library, given: Inputs) -> Features:
             next(given.photos).read_bytes(), "new.jpg", wait=True
         ),
         "An unchanged folder": lambda: library.add(given.album),
-        "One correction": lambda: library.correct(next(given.ids), ["ours"], wait=False),
-        "One correction, and its neighbours": lambda: library.correct(next(given.ids), ["ours"]),
+        "One correction": lambda: library.correct(*given.addition(), wait=False),
+        "One correction, and its neighbours": lambda: library.correct(*given.addition()),
+        "One removal, and its neighbours": lambda: library.correct(*given.removal()),
         "Export a folder as CSV": lambda: library.export("csv", StringIO(), "folder:album"),
         "Forget": lambda: library.forget(next(given.ids)),
         "Retry": library.retry,
@@ -123,8 +142,8 @@ def routes(client: Client, given: Inputs) -> Features:
         files = {"file": file.read_bytes()} if file else None
         return client.request(method, f"/api/{route}", files=files, **options).raise_for_status()
 
-    def correct() -> None:
-        call(f"images/{next(given.ids)}/tags", "PATCH", json={"add": ["ours"]})
+    def correct(id: str, add: Sequence[str], remove: Sequence[str] = (), wait: bool = True) -> None:
+        call(f"images/{id}/tags", "PATCH", json={"add": add, "remove": remove}, params={"wait": wait})
 
     return {
         "Status": lambda: call("status"),
@@ -142,41 +161,52 @@ def routes(client: Client, given: Inputs) -> Features:
         "Pictures to ask about": lambda: call("unsure", params={"word": WORD}),
         "Tag without storing": lambda: call("tag", "POST", given.example),
         "One new picture, until searchable": lambda: call("images?wait=true", "POST", next(given.photos)),
-        "One correction": correct,
-        "One correction, and its neighbours": lambda: (correct(), settle(client)),
+        "One correction": lambda: correct(*given.addition(), wait=False),
+        "One correction, and its neighbours": lambda: correct(*given.addition()),
+        "One removal, and its neighbours": lambda: correct(*given.removal()),
         "Forget": lambda: call(f"images/{next(given.ids)}", "DELETE"),
         "Retry": lambda: call("retry", "POST"),
     }
 
 
-def timed(features: Features, repeats: int, settle: Callable[[], object] = bool) -> Times:
+def timed(features: Features, only: str, repeats: int, settle: Callable[[], object] = bool) -> Times:
     """`settle` lets the work that a feature has left behind end, off the clock."""
 
     def once(feature: Callable[[], object]) -> float:
         settle()
         return milliseconds(feature)
 
-    return {name: median([once(each) for _ in range(1 + repeats)][1:]) for name, each in features.items()}
+    chosen = {name: each for name, each in features.items() if only in name}
+    return {name: median([once(each) for _ in range(1 + repeats)][1:]) for name, each in chosen.items()}
 
 
-def through_every_door(folder: Path, album: Path, photos: list[Path]) -> tuple[list[Times], float]:
+def through_every_door(folder: Path, album: Path, photos: list[Path], only: str) -> tuple[list[Times], float]:
     """The times through each of INTERFACES, and the embedded server's resident megabytes."""
+
+    def prepared() -> Inputs:
+        corrected = list(islice(tagged, CORRECTED))
+        tag_neighbours(folder, (picture.id for picture in corrected))
+        return replace(given, corrected=iter(corrected))
+
     with Library(folder) as library:
-        ids = [picture.id for picture in library.pictures_under(album)]
-        given = Inputs(folder, album, iter(ids), iter(photos[1:]), photos[0])
-        times = [timed(commands(given), COMMAND_REPEATS)]
-        times.append(timed(methods(library, given), REPEATS, library.retry))
+        real = list(library.pictures_under(album))
+        tagged = (picture for picture in reversed(real) if picture.tags)
+        given = Inputs(folder, album, (picture.id for picture in real), iter(photos[1:]), photos[0], tagged)
+        times = [timed(commands(prepared()), only, COMMAND_REPEATS)]
+        times.append(timed(methods(library, prepared()), only, REPEATS, library.retry))
+    inputs = prepared()
     with server(folder, album) as client:
-        times.append(over_http(client, given))
+        times.append(over_http(client, inputs, only))
         megabytes = max(child.memory_info().rss for child in psutil.Process().children()) / 2**20
     if HAS_SERVERS:
+        inputs = prepared()
         with on_servers(folder), server(folder, album) as client:
-            times.append(over_http(client, given))
+            times.append(over_http(client, inputs, only))
     return times, megabytes
 
 
-def over_http(client: Client, given: Inputs) -> Times:
-    return timed(routes(client, given), REPEATS, partial(settle, client))
+def over_http(client: Client, given: Inputs, only: str) -> Times:
+    return timed(routes(client, given), only, REPEATS, partial(settle, client))
 
 
 @contextmanager
@@ -273,32 +303,45 @@ def enriching(album: Path, scratch: Path) -> None:
         row(name, *cells)
 
 
+def built(place: Path, size: int) -> tuple[Path, Path, Path]:
+    """The album, its small library and the large one. Those that are there already are used."""
+    album, small, large = (place / name for name in ("album", str(SMALL), str(size)))
+    if not small.exists():
+        place.mkdir(parents=True, exist_ok=True)
+        run(*THEMETAG, "add", small_pictures(data_folder(), SMALL, album), "--library", small, offline=False)
+    if not large.exists():
+        with ProcessPoolExecutor(1, get_context("spawn")) as builder:
+            builder.submit(grow, shutil.copytree(small, large), size).result()
+    return album, small, large
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", type=int, default=100_000, help="in the large library")
-    size, data = parser.parse_args().pictures, data_folder()
+    parser.add_argument("--keep", type=Path, help="build the libraries here, or use those already here")
+    parser.add_argument("--only", default="", help="time only the features with this text in their name")
+    options = parser.parse_args()
+    size, photos = options.pictures, sorted(data_folder().glob("photos/*.jpg"))
     if size <= SMALL:
         parser.error(f"the large library needs more than the small one's {SMALL} pictures")
-    photos = sorted(data.glob("photos/*.jpg"))
     with TemporaryDirectory() as name:
         scratch = Path(name)
-        album, small, large = (
-            small_pictures(data, SMALL, scratch / "album"),
-            scratch / "small",
-            scratch / "large",
-        )
-        run(*THEMETAG, "add", album, "--library", small, offline=False)
-        with ProcessPoolExecutor(1, get_context("spawn")) as builder:
-            builder.submit(grow, shutil.copytree(small, large), size).result()
-        start_up({SMALL: small, size: large})
+        album, small, large = built((options.keep or scratch).resolve(), size)
+        if options.keep:
+            small, large = (shutil.copytree(each, scratch / each.name) for each in (small, large))
+            os.sync()
+        if not options.only:
+            start_up({SMALL: small, size: large})
 
         times, memory = zip(
-            *(through_every_door(each, album, photos) for each in (small, large)), strict=True
+            *(through_every_door(each, album, photos, options.only) for each in (small, large)), strict=True
         )
         heading("Median ms", *(f"{interface}, {n:,}" for interface in INTERFACES for n in (SMALL, size)))
         columns = [column for interface in zip(*times, strict=True) for column in interface]
         for feature in max(columns, key=len):
             row(feature, *(f"{column[feature]:,.1f}" if feature in column else "" for column in columns))
+        if options.only:
+            return
         print("\nThe server then holds {:,.0f} MB and {:,.0f} MB, mapped files included.".format(*memory))
         long_work(small, photos[0], scratch)
         if HAS_SERVERS:
