@@ -18,7 +18,7 @@ from indexer.models.versions import Models
 from indexer.search.documents import Deletion, Document
 from indexer.search.themes import indexed_themes
 
-_HASHES = sa.select(schema.pictures.c.id, schema.pictures.c.content_hash)
+_HASHES = sa.select(schema.pictures.c.encoded, schema.pictures.c.content_hash)
 
 
 def changes_of(connection: sa.Connection, entries: Sequence[Entry]) -> list[Document | Deletion]:
@@ -36,14 +36,12 @@ def changes_of(connection: sa.Connection, entries: Sequence[Entry]) -> list[Docu
 
 
 def regions_of(
-    catalog: Catalog, models: Models, version: ModelVersion, ids: Sequence[str]
-) -> dict[str, Ints]:
+    catalog: Catalog, models: Models, version: ModelVersion, positions: Sequence[int]
+) -> dict[int, Ints]:
     with catalog.reading() as connection:
-        hashes = {
-            row.id: row.content_hash for row in select_in(connection, _HASHES, schema.pictures.c.id, ids)
-        }
+        hashes = dict(map(tuple, select_in(connection, _HASHES, schema.pictures.c.encoded, positions)))
     found = models.regions(version, set(hashes.values()))
-    return {id: found[content_hash] for id, content_hash in hashes.items() if content_hash in found}
+    return {place: found[content_hash] for place, content_hash in hashes.items() if content_hash in found}
 
 
 def _document(

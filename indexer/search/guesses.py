@@ -3,23 +3,25 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annotator.arrays import Flags, Floats, Ints
+from indexer.search.candidates import Candidates, nearest_candidates
 from indexer.search.clauses import Phrase
-from indexer.search.documents import SHOWN_BONUS, score_points
+from indexer.search.documents import score_points
 from indexer.search.index import Index
-from indexer.search.query import EVERYTHING, NOTHING, Pictures, Query
+from indexer.search.query import EVERYTHING, NOTHING, AtPositions, Query
 from indexer.vectors.nearest import Vectors
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
     from annotator.words.phrases import EncodedPhrase, Signals
 
-Regions = Callable[[Sequence[str]], Mapping[str, Ints]]
-"""Gives the regions of those pictures that have any, by ID."""
+Regions = Callable[[Sequence[int]], Mapping[int, Ints]]
+"""Gives the regions of those pictures that have any, by position."""
 
 MOST_GUESSES = 1_000
 """The most pictures that a phrase or an example picture finds."""
@@ -44,21 +46,14 @@ class Ranking:
     """Those of the nearest that are good enough, with the same points."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Candidates:
-    ids: list[str]
-    features: Floats
-    scores: Mapping[str, Floats]
-    """Of some tags, or 0."""
-
-
 class Guesses:
     """For one request, within which the same thing is never looked for twice."""
 
     def __init__(
         self, index: Index, vectors: Vectors, encoder: Callable[[], "Encoder"], regions: Regions
     ) -> None:
-        self._index, self._vectors, self._encoder, self._regions = index, vectors, encoder, regions
+        self._vectors, self._encoder, self._regions = vectors, encoder, regions
+        self._nearest = partial(nearest_candidates, index, vectors)
         self._shown: list[tuple[Phrase, Query, Ranking]] = []
 
     def can_read(self, phrase: Phrase) -> bool:
@@ -94,7 +89,7 @@ class Guesses:
             return Ranking()
         closeness = self._vectors.closeness(features, nearest.features @ features)
         points = 1 + np.rint(closeness * (score_points(1) - 1))
-        return _ranking(nearest.ids, points, closeness >= LEAST_CLOSENESS)
+        return _ranking(nearest.positions, points, closeness >= LEAST_CLOSENESS)
 
     def _showing(self, phrase: Phrase, among: Query) -> Ranking:
         from annotator.words.phrases import encode_phrase
@@ -109,28 +104,18 @@ class Guesses:
         signals = _signals(encoded, phrase, nearest)
         order = encoded.order(signals)
         best = np.argsort(-order)[:LOOKED_AT_TWICE]
-        ids = [nearest.ids[row] for row in best]
-        order[best] += encoded.second_look(nearest.features[best], list(map(self._regions(ids).get, ids)))
+        wanted = nearest.positions[best].tolist()
+        regions = list(map(self._regions(wanted).get, wanted))
+        order[best] += encoded.second_look(nearest.features[best], regions)
         points = np.maximum(1, score_points(1) - 1 - np.rint(POINTS_A_UNIT * (order.max() - order)))
         is_match = np.zeros(len(order), bool) if bar is None else encoded.matches(signals, bar)
-        return _ranking(nearest.ids, points, is_match)
-
-    def _nearest(
-        self, features: Floats, limit: int, among: Query, tags: Sequence[str] = ()
-    ) -> _Candidates | None:
-        """Nothing is read from the catalog, where each of 1,000 pictures would be a few pages of the disk."""
-        scan, allowed = self._vectors.scan(), None if among == EVERYTHING else self._index.positions(among)
-        found = scan.pictures(features, limit, lambda places: self._index.located(places, tags), allowed)
-        if not found:
-            return None
-        scores = dict(zip(tags, (found.points[:limit] % SHOWN_BONUS / 100).T, strict=True))
-        return _Candidates(found.ids[:limit], scan.features_at(found.positions[:limit]), scores)
+        return _ranking(nearest.positions, points, is_match)
 
 
-def _signals(encoded: "EncodedPhrase", phrase: Phrase, pictures: _Candidates) -> "Signals":
+def _signals(encoded: "EncodedPhrase", phrase: Phrase, pictures: Candidates) -> "Signals":
     from annotator.words.phrases import SceneFits
 
-    none = np.zeros(len(pictures.ids))
+    none = np.zeros(len(pictures.positions))
     tags = [np.max([none, *(pictures.scores[tag] for tag in word.tags)], axis=0) for word in phrase.content]
     is_listed = np.array([word.is_listed for word in phrase.content])
     return encoded.signals(
@@ -138,7 +123,10 @@ def _signals(encoded: "EncodedPhrase", phrase: Phrase, pictures: _Candidates) ->
     )
 
 
-def _ranking(ids: Sequence[str], points: Ints, is_match: Flags) -> Ranking:
-    nearest = dict(zip(ids, points.astype(int).tolist(), strict=True))
-    matches = {id: nearest[id] for id, matches in zip(ids, is_match.tolist(), strict=True) if matches}
-    return Ranking(Pictures(nearest), Pictures(matches) if matches else NOTHING)
+def _ranking(positions: Ints, points: Ints, is_match: Flags) -> Ranking:
+    def at(rows: Flags | slice) -> Query:
+        return AtPositions(
+            dict(zip(positions[rows].tolist(), points[rows].astype(int).tolist(), strict=True))
+        )
+
+    return Ranking(at(slice(None)), at(is_match) if is_match.any() else NOTHING)

@@ -37,12 +37,11 @@ class Profile:
 class Located:
     positions: Ints
     """Those at which the index holds a picture."""
-    ids: list[str]
     points: Ints
     """(pictures, words): the points that each word gives each picture, or 0."""
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.positions)
 
 
 class Index(Protocol):

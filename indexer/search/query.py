@@ -60,6 +60,13 @@ class Pictures:
 
 
 @dataclass(frozen=True, slots=True)
+class AtPositions:
+    """Pictures by their places among the library's features, each with its points."""
+
+    points: Mapping[int, int]
+
+
+@dataclass(frozen=True, slots=True)
 class Scored:
     """Pictures to which `part` gives from `least` to `most` points, both included, with those points.
 
@@ -105,7 +112,8 @@ class Blend:
     parts: tuple[tuple["Query", int], ...]
 
 
-Query = Has | Holds | Between | Under | Taken | Pictures | Scored | Flat | Not | AllOf | AnyOf | Blend
+_Leaf = Has | Holds | Between | Under | Taken | Pictures | AtPositions
+Query = _Leaf | Scored | Flat | Not | AllOf | AnyOf | Blend
 
 EVERYTHING = AllOf()
 NOTHING = AnyOf()

@@ -53,7 +53,7 @@ class Search:
         encoder: Callable[[], "Encoder"],
         synced: Callable[[], int] | None = None,
         theme: Callable[[str], Query] = in_theme,
-        regions: Regions = lambda ids: {},
+        regions: Regions = lambda positions: {},
     ) -> None:
         self._index = index
         self._vectors = vectors

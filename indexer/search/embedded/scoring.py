@@ -1,6 +1,6 @@
 """Turns a query into a function that gives the rows of a segment their points."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple, assert_never
 
@@ -13,6 +13,7 @@ from indexer.search.embedded.segment import NUMBER, PICTURE, TERM, Segment, hash
 from indexer.search.query import (
     AllOf,
     AnyOf,
+    AtPositions,
     Between,
     Blend,
     Flat,
@@ -65,11 +66,10 @@ def scorer(query: Query, ledger: Ledger) -> Scorer:
 
 
 class _Compiler:
-    """A phrase uses its words and its pictures twice each, and they are looked up only once."""
+    """A phrase uses its words twice, and they are looked up only once."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._pictures: dict[str, int] = {}
         self._shared: dict[int, Scorer] = {}
 
     def scorer(self, query: Query) -> Scorer:
@@ -88,10 +88,12 @@ class _Compiler:
             case Between(name, least, most):
                 return partial(_between, hashed(name), least, most)
             case Pictures(points):
-                self._pictures |= ledger.numbers(PICTURE, points.keys() - self._pictures.keys())
-                numbers = {each: self._pictures[each] for each in points if each in self._pictures}
-                given = np.array([points[each] for each in numbers], np.int32)
-                return partial(_pictures, np.fromiter(numbers.values(), np.int32), given)
+                numbers = ledger.numbers(PICTURE, points)
+                return partial(
+                    _given, Segment.locate, *_in_order({n: points[id] for id, n in numbers.items()})
+                )
+            case AtPositions(points):
+                return partial(_given, Segment.rows_at, *_in_order(points))
             case Under(key):
                 return partial(_under, np.array(ledger.folders_under(key), np.int32))
             case Taken(first, last):
@@ -156,8 +158,15 @@ def _between(name: int, least: float, most: float, segment: Segment) -> Points:
     return _each(rows.take(np.flatnonzero((numbers >= least) & (numbers <= most))))
 
 
-def _pictures(numbers: Ints, points: Ints, segment: Segment) -> Points:
-    found, rows = segment.locate(numbers)
+def _in_order(points: Mapping[int, int]) -> tuple[Ints, Ints]:
+    keys = sorted(points)
+    return np.array(keys, np.int32), np.array([points[key] for key in keys], np.int32)
+
+
+def _given(
+    find: Callable[[Segment, Ints], tuple[Ints, Ints]], keys: Ints, points: Ints, segment: Segment
+) -> Points:
+    found, rows = find(segment, keys)
     order = np.argsort(rows)
     return Listed(rows[order], points[found[order]])
 

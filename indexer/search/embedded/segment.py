@@ -6,6 +6,7 @@ import mmap
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -99,6 +100,13 @@ class Segment:
         found, places = postings.find(pictures)
         return found, postings.lists.values[places]
 
+    def rows_at(self, positions: Ints) -> tuple[Ints, Ints]:
+        """Which of these places among the library's features are here, and in which rows."""
+        rows, held = self._by_position
+        places = held.searchsorted(positions)
+        found = np.flatnonzero(held.take(places, mode="clip") == positions)
+        return found, rows[places[found]]
+
     def row_of(self, taken: int, id: str) -> int:
         """The first row that comes no earlier in the order than such a picture."""
         return bisect_left(range(self.size), (-taken, id.encode(errors="replace")), key=self._place)
@@ -106,6 +114,11 @@ class Segment:
     def row_after(self, taken: int, id: str) -> int:
         """The first row that comes later in the order than such a picture."""
         return bisect_right(range(self.size), (-taken, id.encode(errors="replace")), key=self._place)
+
+    @cached_property
+    def _by_position(self) -> tuple[Ints, Ints]:
+        rows = np.argsort(self.rows.positions).astype(np.int32)
+        return rows, self.rows.positions[rows]
 
     def _place(self, row: int) -> tuple[int, bytes]:
         return -self.rows.taken[row], self.rows.ids[row]

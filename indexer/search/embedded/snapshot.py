@@ -71,22 +71,18 @@ class Snapshot:
 
     def located(self, positions: Ints, words: Sequence[str]) -> Located:
         numbers = self._ledger.numbers(Field.WORD, words)
-        # The last flag stands for every higher position.
-        is_wanted = np.zeros(positions.max(initial=0) + 2, bool)
-        is_wanted[positions] = True
-        order, ids = np.argsort(positions), np.full(len(positions), b"", object)
+        # Bisection is several times as fast for keys that are in order.
+        order = np.argsort(positions)
+        wanted, is_held = positions[order], np.zeros(len(positions), bool)
         table = np.zeros((len(positions), len(words)), np.int32)
         for live in self.live:
-            segment = live.segment
-            rows = np.flatnonzero(is_wanted.take(segment.rows.positions, mode="clip"))
-            rows = rows[live.flags[rows]]
-            places = order[positions.searchsorted(segment.rows.positions[rows], sorter=order)]
-            ids[places] = segment.rows.ids[rows]
+            found, rows = live.segment.rows_at(wanted)
+            places, rows = order[found[live.flags[rows]]], rows[live.flags[rows]]
+            is_held[places] = True
             for column, word in enumerate(words):
-                postings = segment.postings[Field.WORD].of(numbers.get(word, 0))
-                table[places, column] = Listed(*postings).at(rows, segment)
-        found = np.flatnonzero(ids)
-        return Located(positions[found], [id.decode() for id in ids[found]], table[found])
+                postings = live.segment.postings[Field.WORD].of(numbers.get(word, 0))
+                table[places, column] = Listed(*postings).at(rows, live.segment)
+        return Located(positions[is_held], table[is_held])
 
     def profiles(self, ids: Sequence[str]) -> dict[str, Profile]:
         numbers = np.fromiter(self._ledger.numbers(PICTURE, ids).values(), np.int32)

@@ -141,7 +141,7 @@ class OpenSearchIndex:
         held = [position for position in positions.tolist() if position in found]
         table = [[found[each]["_source"].get(field, {}).get(name, 0) for name in names] for each in held]
         points = np.array(table, np.int32).reshape(len(held), len(words))
-        return Located(np.array(held, np.int64), [found[each]["_id"] for each in held], points)
+        return Located(np.array(held, np.int64), points)
 
     def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
         """All of a large index is counted only now and then, but a value that is new shows at once."""

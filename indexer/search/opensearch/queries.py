@@ -9,6 +9,7 @@ from indexer.search.opensearch.mapping import POINTS, VALUES, number_key, term_k
 from indexer.search.query import (
     AllOf,
     AnyOf,
+    AtPositions,
     Between,
     Blend,
     Flat,
@@ -46,7 +47,9 @@ def _clause(query: Query) -> Clause:
         case Taken(first, last):
             return _worth(1, {"range": {"taken": {"gte": seconds(first), "lte": seconds(last)}}})
         case Pictures(points):
-            return _sum(_by_bit(points))
+            return _sum(_by_bit(points, "_id"))
+        case AtPositions(points):
+            return _sum(_by_bit(points, "position"))
         case Scored(part, least, most):
             above = [] if most is None else [_at_least(most + 1, part)]
             return {"bool": {"must": _at_least(least, part), "must_not": above}}
@@ -73,10 +76,10 @@ def _times(factor: int, clause: Clause) -> Clause:
     return clause if factor == 1 else {"function_score": {"query": clause, "weight": factor}}
 
 
-def _by_bit(points: Mapping[str, int]) -> list[Clause]:
+def _by_bit(points: Mapping[Any, int], field: str) -> list[Clause]:
     """One clause for each binary digit of the points: a query may have only 1,024 clauses."""
     bits = [1 << place for place in range(max(points.values(), default=0).bit_length())]
-    return [_worth(bit, {"ids": {"values": [id for id in points if points[id] & bit]}}) for bit in bits]
+    return [_worth(bit, {"terms": {field: [key for key in points if points[key] & bit]}}) for bit in bits]
 
 
 def _worth(points: int, matching: Clause) -> Clause:

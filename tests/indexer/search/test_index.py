@@ -15,6 +15,7 @@ from indexer.search.query import (
     EVERYTHING,
     AllOf,
     AnyOf,
+    AtPositions,
     Between,
     Blend,
     Flat,
@@ -145,10 +146,10 @@ def test_pictures_are_located_by_their_present_positions_in_the_order_asked(inde
     index.write(Document(str(n), 1, DAY, (Tag("dog", n / 10),) * (n < 9), position=n) for n in (3, 5, 7, 9))
     index.write([Deletion("5", 2), Document("7", 2, DAY, (Tag("cat", 0.3),), position=70)])
     found = index.located(np.array([9, 5, 70, 7, 3, 4]), ["dog", "cat", "elk"])
-    assert (found.positions.tolist(), found.ids) == ([9, 70, 3], ["9", "7", "3"])
+    assert found.positions.tolist() == [9, 70, 3]
     assert found.points.tolist() == [[0, 0, 0], [0, 30, 0], [30, 0, 0]]
-    assert index.located(np.array([3]), []).ids == ["3"]
-    assert index.located(np.array([], int), ["dog"]).ids == []
+    assert index.located(np.array([3]), []).positions.tolist() == [3]
+    assert not index.located(np.array([], int), ["dog"])
 
 
 def test_rebuild_leaves_exactly_what_it_was_given(index):
@@ -220,6 +221,7 @@ class Generator:
             lambda: in_folder(choose(["2024", "/p", "p", "2024/ITALY", "/2024", "202"])),
             lambda: Taken(self.date(), self.date()),
             lambda: Pictures({self.id(): self.random.randint(1, 500) for _ in range(100)}),
+            lambda: AtPositions({n: self.random.randint(1, 500) for n in self.some(range(1, 10_000), 1000)}),
         ]
         parts = [self.query(depth - 1) for _ in range(self.random.randint(0, 3) * bool(depth))]
         joins = [
@@ -253,6 +255,8 @@ def points(query, document, values):
             return int(first <= document.taken <= last)
         case Pictures(given):
             return given.get(document.id, 0)
+        case AtPositions(given):
+            return given.get(document.position, 0)
         case Not(part):
             return int(not points(part, document, values))
         case AllOf(parts):
