@@ -6,6 +6,7 @@ import numpy as np
 
 from annotator.arrays import Floats
 from annotator.encoders.graph import Graph
+from annotator.encoders.rotated import RotatedTransformer
 from annotator.encoders.sources import CLIP_GRID as GRID
 from annotator.encoders.transformer import HIDDEN, Block, Layer, Transformer
 
@@ -24,13 +25,13 @@ class Clip:
         self._tensor = tensor
 
     def picture_tower(self, graph: Graph) -> str:
-        net, tensor = _transformer(graph), self._tensor
+        net = _transformer(graph, RotatedTransformer if graph.quantised else Transformer)
+        tensor = self._tensor
         patches = net.embed_pixels(tensor("visual.conv1.weight"), MEAN, STD, GRID.patches)
-        first = np.tile(tensor("visual.class_embedding"), (graph.target.batch, 1, 1))
-        tokens = graph("Concat", first, patches, axis=1)
-        states = net.norm(
-            graph("Add", tokens, tensor("visual.positional_embedding")), self._layer("visual.ln_pre")
-        )
+        each_picture = graph("Concat", graph("Shape", "input", end=1), [1, 1], axis=0)
+        first = graph("Expand", tensor("visual.class_embedding"), each_picture)
+        tokens = graph("Add", graph("Concat", first, patches, axis=1), tensor("visual.positional_embedding"))
+        states = net.enter(net.norm(tokens, self._layer("visual.ln_pre")))
         local = []
         for number in range(LAYERS):
             block = self._block(f"visual.transformer.resblocks.{number}")
@@ -41,8 +42,9 @@ class Clip:
                 local.append(net.attend(projected.query, projected.query, projected.value, block.out))
             states = net.finish(states, projected, block, only=0 if number == LAYERS - 1 else None)
         regions = graph("Slice", graph("Sum", *local), [1], [1 + GRID.patches**2], [1])
-        both = net.norm(graph("Concat", states, regions, axis=1), self._layer("visual.ln_post"))
-        return graph.product(both, tensor("visual.proj"))
+        both, projection = graph("Concat", states, regions, axis=1), tensor("visual.proj").T
+        last = Layer(projection, np.zeros_like(projection[:, 0]))
+        return net.read(both, self._layer("visual.ln_post"), last)[0]
 
     def text_tower(self, graph: Graph) -> str:
         net, tensor = _transformer(graph), self._tensor
@@ -65,5 +67,5 @@ class Clip:
         return Block(self._layer(f"{name}.ln_1"), *map(Layer, *thirds), *rest)
 
 
-def _transformer(graph: Graph) -> Transformer:
-    return Transformer(graph, 1e-5, lambda x: graph("Mul", x, graph("Sigmoid", graph("Mul", x, 1.702))))
+def _transformer(graph: Graph, kind: type[Transformer] = Transformer) -> Transformer:
+    return kind(graph, 1e-5, lambda x: graph("Mul", x, graph("Sigmoid", graph("Mul", x, 1.702))))

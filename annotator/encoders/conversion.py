@@ -39,7 +39,8 @@ def build(name: str, download: Path, target: Target, folder: Path) -> None:
     def write_picture_tower() -> None:
         graph = Graph(folder / PICTURE_TOWER, target)
         pixels = np.zeros((target.batch, traits.side, traits.side, 3), np.uint8)
-        graph.save(pixels, [], [graph("Flatten", network.picture_tower(graph), axis=2)])
+        free_axes = [] if target.is_gpu else [0]
+        graph.save(pixels, free_axes, [graph("Flatten", network.picture_tower(graph), axis=2)])
 
     if target.is_gpu:
         write_picture_tower()

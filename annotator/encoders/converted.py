@@ -23,8 +23,8 @@ from annotator.progress import Progress
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-# Raise these whenever conversion would write something different.
-EXPORTED_FORMAT, BUILT_FORMAT = 2, 4
+# Raise these whenever what was converted earlier must no longer be used.
+EXPORTED_FORMAT, BUILT_FORMAT = 2, 5
 PICTURE_TOWER = "picture.onnx"
 TEXT_TOWER = "text.onnx"
 TOKENIZER = "tokenizer.json"

@@ -15,7 +15,7 @@ from annotator.arrays import Floats, Ints, unit
 from annotator.encoders.converted import PICTURE_TOWER, ConvertedTowers, converted_folder, revision_of
 from annotator.encoders.cuda import visible_devices
 from annotator.encoders.gpu import GpuTower, GpuUnusable, warn_unusable
-from annotator.encoders.parallel import in_parallel
+from annotator.encoders.parallel import in_batches, in_parallel
 from annotator.encoders.regions import Grid, as_bytes
 from annotator.encoders.sources import CLASSIC, DEFAULT_ENCODER, FULL_PRECISION, Traits, find_source
 from annotator.encoders.targets import Target
@@ -26,9 +26,13 @@ from annotator.progress import Progress, silent
 
 # Enough rows to keep the matrix kernels busy, few enough for the activations to stay in a core's cache.
 TOKENS_A_BATCH = 256
+GPU_REQUEST = 8
+"""Pictures that go to a GPU together. Their regions fit a core's cache, and share each call of NumPy."""
 
 Encoding = tuple[Floats, Ints | None]
 """One picture's features, and its regions if the network gives any."""
+Pending = Callable[[], list[Encoding]]
+"""Waits for the pictures that were submitted together."""
 
 
 class Encoder:
@@ -38,6 +42,8 @@ class Encoder:
         plain_name = name.removesuffix(FULL_PRECISION)
         self._source = find_source(plain_name)
         self._target = Target.INT8 if name == plain_name else Target.FLOAT32
+        # In floats, a row is rounded by the shape of its batch.
+        self._cpu_batch = self._source.batch if self._target is Target.INT8 else 1
         self._progress = progress
         self._lock = threading.Lock()
         self._loaded: Towers | None = None
@@ -78,6 +84,11 @@ class Encoder:
         """Whether pictures go to a GPU. That ends at its first failure."""
         return self._gpu() is not None
 
+    @property
+    def batch(self) -> int:
+        """How many pictures are best submitted together."""
+        return GPU_REQUEST if self.is_on_gpu else self._cpu_batch
+
     def prepare(self) -> None:
         """Download and convert now, if need be: in a worker thread, Ctrl-C would have to wait for that."""
         self._towers()
@@ -85,26 +96,32 @@ class Encoder:
 
     def encode(self, pictures: Sequence[Image.Image]) -> Floats:
         """(n, dimensions) for RGB pictures. None depends on the others."""
-        if pictures:
-            self.prepare()
-        rows = [finish()[0] for finish in in_parallel(self.submit, pictures)]
-        return np.array(rows, np.float32).reshape(len(pictures), self.dimensions)
+        if not pictures:
+            return np.empty((0, self.dimensions), np.float32)
+        self.prepare()
+
+        def start(batch: list[Image.Image]) -> Callable[[], list[Floats]]:
+            return self._start([squeezed(picture, self.side) for picture in batch])
+
+        features, done = np.empty((len(pictures), self.dimensions), np.float32), 0
+        for wait in in_parallel(start, in_batches(pictures, self.batch)):
+            for rows in wait():
+                features[done], done = rows[0], done + 1
+        return unit(features)
 
     def encode_with_regions(self, picture: Image.Image) -> Encoding:
-        return self.submit(picture)()
+        return self.submit([picture])()[0]
 
-    def submit(self, picture: Image.Image) -> Callable[[], Encoding]:
-        """Start on a picture. The function that is returned waits for the result.
+    def submit(self, pictures: Sequence[Image.Image]) -> Pending:
+        """Start on some pictures. None depends on the others.
 
-        A CPU encodes it now, in this thread. On a GPU it joins the next batch, while the thread goes on.
+        A CPU encodes them now, in this thread. On a GPU they join the next batch, while the thread goes on.
         """
-        return self.submit_squares([squeezed(picture, self.side)])[0]
+        return self.submit_squares([squeezed(picture, self.side) for picture in pictures])
 
-    def submit_squares(self, squares: Sequence[Ints]) -> list[Callable[[], Encoding]]:
+    def submit_squares(self, squares: Sequence[Ints]) -> Pending:
         """As `submit`, for pictures that are `squeezed` already."""
-        if gpu := self._gpu():
-            return [partial(self._from_gpu, *each) for each in zip(gpu.submit(squares), squares, strict=True)]
-        return [partial(_ready, self._on_cpu(pixels)) for pixels in squares]
+        return partial(self._encodings, self._start(squares)) if squares else list
 
     def encode_text(self, texts: Sequence[str]) -> Floats:
         """(n, dimensions) for texts as given. What is past the network's context length is ignored."""
@@ -123,17 +140,29 @@ class Encoder:
             features[rows] = batch
         return unit(features)
 
-    def _from_gpu(self, rows: Future[Floats], pixels: Ints) -> Encoding:
+    def _start(self, squares: Sequence[Ints]) -> Callable[[], list[Floats]]:
+        """The function waits for each picture's rows: the whole picture's, and then any regions'."""
+        if gpu := self._gpu():
+            return partial(self._from_gpu, gpu.submit(squares), squares)
+        return self._on_cpu(squares).copy
+
+    def _from_gpu(self, rows: Future[list[Floats]], squares: Sequence[Ints]) -> list[Floats]:
         try:
-            return self._encoding(rows.result())
+            return rows.result()
         except GpuUnusable:
-            return self._on_cpu(pixels)
+            return self._on_cpu(squares)
 
-    def _on_cpu(self, pixels: Ints) -> Encoding:
-        return self._encoding(self._towers().encode_image(pixels[None]))
+    def _on_cpu(self, squares: Sequence[Ints]) -> list[Floats]:
+        rows: list[Floats] = []
+        for start in range(0, len(squares), self._cpu_batch):
+            pixels = np.stack(squares[start : start + self._cpu_batch])
+            rows.extend(self._towers().encode_image(pixels).reshape(len(pixels), -1, self.dimensions))
+        return rows
 
-    def _encoding(self, rows: Floats) -> Encoding:
-        return unit(rows[0]), as_bytes(rows[1:]) if self.grid else None
+    def _encodings(self, wait: Callable[[], list[Floats]]) -> list[Encoding]:
+        rows = np.stack(wait())
+        regions = as_bytes(rows[:, 1:]) if self.grid else [None] * len(rows)
+        return list(zip(unit(rows[:, 0]), regions, strict=True))
 
     def _traits(self) -> Traits:
         return self._source.traits or self._towers().traits
@@ -180,11 +209,8 @@ def load_encoder(name: str = DEFAULT_ENCODER, progress: Progress = silent) -> En
 
 def squeezed(picture: Image.Image, side: int) -> Ints:
     """What the network sees. It is not cropped, so what is at the edge of a picture is tagged too."""
-    return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))
-
-
-def _ready(encoding: Encoding) -> Encoding:
-    return encoding
+    size = side, side
+    return np.asarray(picture if picture.size == size else picture.resize(size, Image.Resampling.BICUBIC))
 
 
 def _batches_of_equal_length(tokens: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -46,7 +46,7 @@ class GpuTower:
         self._held = ExitStack()
         self.is_usable = True
 
-    def submit(self, pictures: Sequence[Ints]) -> list[Future[Floats]]:
+    def submit(self, pictures: Sequence[Ints]) -> Future[list[Floats]]:
         """Each (side, side, 3) of bytes into rows of features: the whole picture's, and then any regions'."""
         return self._batcher.submit(pictures)
 

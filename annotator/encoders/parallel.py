@@ -1,5 +1,6 @@
 """One thread a core, for work that releases the GIL: decoding, hashing and inference all do."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,27 @@ Result = TypeVar("Result")
 LOOK_AHEAD = 8
 
 
+def cores() -> int:
+    from joblib import cpu_count  # It heeds CPU affinity and a container's quota, unlike os.cpu_count.
+
+    return cpu_count()
+
+
+def batch_size(count: int, most: int) -> int:
+    """The largest that leaves no core without a batch of `count` items."""
+    return min(most, math.ceil(count / cores())) if count > 1 else 1
+
+
+def in_batches(items: Iterable[Item], most: int) -> Iterator[list[Item]]:
+    """In order. Batches are smaller if there are too few items to give every core a full one."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) == 2:
+        first += islice(items, max(0, most * cores() - 2))
+    size, items = batch_size(len(first), most), chain(first, items)
+    return iter(lambda: list(islice(items, size)), [])
+
+
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, in order, on every core that this process may use. Reads `items` only a little ahead."""
     items = iter(items)
@@ -23,9 +45,7 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
 
 def _in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    from joblib import cpu_count  # It heeds CPU affinity and a container's quota, unlike os.cpu_count.
-
-    threads = cpu_count()
+    threads = cores()
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Result]] = deque()
     try:

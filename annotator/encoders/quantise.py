@@ -18,15 +18,17 @@ if TYPE_CHECKING:  # Scoring quantises its words, and must not wait for `onnx` t
 
 MIXED_CHANNELS = 32
 LEVELS = 127
+ZERO = np.uint8(128)
 HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5)
 MIXER = (HADAMARD / np.sqrt(MIXED_CHANNELS)).astype(np.float32)
 SHARED = {
     "int8/mixer": MIXER,
     "int8/groups": np.array([-1, MIXED_CHANNELS]),
     "int8/last_axis": np.array([-1]),
+    "int8/flat": np.array([-1]),
     "int8/tiny": np.array(1e-12, np.float32),
     "int8/step": np.array(1 / LEVELS, np.float32),
-    "int8/zero": np.array(128, np.uint8),
+    "int8/zero": np.array(ZERO),
 }
 
 
@@ -55,11 +57,18 @@ def quantise_tokens(x: str) -> list["NodeProto"]:
         node("Reshape", [x, "int8/groups"], [f"{x}/groups"]),
         node("MatMul", [f"{x}/groups", "int8/mixer"], [f"{x}/mixed_groups"]),
         node("Reshape", [f"{x}/mixed_groups", f"{x}/shape"], [f"{x}/mixed"]),
-        node("Abs", [f"{x}/mixed"], [f"{x}/sizes"]),
-        node("ReduceMax", [f"{x}/sizes", "int8/last_axis"], [f"{x}/largest"]),
-        node("Max", [f"{x}/largest", "int8/tiny"], [f"{x}/scale"]),
-        node("Div", [f"{x}/mixed", f"{x}/scale"], [f"{x}/scaled"]),
-        node("QuantizeLinear", [f"{x}/scaled", "int8/step", "int8/zero"], [f"{x}/levels"]),
+        # Unlike Abs and Div, these steps write no further copy of the tokens.
+        node("ReduceMax", [f"{x}/mixed", "int8/last_axis"], [f"{x}/highest"]),
+        node("ReduceMin", [f"{x}/mixed", "int8/last_axis"], [f"{x}/lowest"]),
+        node("Neg", [f"{x}/lowest"], [f"{x}/deepest"]),
+        node("Max", [f"{x}/highest", f"{x}/deepest", "int8/tiny"], [f"{x}/scale"]),
+        node("Reshape", [f"{x}/scale", "int8/flat"], [f"{x}/scales"]),
+        node("Mul", [f"{x}/scales", "int8/step"], [f"{x}/steps"]),
+        node("Shape", [f"{x}/steps"], [f"{x}/count"]),
+        node("Expand", ["int8/zero", f"{x}/count"], [f"{x}/zeros"]),
+        node("Flatten", [f"{x}/mixed"], [f"{x}/rows"], axis=-1),
+        node("QuantizeLinear", [f"{x}/rows", f"{x}/steps", f"{x}/zeros"], [f"{x}/row_levels"], axis=0),
+        node("Reshape", [f"{x}/row_levels", f"{x}/shape"], [f"{x}/levels"]),
     ]
 
 

@@ -30,5 +30,6 @@ class Grid:
 
 def as_bytes(regions: Floats) -> Ints:
     """Only a row's direction counts, so no scale is kept."""
-    largest = np.abs(regions).max(axis=-1, keepdims=True)
-    return np.rint(regions * (LEVELS / np.maximum(largest, 1e-12))).astype(np.int8)
+    largest = np.maximum(regions.max(axis=-1, keepdims=True), -regions.min(axis=-1, keepdims=True))
+    scaled = regions * (LEVELS / np.maximum(largest, 1e-12))
+    return np.rint(scaled, out=scaled).astype(np.int8)

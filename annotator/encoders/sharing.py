@@ -22,7 +22,7 @@ _PICTURES, _ROWS = struct.Struct("4I"), struct.Struct("3I")
 class Server:
     """The caller holds the lock that goes with `address`, so a socket that is there is a dead process's."""
 
-    def __init__(self, address: Path, submit: Callable[[Sequence[Ints]], list[Future[Floats]]]) -> None:
+    def __init__(self, address: Path, submit: Callable[[Sequence[Ints]], Future[list[Floats]]]) -> None:
         address.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX)
         try:
@@ -49,8 +49,8 @@ class Server:
         # Whatever goes wrong, the other process sees the connection end, and looks after itself.
         with connection, suppress(Exception):
             while True:
-                futures = self._submit(list(_receive(connection, _PICTURES, np.uint8)))
-                _send(connection, _ROWS, [future.result() for future in futures])
+                pictures = list(_receive(connection, _PICTURES, np.uint8))
+                _send(connection, _ROWS, self._submit(pictures).result())
 
 
 class RemoteTower:

@@ -42,6 +42,8 @@ class Source:
     """Set if the network is one of `conversion.NETWORKS`, which are built without torch."""
     grid: Grid | None = None
     """Where its regions lie, if it gives any."""
+    batch: int = 1
+    """Pictures in one eight-bit pass on a CPU. With few tokens in a pass, it waits for its weights."""
 
 
 CLASSIC_TRAITS = Traits(236, 128)
@@ -55,6 +57,7 @@ BUILT_IN = {
         "a6f597a30f7b82c51704746581f9a4e41421e878",
         graph="clip",
         grid=CLIP_GRID,
+        batch=4,
     ),
     "siglip2": Source(
         "google/siglip2-base-patch16-224",

@@ -15,7 +15,10 @@ class Towers(Protocol):
     def tokenize(self, text: str) -> list[int]: ...
 
     def encode_image(self, pixels: Ints) -> Floats:
-        """(1, side, side, 3) uint8 into rows of features: the whole picture's, and then any regions'."""
+        """(n, side, side, 3) uint8 into rows of features: for each picture the whole's, then any regions'.
+
+        n is at most the source's `batch`.
+        """
 
     def encode_text(self, tokens: Ints) -> Floats:
         """(n, length) int64 into (n, dimensions)."""

@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotator.arrays import Floats, Ints
-from annotator.encoders.quantise import quantise_weights
+from annotator.encoders.quantise import ZERO, quantise_weights
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 GRAPH_FILE = Path(__file__).with_suffix(".onnx")
-ZERO = np.uint8(128)
 
 
 class RegionProduct:

@@ -1,16 +1,18 @@
 """From a picture's bytes to its features, fingerprint and thumbnail, in one decoding."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 import sqlalchemy as sa
+from PIL.Image import Image
 
 from annotator.encoders import Encoder
-from annotator.encoders.encoder import Encoding
-from annotator.encoders.parallel import in_parallel
+from annotator.encoders.encoder import Pending
+from annotator.encoders.parallel import batch_size, in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.pictures.decode import Decoded, read_picture
 from annotator.pictures.thumbnail import THUMBNAIL_SIDE, thumbnail
@@ -39,9 +41,13 @@ class Encodings:
             self.fingerprints = fingerprints.load(connection, content_hashes)
         self.encoded: set[str] = set()
         self._turned: set[str] = set()
-        self._started: dict[str, Callable[[], Encoding]] = {}
-        if not self.features.keys() >= set(content_hashes):
+        self._lock = threading.Lock()
+        self._waiting: dict[str, Image] = {}
+        self._started: list[tuple[list[str], Pending]] = []
+        self._batch = 1
+        if unknown := set(content_hashes) - self.features.keys():
             encoder.prepare()
+            self._batch = batch_size(len(unknown), encoder.batch)
 
     def knows(self, content_hash: str) -> bool:
         return content_hash in self.features and content_hash in self.fingerprints
@@ -54,28 +60,38 @@ class Encodings:
 
     def encode(self, content_hash: str, source: Path | BinaryIO, turn: int | None = None) -> None:
         """Raises UnreadablePicture."""
-        self.start(content_hash, source, turn)
-        self._finish(content_hash)
+        self._keep(*self._submit(self._decode(content_hash, source, turn)))
 
     def start(self, content_hash: str, source: Path | BinaryIO, turn: int | None = None) -> None:
-        """As `encode`, but it does not wait for a GPU: the features are there after `finish`."""
-        picture = decoded(source, self._encoder.side, turn)
-        if content_hash not in self.features:
-            self._started[content_hash] = self._encoder.submit(picture.image)
-        self._store.write(thumbnail_key(content_hash), BytesIO(thumbnail(picture.image)))
-        self.fingerprints[content_hash] = Fingerprint.of(picture)
+        """As `encode`, but the picture joins others in a batch: the features are there after `finish`."""
+        new = self._decode(content_hash, source, turn)
+        with self._lock:
+            self._waiting |= new
+            if len(self._waiting) < self._batch:
+                return
+            full, self._waiting = self._waiting, {}
+        self._started.append(self._submit(full))
 
     def finish(self) -> None:
-        list(in_parallel(self._finish, list(self._started)))
+        started, self._started, self._waiting = [*self._started, self._submit(self._waiting)], [], {}
+        list(in_parallel(lambda batch: self._keep(*batch), [batch for batch in started if batch[0]]))
 
-    def _finish(self, content_hash: str) -> None:
-        if finish := self._started.get(content_hash):
-            vector, parts = finish()
+    def _decode(self, content_hash: str, source: Path | BinaryIO, turn: int | None) -> dict[str, Image]:
+        """Keeps the thumbnail and the fingerprint. Returns the picture, if it is still to be encoded."""
+        picture = decoded(source, self._encoder.side, turn)
+        self._store.write(thumbnail_key(content_hash), BytesIO(thumbnail(picture.image)))
+        self.fingerprints[content_hash] = Fingerprint.of(picture)
+        return {} if content_hash in self.features else {content_hash: picture.image}
+
+    def _submit(self, pictures: dict[str, Image]) -> tuple[list[str], Pending]:
+        return list(pictures), self._encoder.submit(list(pictures.values()))
+
+    def _keep(self, content_hashes: list[str], pending: Pending) -> None:
+        for content_hash, (vector, parts) in zip(content_hashes, pending(), strict=True):
             if parts is not None:
                 regions.save(self._store, self._encoder.name, content_hash, parts)
             self.features[content_hash] = vector
             self.encoded.add(content_hash)
-            self._started.pop(content_hash, None)
 
     def save(self, connection: sa.Connection, content_hashes: Iterable[str]) -> None:
         content_hashes = set(content_hashes)

@@ -40,7 +40,7 @@ class TinyEncoder:
     def revision(self):
         return f"{self.name}-2"
 
-    is_on_gpu = False
+    is_on_gpu, batch = False, 3
 
     def prepare(self):
         pass
@@ -57,9 +57,8 @@ class TinyEncoder:
     def encode_with_regions(self, picture):
         return self.encode([picture])[0], None
 
-    def submit(self, picture):
-        encoding = self.encode_with_regions(picture)
-        return lambda: encoding
+    def submit(self, pictures):
+        return [self.encode_with_regions(picture) for picture in pictures].copy
 
 
 class TextEncoder(TinyEncoder):

@@ -1,8 +1,9 @@
 """The REGIONS job: pictures that have features but no regions, as after an upgrade, catch up."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from annotator.encoders.parallel import in_parallel
+from annotator.encoders.parallel import in_batches, in_parallel
 from annotator.errors import UnreadablePicture
 from indexer.catalog import pictures
 from indexer.catalog.database import Catalog
@@ -22,17 +23,19 @@ def catch_up(catalog: Catalog, store: Store, models: Models, numbers: Sequence[i
         entries = [entry for entry in pictures.load(connection, numbers).values() if not entry.forgotten]
     encoder.prepare()
 
-    def encode(entry: Entry) -> bool:
-        try:
-            with best_source(catalog, store, entry) as source:
-                _, found = encoder.encode_with_regions(decoded(source, encoder.side, entry.facts.turn).image)
-        except UnreadablePicture:  # It keeps the tags of its whole picture.
-            return False
-        assert found is not None
-        regions.save(store, encoder.name, entry.content_hash, found)
-        return True
+    def encode(batch: list[Entry]) -> list[Entry]:
+        readable, images = [], []
+        for entry in batch:
+            # One that cannot be read keeps the tags of its whole picture.
+            with suppress(UnreadablePicture), best_source(catalog, store, entry) as source:
+                images.append(decoded(source, encoder.side, entry.facts.turn).image)
+                readable.append(entry)
+        for entry, (_, found) in zip(readable, encoder.submit(images)(), strict=True):
+            assert found is not None
+            regions.save(store, encoder.name, entry.content_hash, found)
+        return readable
 
-    done = [entry for entry, saved in zip(entries, in_parallel(encode, entries), strict=True) if saved]
+    done = [entry for batch in in_parallel(encode, in_batches(entries, encoder.batch)) for entry in batch]
     with catalog.reading() as connection:
         # `forget` may have come in between.
         now = pictures.load(connection, (entry.number for entry in done)).values()

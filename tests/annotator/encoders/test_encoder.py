@@ -97,6 +97,13 @@ def test_real_clip_is_close_to_open_clip_at_full_precision(data):
         assert cosines(encoder.encode_text(TEXTS), read).min() > least
 
 
+def test_real_clip_gives_the_same_bits_alone_and_in_a_pass_with_others(data):
+    photos = [Image.open(path).convert("RGB") for path in sorted((data / "photos").glob("*.jpg"))[:4]]
+    photos += [Image.new("RGB", (9, 9), colour) for colour in ("black", "white")]
+    encoder = load_encoder("clip")
+    np.testing.assert_equal(encoder.submit(photos)(), list(map(encoder.encode_with_regions, photos)))
+
+
 def test_real_clips_regions_are_the_last_two_blocks_attention_of_query_against_query(data):
     photo = Image.open(data / "photos" / "000000377575.jpg").resize((224, 224), Image.Resampling.BICUBIC)
     network, local = load_network(fetch(BUILT_IN["clip"], silent)), []

@@ -83,7 +83,9 @@ def test_files_are_decoded_while_the_card_is_busy(card, encoder, pictures, tmp_p
         return run(tower, batch)
 
     monkeypatch.setattr(cuda.CudaTower, "encode_images", slow)
-    monkeypatch.setattr(gpu.GpuTower, "submit", lambda *arguments: (submit(*arguments), decoded.release())[0])
+    monkeypatch.setattr(
+        gpu.GpuTower, "submit", lambda it, new: (submit(it, new), decoded.release(len(new)))[0]
+    )
     pictures[0].save(path := tmp_path / "a.png")
     assert all(result.features is not None for result in encode_files(encoder, [path] * count))
     assert sum(passes) == count and len(passes) <= 2
@@ -100,7 +102,7 @@ def test_long_run_goes_on_in_processes_with_the_same_results(card, encoder, pict
     in_threads, here = results(), []
     monkeypatch.setattr(pipeline, "IN_THREADS", 3)
     monkeypatch.setattr(pipeline, "MANY_CORES", 1)
-    monkeypatch.setattr(encoder, "submit", lambda picture, run=encoder.submit: here.append(1) or run(picture))
+    monkeypatch.setattr(encoder, "submit", lambda new, run=encoder.submit: here.extend(new) or run(new))
     assert (
         results() == in_threads
         and len(here) == 3
@@ -158,7 +160,7 @@ HOLDER = """
 import sys, numpy, pathlib
 from annotator.encoders import cuda, gpu
 cuda.PROVIDER, gpu.cache_folder = "CPUExecutionProvider", lambda: pathlib.Path(sys.argv[1])
-gpu.GpuTower(pathlib.Path(sys.argv[2]), "all").submit([numpy.zeros((64, 64, 3), "uint8")])[0].result()
+gpu.GpuTower(pathlib.Path(sys.argv[2]), "all").submit([numpy.zeros((64, 64, 3), "uint8")]).result()
 print(flush=True), input()
 """
 
@@ -194,11 +196,11 @@ def test_forked_child_sends_its_pictures_to_its_parent(card, encoder, pictures):
 
 def test_suspended_holder_does_not_hold_up_the_others(card, gpu_folder, monkeypatch, caplog):
     holder, other = (gpu.GpuTower(gpu_folder / PICTURE_TOWER, "all") for _ in range(2))
-    holder.submit([PIXELS])[0].result()
+    holder.submit([PIXELS]).result()
     resumed = threading.Event()
     card[0].encode_images = lambda pictures: resumed.wait() and np.ones((1, 1, 32), np.float32)
     monkeypatch.setattr(sharing, "PATIENCE_SECONDS", 0.01)
-    failure = other.submit([PIXELS])[0].exception()
+    failure = other.submit([PIXELS]).exception()
     resumed.set()
     assert isinstance(failure, gpu.GpuUnusable)
     assert caplog.messages == [FALLBACK.format("the process that holds it does not answer")]

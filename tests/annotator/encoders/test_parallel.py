@@ -4,7 +4,7 @@ import threading
 import joblib
 import pytest
 
-from annotator.encoders.parallel import LOOK_AHEAD, in_parallel
+from annotator.encoders.parallel import LOOK_AHEAD, in_batches, in_parallel
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +33,14 @@ def test_endless_input_is_read_only_a_little_ahead():
     numbers = itertools.count()
     assert next(in_parallel(str, numbers)) == "0"
     assert next(numbers) <= 2 * LOOK_AHEAD
+
+
+@pytest.mark.parametrize(
+    ("count", "sizes"), [(0, []), (1, [1]), (2, [1, 1]), (5, [3, 2]), (8, [4, 4]), (14, [4, 4, 4, 2])]
+)
+def test_batches_are_full_unless_that_would_leave_a_core_idle(count, sizes):
+    batches = list(in_batches(iter(range(count)), 4))
+    assert list(map(len, batches)) == sizes and list(itertools.chain(*batches)) == list(range(count))
 
 
 def test_single_item_runs_in_the_callers_thread():
