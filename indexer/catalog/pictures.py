@@ -30,7 +30,8 @@ _NEXT_NUMBERS = sa.text(
 )
 _COLUMNS = table.c.keys()
 _VALUES = attrgetter(*_COLUMNS)
-_STAMP = itemgetter(*map(_COLUMNS.index, ("number", "revision", "log")))
+_STAMPS = sa.select(table.c.number, table.c.revision, table.c.log)
+_STAMP = itemgetter(*map(_COLUMNS.index, _STAMPS.selected_columns.keys()))
 
 Status = Literal["queued", "done", "failed"]
 NO_ANNOTATION = Annotation((), ())
@@ -248,8 +249,10 @@ def load(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
 
 def reload(connection: sa.Connection, entries: Collection[Entry]) -> list[Entry]:
     """As they are now, which is quick for those that have not changed."""
-    rows = select_in(connection, _ALL, table.c.number, (entry.number for entry in entries))
-    return _entries(connection, list(rows), entries)
+    same = _by_stamp(entries, rules(connection))
+    stamps = list(map(tuple, select_in(connection, _STAMPS, table.c.number, (e.number for e in entries))))
+    changed = having(connection, "number", (stamp[0] for stamp in stamps if stamp not in same))
+    return [*(same[stamp] for stamp in stamps if stamp in same), *changed]
 
 
 def having(connection: sa.Connection, column: str, values: Iterable[Any]) -> list[Entry]:
@@ -388,10 +391,14 @@ def _stored(value: Any) -> Any:
 def _entries(
     connection: sa.Connection, rows: Sequence[sa.Row[Any]], known: Iterable[Entry] = ()
 ) -> list[Entry]:
-    """A tagged picture's row changes only with its revision or its place in the log."""
     in_force = rules(connection) if rows else DEFAULT_RULES
-    same = {(e.number, e.revision, e.log): e for e in known if e.base and e.rules == in_force}
+    same = _by_stamp(known, in_force)
     return [same.get(_STAMP(row)) or _entry(row, in_force) for row in rows]
+
+
+def _by_stamp(entries: Iterable[Entry], in_force: Rules) -> dict[tuple[int, ...], Entry]:
+    """A tagged picture's row changes only with its revision or its place in the log."""
+    return {(e.number, e.revision, e.log): e for e in entries if e.base and e.rules == in_force}
 
 
 def _entry(row: sa.Row[Any], in_force: Rules) -> Entry:
