@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -61,15 +62,20 @@ def source(change: Document | Deletion) -> dict[str, Any]:
         "position": change.position,
         "position_block": change.position // BLOCK,
         "position_bit": 1 << change.position % BLOCK,
-        "terms": [key for term, bits in change.terms().items() for key in term_keys(term, Source(bits))],
+        "terms": [key for term, bits in change.terms().items() for key in term_keys(term, bits)],
         "numbers": [number_key(name, number) for name, number in change.numbers().items()],
         **{name: list(points[field]) for field, name in VALUES.items()},
         **{name: {feature_name(v): n for v, n in points[field].items()} for field, name in POINTS.items()},
     }
 
 
-def term_keys(term: str, sources: Source) -> list[str]:
-    return [f"{source.value}:{term}" for source in sources]
+def term_keys(term: str, sources: Source | int) -> list[str]:
+    return [prefix + term for prefix in _prefixes(sources)]
+
+
+@cache
+def _prefixes(sources: int) -> list[str]:
+    return [f"{source.value}:" for source in Source(sources)]
 
 
 def number_key(name: str, number: float) -> str:
