@@ -24,6 +24,8 @@ SIGN_PIXELS = 200_000
 """Letters on a sign are large, and signs are in many ordinary photos, which must stay cheap."""
 MOST_LINES = 500
 LEAST_SURE = 0.8
+AT_ONCE = 3
+"""Pictures that a process may read at the same time. A page takes about 270 MB."""
 
 
 class Writing(IntEnum):
@@ -65,7 +67,8 @@ _SCREENSHOT = re.compile(
     r"screen ?shot|bildschirmfoto|capture d.écran|スクリーンショット|截屏|截图", re.IGNORECASE
 )
 
-_turn = threading.Lock()
+_turn = threading.BoundedSemaphore(AT_ONCE)
+_loading = threading.Lock()
 
 
 def expected_writing(tags: Iterable[Tag], name: str) -> Writing:
@@ -79,13 +82,18 @@ def has_text(thumbnail: bytes) -> bool:
     """Whether it has a few lines, or one that is legible. That takes a twentieth of the time of reading."""
     from PIL import Image
 
-    image = Image.open(BytesIO(thumbnail)).convert("RGB")
-    if (boxes := getattr(_run(image, recognise=False), "boxes", None)) is None:
-        return False
-    if len(boxes) > 2:
-        return True
+    image = _as_opencv(Image.open(BytesIO(thumbnail)).convert("RGB"))
     with _turn:
-        read = _engine().recognize_txt(_engine().crop_text_regions(_as_opencv(image), boxes))
+        engine = _engine()
+        from rapidocr.main import RapidOCRError
+
+        try:
+            lines, _ = engine.detect_and_crop(*engine.preprocess_img(image))
+        except RapidOCRError:  # It has found none.
+            return False
+        if len(lines) > 2:
+            return True
+        read = engine.recognize_txt(lines)
     return bool(
         _legible(
             line for line, score in zip(read.txts or (), read.scores, strict=True) if score >= LEAST_SURE
@@ -108,18 +116,14 @@ def read_text(
 
 
 def _lines(image: "Image") -> tuple[str, ...]:
-    return _legible(getattr(_run(image, recognise=True), "txts", None) or ())
+    # RapidOCR keeps a call's options in the engine, so threads can share it only if they pass none.
+    with _turn:
+        return _legible(getattr(_engine()(_as_opencv(image)), "txts", None) or ())
 
 
 def _legible(lines: Iterable[str]) -> tuple[str, ...]:
     tidied = (" ".join(line.split()) for line in lines)
     return tuple(line for line in tidied if line.isprintable() and sum(map(str.isalnum, line)) > 1)
-
-
-def _run(image: "Image", recognise: bool) -> object:
-    # RapidOCR keeps a call's options in the engine.
-    with _turn:
-        return _engine()(_as_opencv(image), use_rec=recognise)
 
 
 def _as_opencv(image: "Image") -> "Ints":
@@ -136,9 +140,14 @@ def _writing_of(word: str) -> Writing:
     return max(_KINDS.get(kind, Writing.NONE) for kind in (listed, *vocabulary.broader(listed)))
 
 
-@cache
 def _engine() -> "RapidOCR":
-    """Given the paths of the models in its wheel, it never downloads. One thread, as nobody waits for it."""
+    with _loading:
+        return _loaded_engine()
+
+
+@cache
+def _loaded_engine() -> "RapidOCR":
+    """Given the paths of the models in its wheel, it never downloads. A picture gets one core."""
     import rapidocr
 
     models = Path(rapidocr.__file__).with_name("models")

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 
 from annotator.errors import ThemetagError
 from annotator.progress import Progress, silent
@@ -14,7 +14,7 @@ from indexer.backends import Backends
 from indexer.catalog import jobs
 from indexer.catalog.jobs import LONG, Job, Kind, Priority
 from indexer.jobs.policy import queue_due
-from indexer.jobs.read_ahead import read_ahead
+from indexer.jobs.read_ahead import in_background, read_ahead
 from indexer.jobs.runner import Runner
 
 logger = logging.getLogger(__name__)
@@ -91,6 +91,15 @@ class LocalRunner(Runner):
             if progress is not silent and up_to >= Priority.ANY:
                 self._report(batch, ran, totals, progress)
 
+    def drain(
+        self, up_to: int = Priority.ANY, progress: Progress = silent, timeout: float | None = None
+    ) -> None:
+        """Text is read on several cores meanwhile: a screenshot costs as much as thirty photos."""
+        with ExitStack() as readers:
+            for _ in range(self._text_readers() if up_to >= Priority.OCR and not self._serving else 0):
+                readers.enter_context(in_background(self, Priority.OCR, (Kind.OCR,)))
+            super().drain(up_to, progress, timeout)
+
     def importing(self, progress: Progress) -> AbstractContextManager[Callable[[], None]]:
         return read_ahead(self._backends.catalog, self._backends.models, self, progress)
 
@@ -155,11 +164,25 @@ class LocalRunner(Runner):
         with self._news:
             self._news.wait_for(lambda: self._events != events, seconds)
 
+    def _text_readers(self) -> int:
+        """Besides the calling thread."""
+        with self._backends.catalog.reading() as connection:
+            waiting = jobs.next_batch(connection, Priority.OCR, (Kind.OCR,))
+        # One that was in a crash is tried with nothing beside it to share the blame.
+        if not waiting or waiting[0].attempts:
+            return 0
+        from annotator.encoders.parallel import cores
+        from annotator.ocr import AT_ONCE
+
+        return min(cores(), AT_ONCE) - 1
+
     def _report(self, batch: list[Job], ran: Counter[str], totals: Counter[str], progress: Progress) -> None:
         kind = Kind(batch[0].kind)
         ran[kind] += len(batch)
         if kind in _STAGES:
-            if ran[kind] > totals[kind]:
+            if ran[kind] > totals[kind] or kind is Kind.OCR:  # Other threads read text too.
                 with self._backends.catalog.reading() as connection:
-                    totals[kind] = ran[kind] + jobs.backlog(connection).get(kind, 0)
+                    left = jobs.backlog(connection).get(kind, 0)
+                totals[kind] = max(totals[kind], ran[kind] + left)
+                ran[kind] = totals[kind] - left
             progress(_STAGES[kind], ran[kind], totals[kind])

@@ -1,8 +1,8 @@
 """Keeping every core busy in `add`: one thread reads pictures while the caller's scans, loads and tags."""
 
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import sqlalchemy as sa
@@ -27,7 +27,6 @@ def read_ahead(
     catalog: Catalog, models: Models, runner: Runner, progress: Progress
 ) -> Iterator[Callable[[], None]]:
     """Gives the function that the scan calls after each batch. Ends when the backfill is searchable."""
-    stop = threading.Event()
 
     def holds(condition: Callable[[sa.Connection], bool]) -> bool:
         with catalog.reading() as connection:
@@ -44,15 +43,23 @@ def read_ahead(
     # A picture that may kill the process is tried with nothing beside it to share the blame.
     reclaim(catalog)
     runner.work_until(lambda: not holds(_has_suspects), Priority.BACKFILL, progress=progress)
-    with ThreadPoolExecutor(1, "themetag-read") as pool:
-        reader = pool.submit(runner.work_until, stop.is_set, Priority.BACKFILL, _READ)
+    with in_background(runner, Priority.BACKFILL, _READ) as reader:
+        yield lambda: help_while(lambda connection: jobs.more_than(connection, Kind.READ, AHEAD))
+        help_while(lambda connection: jobs.any_left(connection, Priority.BACKFILL))
+
+
+@contextmanager
+def in_background(runner: Runner, up_to: int, kinds: Collection[Kind]) -> Iterator[Future[None]]:
+    """A thread runs these jobs until the block ends. If it has failed, that is raised then."""
+    stop = threading.Event()
+    with ThreadPoolExecutor(1, "themetag-jobs") as pool:
+        worker = pool.submit(runner.work_until, stop.is_set, up_to, kinds)
         try:
-            yield lambda: help_while(lambda connection: jobs.more_than(connection, Kind.READ, AHEAD))
-            help_while(lambda connection: jobs.any_left(connection, Priority.BACKFILL))
+            yield worker
         finally:
             stop.set()
             runner.wake()
-    reader.result()
+    worker.result()
 
 
 def _has_suspects(connection: sa.Connection) -> bool:

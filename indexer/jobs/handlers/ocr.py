@@ -37,7 +37,10 @@ def ocr(catalog: Catalog, store: Store, number: int) -> None:
     """A picture whose file is away is left unread, and is queued again when it is next tagged."""
     with catalog.reading() as connection:
         entry = pictures.load(connection, [number]).get(number)
-    if entry is None or not (writing := _writing(entry)):
+        # A picture that is tagged again while it is being read is queued again.
+        if entry is None or printed.load(connection, [entry]):
+            return
+    if not (writing := _writing(entry)):
         return
     try:
         lines: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -84,6 +85,22 @@ def test_text_is_read_where_tags_or_the_name_say_so_and_goes_with_the_picture(li
     assert library.search("plumber").total == 0
     with closing(sqlite3.connect(library.folder / "catalog.sqlite")) as catalog:
         assert "Plumber" not in "".join(catalog.iterdump())
+
+
+def test_text_is_read_on_several_cores(library, tmp_path, monkeypatch):
+    both = threading.Barrier(2, timeout=30)
+
+    def read_text(source, *arguments):
+        both.wait()
+        return (source.stem,)
+
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    monkeypatch.setattr("indexer.jobs.handlers.ocr.read_text", read_text)
+    for number in range(4):
+        tiny.save(tmp_path / f"photos/Screenshot {number}.jpg", f"subject{number}")
+    library.add(tmp_path / "photos")
+    assert library.search("text:screenshot").total == 4
+    assert not both.broken
 
 
 def test_survey_after_an_upgrade_reads_the_pictures_that_were_there(library, tmp_path, monkeypatch):
