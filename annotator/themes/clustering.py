@@ -7,7 +7,6 @@ that can merge side by side, and merged block by block in passes.
 """
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array, diags_array
 
 from annotator.arrays import Floats, Ints
@@ -103,36 +102,30 @@ def _by_heaviest_words(means: csr_array) -> Ints:
     return np.lexsort((rest.argmax(axis=1), first))
 
 
-@njit(cache=True, nogil=True)
 def _link(cosines: Floats, sizes: Floats, least: float) -> Ints:
-    """The nearest-neighbour chain: follow nearest neighbours until two are each other's, and merge them."""
-    n = len(sizes)
-    roots, growing = np.arange(n), np.ones(n, np.bool_)
-    chain, length = np.empty(n, np.int64), 0
-    for seed in range(n):
-        while growing[seed] or length:
-            if length == 0:
-                chain[0], length = seed, 1
-            a = chain[length - 1]
+    """The nearest-neighbour chain: follow nearest neighbours until two are each other's, and merge them.
+
+    Each step is one pass of NumPy over a row. Numba would take longer to start than a library to cluster.
+    """
+    roots, chain = np.arange(len(sizes)), list[int]()
+    closed = np.zeros(len(sizes), np.float32)  # Minus infinity for a cluster that has stopped growing.
+    for seed in range(len(sizes)):
+        while chain or not closed[seed]:
+            chain = chain or [seed]
+            a, row = chain[-1], cosines[chain[-1]] + closed
+            row[a] = -np.inf
+            b = int(row.argmax())
+            if float(row[b]) <= least:
+                closed[chain.pop()] = -np.inf
             # On a tie the chain's previous link wins, or the chain could run in a circle.
-            b = chain[length - 2] if length > 1 else -1
-            best = cosines[a, b] if length > 1 else least
-            for other in range(n):
-                if cosines[a, other] > best and growing[other] and other != a:
-                    b, best = other, cosines[a, other]
-            if b < 0 or best <= least:
-                growing[a], length = False, length - 1
-            elif length > 1 and b == chain[length - 2]:
-                a, b, length = min(a, b), max(a, b), length - 2
-                share = sizes[b] / (sizes[a] + sizes[b])
-                for other in range(n):
-                    if growing[other]:
-                        cosines[a, other] += share * (cosines[b, other] - cosines[a, other])
-                        cosines[other, a] = cosines[a, other]
+            elif len(chain) > 1 and row[chain[-2]] == row[b]:
+                a, b = sorted((chain.pop(), chain.pop()))
+                cosines[a] += sizes[b] / (sizes[a] + sizes[b]) * (cosines[b] - cosines[a])
+                cosines[:, a] = cosines[a]
                 sizes[a] += sizes[b]
-                growing[b], roots[b] = False, a
+                closed[b], roots[b] = -np.inf, a
             else:
-                chain[length], length = b, length + 1
-    for i in range(n):
+                chain.append(b)
+    for i in range(len(roots)):
         roots[i] = roots[roots[i]]  # a root has the lowest number of its cluster, so it is final by now
     return roots

@@ -7,16 +7,11 @@ import numpy as np
 from annotator.arrays import Floats, Ints, unit
 from annotator.encoders import Encoder
 from annotator.words.text_cache import encode_cached
+from annotator.words.text_embeddings import BEAUTY_PROMPTS
 
 SHOWN = 3
 CHOSEN = 8
 """More than are shown, since some may be deleted, or lie outside a filter."""
-_PROMPTS = (
-    ("a beautiful photo", "an ugly photo"),
-    ("a sharp photo", "a blurry photo"),
-    ("a bright, colorful photo", "a dark, dull photo"),
-    ("a professional photo", "a bad snapshot with a watermark"),
-)
 BEAUTY, VARIETY = 0.06, 0.5
 """The weights of beauty and of unlikeness to earlier picks, beside 1 for typicality."""
 
@@ -25,7 +20,7 @@ def beauty(features: Floats, encoder: Encoder) -> Floats:
     """In standard deviations, by pairs of opposite prompts as in CLIP-IQA (Wang, Chan and Loy, 2023)."""
     if not encoder.reads_text or not len(features):
         return np.zeros(len(features), np.float32)
-    texts = encode_cached(encoder, [text for pair in _PROMPTS for text in pair])
+    texts = encode_cached(encoder, BEAUTY_PROMPTS)
     scores = features @ unit(texts[::2] - texts[1::2]).sum(axis=0)
     return (scores - scores.mean()) / (scores.std() + 1e-6)
 

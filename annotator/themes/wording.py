@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from annotator.words.dictionary import plurals, singulars
 from annotator.words.matching import fold, numberless
 from annotator.words.vocabulary import built_in_vocabulary
 
@@ -80,8 +81,6 @@ class Term:
 
     @property
     def plural(self) -> str:
-        from lemminflect import getAllLemmas, getInflection
-
         if not self.meaning or self.is_activity or _table("forms").get(self.meaning) == "uncounted":
             return self.word
         if self.word.lower() in ("person", "people"):
@@ -89,9 +88,10 @@ class Term:
         head, of, rest = self.word.partition(" of ")
         start, gap, last = head.rpartition(" ")
         is_plural = last.endswith("s") and not last.endswith(("ss", "us", "is"))
-        if is_plural or last.lower() not in getAllLemmas(last.lower(), "NOUN").get("NOUN", (last.lower(),)):
+        if is_plural or last.lower() not in (singulars(last) or [last.lower()]):
             return self.word
-        forms = [] if last.isupper() else [form for form in getInflection(last, "NNS") if form != last]
+        spelt = (form.capitalize() if last[:1].isupper() else form for form in plurals(last))
+        forms = [] if last.isupper() else [form for form in spelt if form != last]
         return start + gap + (forms[0] if forms else f"{last}s") + of + rest
 
     @property

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. The marks of other scripts
 # (Devanagari, Thai, kana) are parts of letters, which nobody leaves out.
@@ -62,6 +63,7 @@ def _singular(text: str) -> str:
     return start + gap + last
 
 
+@lru_cache(2**14)
 def numberless(text: str) -> str:
     """A key that is the same for spellings that differ in case or English plural."""
     return _singular(_caseless(text))

@@ -5,6 +5,8 @@ the prompts or the encoder, `python -m annotator.words.shipped_texts` writes the
 """
 
 import hashlib
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,8 @@ def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
 
 
-def shipped(revision: str) -> dict[str, Floats]:
+@cache
+def shipped(revision: str) -> Mapping[str, Floats]:
     """By each text's digest. Empty for any other encoder."""
     with np.load(FILE) as stored:
         if stored["revision"] != revision:
@@ -30,10 +33,10 @@ def shipped(revision: str) -> dict[str, Floats]:
 
 
 def write() -> None:
-    from annotator.words.text_embeddings import all_texts
+    from annotator.words.text_embeddings import BEAUTY_PROMPTS, all_texts
     from annotator.words.vocabulary import built_in_vocabulary
 
-    encoder, texts = load_encoder(), all_texts(built_in_vocabulary())
+    encoder, texts = load_encoder(), [*all_texts(built_in_vocabulary()), *BEAUTY_PROMPTS]
     features = encoder.encode_text(texts)
     # What all texts share is most of each, and would use up the eight bits.
     centre = features.mean(axis=0)

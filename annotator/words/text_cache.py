@@ -21,10 +21,10 @@ TEXTS_A_STEP = 256
 def encode_cached(encoder: Encoder, texts: Sequence[str], progress: Progress = silent) -> Floats:
     """`encoder.encode_text`, run only on the texts that this encoder has not read before."""
     path = cache_folder() / "texts" / f"{digest(encoder.revision)}.safetensors"
-    known = shipped(encoder.revision)
-    if not all(digest(text) in known for text in texts):
+    known, names = dict(shipped(encoder.revision)), {text: digest(text) for text in texts}
+    if not all(name in known for name in names.values()):
         known = _read(path) | known
-    new = [text for text in dict.fromkeys(texts) if digest(text) not in known]
+    new = [text for text, name in names.items() if name not in known]
     for start in range(0, len(new), TEXTS_A_STEP):
         progress("Reading the vocabulary", start, len(new))
         step = new[start : start + TEXTS_A_STEP]
@@ -33,7 +33,7 @@ def encode_cached(encoder: Encoder, texts: Sequence[str], progress: Progress = s
         progress("Reading the vocabulary", len(new), len(new))
         added = {name: known[name] for name in map(digest, new)}
         _write(path, _read(path) | added)  # Another process may have added its own meanwhile.
-    return np.stack([known[digest(text)] for text in texts])
+    return np.stack([known[names[text]] for text in texts])
 
 
 def _read(path: Path) -> dict[str, Floats]:

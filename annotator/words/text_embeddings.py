@@ -31,6 +31,13 @@ COMMON = 35
 LEAST_SPREAD = 0.03
 """A smaller spread counts as this, so that an encoder whose cosines vary little does not see only blanks."""
 
+BEAUTY_PROMPTS = (
+    *("a beautiful photo", "an ugly photo"),
+    *("a sharp photo", "a blurry photo"),
+    *("a bright, colorful photo", "a dark, dull photo"),
+    *("a professional photo", "a bad snapshot with a watermark"),
+)
+"""Pairs of opposites, by which themes choose their covers."""
 BLANK_PROMPTS = (
     "a blank image",
     "a completely black image",

@@ -111,11 +111,12 @@ def copy_in(
             try:
                 if not encodings.knows(entry.content_hash):
                     with best_source(catalog, store, entry) as source:
-                        encodings.encode(entry.content_hash, source, entry.facts.turn)
+                        encodings.start(entry.content_hash, source, entry.facts.turn)
             except UnreadablePicture as error:
                 errors[entry.number] = str(error)
 
         list(in_parallel(encode, batch))
+        encodings.finish()
         with catalog.writing() as connection:
             encodings.save(connection, (entry.content_hash for entry in batch))
         done += len(batch)

@@ -3,7 +3,7 @@ import pytest
 
 from annotator.encoders import load_encoder
 from annotator.words.text_cache import encode_cached
-from annotator.words.text_embeddings import all_texts
+from annotator.words.text_embeddings import BEAUTY_PROMPTS, all_texts
 from annotator.words.vocabulary import built_in_vocabulary
 
 
@@ -33,7 +33,8 @@ def test_only_new_texts_are_encoded():
 
 def test_the_default_encoder_need_not_read_the_built_in_texts():
     """If this fails, run `python -m annotator.words.shipped_texts`."""
-    encode_cached(encoder := Lengths(load_encoder().revision), all_texts(built_in_vocabulary()))
+    texts = [*all_texts(built_in_vocabulary()), *BEAUTY_PROMPTS]
+    encode_cached(encoder := Lengths(load_encoder().revision), texts)
     assert encoder.read == []
 
 
