@@ -7,8 +7,8 @@ import argparse
 import json
 import math
 import os
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
@@ -16,15 +16,17 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode, urlsplit
 
+from opensearchpy import OpenSearch
+
 from benchmarks.datasets import data_folder, heading, row
 from benchmarks.growing import grow
 from benchmarks.ingest import THEMETAG, run, small_pictures
 from benchmarks.web import milliseconds, server
 from indexer.backends import Backends
 from indexer.opensearch.connection import connect
-from indexer.search.opensearch.index import search_body
+from indexer.search.opensearch.pages import facet_bodies, hits_body
 from indexer.search.query import Query
-from indexer.search.results import Hit
+from indexer.search.results import FACET_VALUES, Hit
 from indexer.settings import read_settings
 
 REAL = 1_000
@@ -43,6 +45,23 @@ def client_of(url: str) -> Callable[..., dict]:
         return json.load(connection.getresponse())
 
     return ask
+
+
+def bare_body(query: Query, after: Hit | None, facets: bool) -> dict:
+    body = hits_body(query, PAGE, after)
+    del body["stored_fields"]  # It has no catalog to get the pictures from.
+    halves = facet_bodies(query, FACET_VALUES) if facets else ()
+    return body | {"aggs": {name: terms for half in halves for name, terms in half["aggs"].items()}}
+
+
+@contextmanager
+def uncached(client: OpenSearch, index: str) -> Iterator[None]:
+    """OpenSearch would answer a repeated query's facets from its cache."""
+    client.indices.put_settings(index=index, body={"index.requests.cache.enable": False})
+    try:
+        yield
+    finally:
+        client.indices.put_settings(index=index, body={"index.requests.cache.enable": None})
 
 
 def compare(backends: Backends, url: str) -> None:
@@ -66,9 +85,7 @@ def compare(backends: Backends, url: str) -> None:
     for text in texts:
         cells = []
         for facets in (False, True):
-            body = search_body(search.parse(text), PAGE, None, facets)
-            del body["stored_fields"]  # It has no catalog to get the pictures from.
-            bare = partial(straight, body)
+            bare = partial(straight, bare_body(search.parse(text), None, facets))
             ours = partial(api, "/api/search?" + urlencode({"q": text, "limit": PAGE, "facets": facets}))
             if [hit["id"] for hit in ours()["hits"]] != [hit["_id"] for hit in bare()["hits"]["hits"][:PAGE]]:
                 raise SystemExit(f"The API and OpenSearch answer {text!r} differently.")
@@ -84,8 +101,7 @@ def new_pages(query: Query, text: str, bare: Callable[..., dict], api: Callable[
     rounds, path = [], "/api/search?" + urlencode({"q": text, "limit": PAGE, "facets": False})
     cursor = api(path)["next"]
     while cursor and len(rounds) < NEW_PAGES:
-        body = search_body(query, PAGE, Hit.from_cursor(cursor), False)
-        del body["stored_fields"]
+        body = bare_body(query, Hit.from_cursor(cursor), False)
         page = f"{path}&{urlencode({'cursor': cursor})}"
         rounds.append((milliseconds(bare, body), milliseconds(api, page)))
         cursor = api(page)["next"]
@@ -108,7 +124,7 @@ def main() -> None:
             try:
                 run(*THEMETAG, "add", album, "--library", library, offline=False)
                 grow(library, options.pictures)
-                with server(library, album) as served:
+                with uncached(client, backends.index.name), server(library, album) as served:
                     compare(backends, str(served.base_url))
             finally:
                 client.indices.delete(index=f"{backends.index.name}-*")

@@ -49,7 +49,8 @@ def library(
     def document(revision: int, picture: Example) -> Document:
         annotation = model.annotate(picture.features, regions=picture.regions)
         themes = {theme.id: theme.weight for theme in annotation.themes}
-        return Document(picture.key, revision, datetime(2000, 1, 1), annotation.tags, themes=themes)
+        taken = datetime(2000, 1, 1)
+        return Document(picture.key, revision, taken, annotation.tags, themes=themes, position=revision)
 
     with tempfile.TemporaryDirectory() as folder, closing(EmbeddedIndex(Path(folder))) as index:
         source = StoredFeatures(Path(folder, "features.sqlite"))

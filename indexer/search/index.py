@@ -31,6 +31,8 @@ class Profile:
 
     words: Mapping[str, float]
     themes: Mapping[str, float]
+    position: int = 0
+    """Its place among the library's features, or 0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,9 @@ class Index(Protocol):
     ) -> Page:
         """With `reverse`, hits with equal points come oldest first."""
 
+    def has_any(self, query: Query) -> bool:
+        """Whether it finds a picture."""
+
     def totals(self, queries: Sequence[Query]) -> list[int]:
         """How many pictures each query finds."""
 
@@ -68,8 +73,8 @@ class Index(Protocol):
     def positions(self, query: Query) -> Ints:
         """The places of all hits among the library's features, in any order."""
 
-    def located(self, positions: Ints, words: Sequence[str]) -> Located:
-        """The pictures at some distinct places among the library's features, in the same order."""
+    def located(self, positions: Ints, words: Sequence[str], among: Query = EVERYTHING) -> Located:
+        """The hits of `among` at some distinct places among the library's features, in the same order."""
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         """The profiles of those pictures that the index holds."""

@@ -8,9 +8,10 @@ from heapq import nlargest
 import numpy as np
 
 from annotator.arrays import Floats
+from indexer.search.candidates import nearest_candidates
 from indexer.search.documents import Field
 from indexer.search.index import Index, Profile
-from indexer.search.query import AllOf, Blend, Has, Not, Pictures, Query, in_theme
+from indexer.search.query import EVERYTHING, AtPositions, Blend, Has, Query, all_of, in_theme, narrowed
 from indexer.search.results import Related
 from indexer.vectors.nearest import Vectors
 
@@ -52,10 +53,10 @@ class RelatedPictures:
 
     def find(self, id: str, limit: int, among: Query, theme: str | None = None) -> list[Related]:
         """A picture that is not tagged yet has no related pictures."""
-        found = self._pictures([id], {})
-        if not found:
+        profiles, features = self.index.profiles([id]), self.vectors.source.features([id])
+        if not (profiles and features):
             return []
-        [picture] = found
+        picture = _Picture(id, profiles[id], features[id])
         pool = max(FEWEST_CANDIDATES, 2 * limit)
         while True:
             candidates, more = self._candidates(picture, pool, among, theme)
@@ -70,23 +71,26 @@ class RelatedPictures:
         self, picture: _Picture, pool: int, among: Query, theme: str | None
     ) -> tuple[list[_Picture], bool]:
         """The nearest pictures, then those that share most words and themes; and whether there are more."""
-        nearest = {other.id: other.features for other in self.vectors.nearest(picture.features, pool // 2)}
+        nearest = nearest_candidates(self.index, self.vectors, picture.features, pool // 2, EVERYTHING)
         words, themes = (_strongest(scores) for scores in (picture.profile.words, picture.profile.themes))
-        parts: list[tuple[Query, int]] = [(Pictures(dict.fromkeys(nearest, 1)), 100_000)]
+        parts: list[tuple[Query, int]] = []
+        if nearest:
+            parts.append((AtPositions(dict.fromkeys(nearest.positions.tolist(), 1)), 100_000))
         parts += [(Has(Field.WORD, word), math.ceil(10 * score)) for word, score in words.items()]
         parts += [(Has(Field.THEME, shared), math.ceil(100 * weight)) for shared, weight in themes.items()]
-        # Twice negated, the caller's query filters without ranking.
-        required = [Not(Not(among)), Not(Pictures({picture.id: 1}))]
         if theme is not None:
             parts.append((in_theme(theme), 50))
-            required.append(Not(Not(in_theme(theme))))
-        page = self.index.search(AllOf((Blend(tuple(parts)), *required)), pool)
-        return self._pictures([hit.id for hit in page.hits], nearest), page.next is not None
+            among = all_of([among, in_theme(theme)])
+        page = self.index.search(narrowed(Blend(tuple(parts)), among), pool + 1)
+        ids = [hit.id for hit in page.hits if hit.id != picture.id]
+        return self._pictures(ids[:pool]), page.next is not None or len(ids) > pool
 
-    def _pictures(self, ids: Sequence[str], known: Mapping[str, Floats]) -> list[_Picture]:
-        profiles = self.index.profiles(ids)
-        features = {**known, **self.vectors.source.features([id for id in ids if id not in known])}
-        return [_Picture(id, profiles[id], features[id]) for id in ids if id in profiles and id in features]
+    def _pictures(self, ids: Sequence[str]) -> list[_Picture]:
+        """With the vector file's features: in the catalog each would be a few pages of the disk."""
+        if not (profiles := self.index.profiles(ids)):
+            return []
+        features = self.vectors.scan().features_at(np.array([each.position for each in profiles.values()]))
+        return list(map(_Picture, profiles, profiles.values(), features))
 
     def _ranked(self, picture: _Picture, others: Sequence[_Picture]) -> list[tuple[float, _Picture]]:
         likeness = np.array([other.features @ picture.features for other in others])

@@ -177,7 +177,7 @@ class Search:
         return is_there(self._existing_now(), lambda: self._vectors.source.position(), tags)
 
     def _exists(self, within: Query, query: Query) -> bool:
-        return query != NOTHING and self._index.search(narrowed(query, within), 0).total > 0
+        return query != NOTHING and self._index.has_any(narrowed(query, within))
 
     def _problems_of(self, filter: str, total: int) -> Iterator[str]:
         if filter and not total:

@@ -23,15 +23,15 @@ def respelled(
     known = cache(counts)
     text = parsed.text
     for word in reversed(doubtful):
-        nearest = _nearest(word.text, known(), lexicon)
-        if nearest and not is_english(word.text) and not exists(word.found):
+        if not exists(word.found) and (nearest := _nearest(word.text, known(), lexicon)):
             start, end = word.tokens[0].start, word.tokens[0].end
             text = text[:start] + text[start:end].replace(word.text, nearest, 1) + text[end:]
     return text if text != parsed.text else None
 
 
 def _is_doubtful(word: Word) -> bool:
-    return not word.is_listed and not word.tags and word.text.isalpha() and len(word.text) >= SHORTEST
+    is_unknown = not word.is_listed and not word.tags and word.text.isalpha()
+    return is_unknown and len(word.text) >= SHORTEST and not is_english(word.text)
 
 
 def _nearest(typed: str, counts: Mapping[str, int], lexicon: Lexicon) -> str | None:

@@ -73,12 +73,13 @@ class VectorFile:
         return positions[positions >= 0], likeness[positions >= 0]
 
     def features_at(self, positions: Ints) -> Floats:
-        """Decoded from the file, which must have them."""
+        """Decoded from the file, or zeros. None may be past `position`."""
         import faiss
 
-        features = np.empty((len(positions), self.index.d), np.float32)
+        features = np.zeros((len(positions), self.index.d), np.float32)
         for row, (number, offset) in zip(features, self._places[positions].tolist(), strict=True):
-            self.index.reconstruct_from_offset(number, offset, faiss.swig_ptr(row))
+            if number >= 0:
+                self.index.reconstruct_from_offset(number, offset, faiss.swig_ptr(row))
         return features
 
     @cached_property
@@ -86,7 +87,7 @@ class VectorFile:
         """Each position's list, and its offset there. FAISS's own hash table takes far longer to fill."""
         import faiss
 
-        lists, places = self.index.invlists, np.zeros((self.position + 1, 2), np.int32)
+        lists, places = self.index.invlists, np.full((self.position + 1, 2), -1, np.int32)
         for number in range(self.index.nlist):
             if size := lists.list_size(number):
                 positions = faiss.rev_swig_ptr(lists.get_ids(number), size)

@@ -68,7 +68,7 @@ class Vectors:
             if file != self._file:
                 self._file, self._newer = file and file.opened(), []
             known = int(self._newer[-1].positions[-1]) if self._newer else file.position if file else 0
-            for chunk in _chunks(self.source.features_since(known)):
+            for chunk in _chunks(self.source.features_since(known) if self.source.position() > known else ()):
                 if self._newer and len(self._newer[-1].positions) < _ROWS_A_READ:
                     chunk = self._newer.pop().followed_by(chunk)
                 self._newer.append(chunk)

@@ -19,6 +19,12 @@ class Scan:
     file: VectorFile | None
     newer: Sequence[Chunk]
 
+    @property
+    def size(self) -> int:
+        return (self.file.index.ntotal if self.file else 0) + sum(
+            len(chunk.positions) for chunk in self.newer
+        )
+
     def pictures(
         self, features: Floats, limit: int, look_up: Callable[[Ints], Found], among: Ints | None = None
     ) -> Found:
@@ -49,11 +55,12 @@ class Scan:
         return positions[np.argsort(-likeness, kind="stable")[:count]]
 
     def features_at(self, positions: Ints) -> Floats:
-        """For some positions that `best` gave. The file's eight bits move a cosine by less than 0.001."""
-        features = np.empty((len(positions), self._dimensions), np.float32)
+        """Zeros for a position that it lacks. The file's eight bits move a cosine by less than 0.001."""
+        features = np.zeros((len(positions), self._dimensions), np.float32)
         for chunk in self.newer:
-            inside = (positions >= chunk.positions[0]) & (positions <= chunk.positions[-1])
-            features[inside] = chunk.features[chunk.positions.searchsorted(positions[inside])]
+            places = chunk.positions.searchsorted(positions)
+            inside = chunk.positions.take(places, mode="clip") == positions
+            features[inside] = chunk.features[places[inside]]
         if self.file:
             inside = positions <= self.file.position
             features[inside] = self.file.features_at(positions[inside])

@@ -70,6 +70,10 @@ class EmbeddedIndex:
         with self._ledger("read") as ledger:
             return self._snapshot(ledger).search(query, limit, after, facets, reverse)
 
+    def has_any(self, query: Query) -> bool:
+        with self._ledger("read") as ledger:
+            return self._snapshot(ledger).has_any(query)
+
     def totals(self, queries: Sequence[Query]) -> list[int]:
         with self._ledger("read") as ledger:
             return list(map(self._snapshot(ledger).total, queries))
@@ -82,9 +86,9 @@ class EmbeddedIndex:
         with self._ledger("read") as ledger:
             return self._snapshot(ledger).positions(query)
 
-    def located(self, positions: Ints, words: Sequence[str]) -> Located:
+    def located(self, positions: Ints, words: Sequence[str], among: Query = EVERYTHING) -> Located:
         with self._ledger("read") as ledger:
-            return self._snapshot(ledger).located(positions, words)
+            return self._snapshot(ledger).located(positions, words, among)
 
     def profiles(self, ids: Sequence[str]) -> Mapping[str, Profile]:
         with self._ledger("read") as ledger:

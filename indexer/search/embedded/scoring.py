@@ -132,7 +132,7 @@ def _spread(points: Points, segment: Segment) -> Ints:
     return spread
 
 
-def _at(points: Points, rows: Ints, segment: Segment) -> Ints:
+def points_at(points: Points, rows: Ints, segment: Segment) -> Ints:
     return points.at(rows, segment) if isinstance(points, Listed) else points.take(rows)
 
 
@@ -211,7 +211,7 @@ def _all_of(wanted: Sequence[Scorer], unwanted: Sequence[Scorer], segment: Segme
         return _NONE
     found = Listed(found.rows, found.points.astype(np.int32) + len(unwanted))
     for other in (part(segment) for part in unwanted):
-        found = found if _is_none(other) else found.where(_at(other, found.rows, segment) == 0)
+        found = found if _is_none(other) else found.where(points_at(other, found.rows, segment) == 0)
     return found
 
 
@@ -221,7 +221,7 @@ def _both(one: Points, other: Points, segment: Segment) -> Listed:
     rows, points = listed(shorter)
     if not len(rows):
         return _NONE
-    more = _at(longer, rows, segment)
+    more = points_at(longer, rows, segment)
     return Listed(rows, points.astype(np.int32) + more).where(more > 0)
 
 

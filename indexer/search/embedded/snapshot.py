@@ -1,6 +1,7 @@
 """The index as one commit left it. Later writes do not change it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from indexer.records import Facets
 from indexer.search.documents import Field, points_score
 from indexer.search.embedded.ledger import Ledger
 from indexer.search.embedded.ragged import Ragged
-from indexer.search.embedded.scoring import Listed, listed, scorer
+from indexer.search.embedded.scoring import Listed, listed, points_at, scorer
 from indexer.search.embedded.segment import PICTURE, Segment
 from indexer.search.embedded.selection import Selection, Tally
 from indexer.search.index import Located, Profile
@@ -39,8 +40,12 @@ class Snapshot:
             self.live.append(Selection(segment, flags))
 
     def search(self, query: Query, limit: int, after: Hit | None, facets: bool, reverse: bool) -> Page:
-        matches = self._matches(query)
-        best = [_best_rows(found, points, limit + 1, after, reverse) for found, points in matches if limit]
+        matches, least = list(self._matches(query)), 0
+        best: list[_Best] = []
+        for found, points in matches if limit else ():
+            best.append(_best_rows(found, points, limit + 1, least, after, reverse))
+            if len(best[-1][0]) > limit:
+                least = int(best[-1][0][-1])
         hits = _first_hits(best, limit + 1, reverse)
         selections = [found for found, _ in matches]
         return Page(
@@ -49,6 +54,9 @@ class Snapshot:
             facets=self._facets(selections) if facets else Facets(),
             next=hits[limit - 1].cursor() if limit < len(hits) else None,
         )
+
+    def has_any(self, query: Query) -> bool:
+        return any(self._matches(query))
 
     def total(self, query: Query) -> int:
         return sum(len(found) for found, _ in self._matches(query))
@@ -69,15 +77,18 @@ class Snapshot:
         found = [each.segment.rows.positions.take(each.rows) for each, _ in self._matches(query)]
         return np.concatenate([np.empty(0, np.int64), *found])
 
-    def located(self, positions: Ints, words: Sequence[str]) -> Located:
-        numbers = self._ledger.numbers(Field.WORD, words)
+    def located(self, positions: Ints, words: Sequence[str], among: Query) -> Located:
+        numbers, score = self._ledger.numbers(Field.WORD, words), scorer(among, self._ledger)
         # Bisection is several times as fast for keys that are in order.
         order = np.argsort(positions)
         wanted, is_held = positions[order], np.zeros(len(positions), bool)
         table = np.zeros((len(positions), len(words)), np.int32)
         for live in self.live:
             found, rows = live.segment.rows_at(wanted)
-            places, rows = order[found[live.flags[rows]]], rows[live.flags[rows]]
+            kept = live.flags[rows]
+            if among != EVERYTHING and len(rows):
+                kept &= points_at(score(live.segment), rows, live.segment) > 0
+            places, rows = order[found[kept]], rows[kept]
             is_held[places] = True
             for column, word in enumerate(words):
                 postings = live.segment.postings[Field.WORD].of(numbers.get(word, 0))
@@ -86,30 +97,32 @@ class Snapshot:
 
     def profiles(self, ids: Sequence[str]) -> dict[str, Profile]:
         numbers = np.fromiter(self._ledger.numbers(PICTURE, ids).values(), np.int32)
-        profiles = {}
+        profiles: dict[str, Profile] = {}
         for live in self.live:
             _, rows = live.segment.locate(numbers)
-            rows = rows[live.flags[rows]]
+            if not len(rows := rows[live.flags[rows]]):
+                continue
             words, themes = (self._scores(live.segment, rows, field) for field in (Field.WORD, Field.THEME))
-            for id, *profile in zip(live.segment.rows.ids[rows], words, themes, strict=True):
-                profiles[id.decode()] = Profile(*profile)
+            ids_here, positions = live.segment.rows.ids[rows], live.segment.rows.positions[rows].tolist()
+            profiles |= zip(map(bytes.decode, ids_here), map(Profile, words, themes, positions), strict=True)
         return profiles
 
     def _scores(self, segment: Segment, rows: Ints, field: Field) -> Iterator[dict[str, float]]:
         lists = segment.rows.columns[field].take(rows)
-        names = self._ledger.values(field, set(lists.values.tolist()))
-        for row in range(len(rows)):
-            values, points = lists.one(row)
-            yield {names[v]: points_score(p) for v, p in zip(values.tolist(), points.tolist(), strict=True)}
+        values, offsets = lists.values.tolist(), lists.offsets.tolist()
+        names = self._ledger.values(field, set(values))
+        pairs = list(
+            zip(map(names.__getitem__, values), map(points_score, lists.points.tolist()), strict=True)
+        )
+        return (dict(pairs[start:end]) for start, end in pairwise(offsets))
 
-    def _matches(self, query: Query) -> list[tuple[Selection, Ints]]:
+    def _matches(self, query: Query) -> Iterator[tuple[Selection, Ints]]:
         """The hits in each segment that has any, and the points of their rows."""
-        score, matches = scorer(query, self._ledger), []
+        score = scorer(query, self._ledger)
         for live in self.live:
             rows, points = listed(score(live.segment), live.flags if len(live) < live.segment.size else None)
             if len(rows):
-                matches.append((Selection(live.segment, rows=rows), points))
-        return matches
+                yield Selection(live.segment, rows=rows), points
 
     def _facets(self, matches: Sequence[Selection]) -> Facets:
         tally = _tally_for(matches)
@@ -136,9 +149,13 @@ def _tally_for(selections: Sequence[Selection]) -> Tally:
     return compiled_tally
 
 
-def _best_rows(found: Selection, points: Ints, count: int, after: Hit | None, reverse: bool) -> _Best:
-    """The points, dates and IDs of a segment's first hits after a cursor."""
+def _best_rows(
+    found: Selection, points: Ints, count: int, least: int, after: Hit | None, reverse: bool
+) -> _Best:
+    """The points, dates and IDs of a segment's first hits after a cursor, with `least` points or more."""
     segment, rows = found.segment, found.rows
+    if not (is_enough := points >= least).all():
+        rows, points = Listed(rows, points).where(is_enough)
     if reverse:
         rows, points = rows[::-1], points[::-1]
     if after is not None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,46 +14,25 @@ from annotator.arrays import Ints
 from indexer.catalog.rows import batched
 from indexer.opensearch.bulk import TOO_LARGE, send_bulk
 from indexer.opensearch.connection import OpenSearchError
-from indexer.opensearch.features import feature_name
 from indexer.records import Facets
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.index import Located, MissingIndex, Profile, Refused
 from indexer.search.opensearch import mapping
 from indexer.search.opensearch.generations import Generations
 from indexer.search.opensearch.mapping import VALUES
-from indexer.search.opensearch.queries import Clause, live_pictures
-from indexer.search.query import EVERYTHING, Query
-from indexer.search.results import COMMONEST, FACET_VALUES, Hit, Page, facets_of
+from indexer.search.opensearch.pages import BUCKETS, facet_bodies, facet_counts, hits_body
+from indexer.search.opensearch.queries import Clause, live_pictures, tag_points
+from indexer.search.query import EVERYTHING, Has, Query
+from indexer.search.results import FACET_VALUES, Hit, Page, facets_of
 from indexer.servers import Outage
 
 COUNTED_AFRESH = 100_000
 """Every search asks for the words' counts. Past this many tags they are kept for COUNTS_SECONDS."""
 COUNTS_SECONDS = 30
 
-_BUCKETS = 10_000
 _SEARCHES = 4_096
 _NO_INDEX = "index_not_found_exception"
-_ORDER = [{"_score": "desc"}, {"taken": "desc"}, {"id": "asc"}]
-_REVERSE = [{"_score": "desc"}, {"taken": "asc"}, {"id": "desc"}]
 _LAST = {"last": {"max": {"field": "revision"}}}
-_FACETS = {
-    **{
-        field.value: {"terms": {"field": VALUES[field], "size": FACET_VALUES, "shard_size": _BUCKETS}}
-        for field in COMMONEST
-    },
-    Field.MONTH.value: {"terms": {"field": VALUES[Field.MONTH], "size": _BUCKETS}},
-}
-
-
-def search_body(
-    query: Query, limit: int, after: Hit | None, facets: bool, reverse: bool = False
-) -> dict[str, Any]:
-    """One more hit than `limit` tells whether there is another page."""
-    order = _REVERSE if reverse else _ORDER
-    body = {"query": live_pictures(query), "sort": order, "size": limit + 1, "track_total_hits": True}
-    if after:
-        body["search_after"] = [after.points, after.taken, after.id]
-    return body | {"stored_fields": "_none_", "aggs": _FACETS if facets else {}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +49,7 @@ class OpenSearchIndex:
         self._client = client
         self._generations = Generations(client, alias, library)
         self._counts: dict[Field, _Kept] = {}
+        self._shard_size = FACET_VALUES
 
     def write(self, changes: Iterable[Document | Deletion]) -> None:
         refused: dict[str, str] = {}
@@ -102,17 +83,21 @@ class OpenSearchIndex:
     def search(
         self, query: Query, limit: int, after: Hit | None = None, facets: bool = False, reverse: bool = False
     ) -> Page:
-        # The whole library's facets cost most, and every visitor sees them. A refresh empties the cache.
-        options = {"request_cache": True} if facets and query == EVERYTHING else {}
-        answer = self._ask(search_body(query, limit, after, facets, reverse), **options)
+        shard_size = self._shard_size
+        bodies = [
+            hits_body(query, limit, after, reverse),
+            *(facet_bodies(query, shard_size) if facets else ()),
+        ]
+        answer, *counted = self._ask_each(bodies)
         found = [hit["sort"] for hit in answer["hits"]["hits"]]
         hits = tuple(Hit(id, round(points), taken) for points, taken, id in found[:limit])
-        counts = {
-            Field(name): {bucket["key"]: bucket["doc_count"] for bucket in values["buckets"]}
-            for name, values in answer.get("aggregations", {}).items()
-        }
         cursor = hits[-1].cursor() if hits and len(found) > limit else None
-        return Page(answer["hits"]["total"]["value"], hits, facets_of(counts) if counts else Facets(), cursor)
+        shown = self._facets(query, counted, shard_size) if facets else Facets()
+        return Page(answer["hits"]["total"]["value"], hits, shown, cursor)
+
+    def has_any(self, query: Query) -> bool:
+        body = {"query": live_pictures(query), "size": 0, "terminate_after": 1}
+        return self._ask(body)["hits"]["total"]["value"] > 0
 
     def totals(self, queries: Sequence[Query]) -> list[int]:
         bodies = [{"query": live_pictures(query), "size": 0, "track_total_hits": True} for query in queries]
@@ -127,20 +112,25 @@ class OpenSearchIndex:
         rows, places = np.nonzero(sums[:, None] >> np.arange(mapping.BLOCK) & 1)
         return blocks[rows] * mapping.BLOCK + places
 
-    def located(self, positions: Ints, words: Sequence[str]) -> Located:
-        field, names = mapping.POINTS[Field.WORD], list(map(feature_name, words))
-        found: dict[int, Any] = {}
-        for some in batched(positions.tolist(), _BUCKETS):
+    def located(self, positions: Ints, words: Sequence[str], among: Query = EVERYTHING) -> Located:
+        """The points are the scores of named queries, which spares reading each picture's source."""
+        named = [tag_points(Has(Field.WORD, word), _name=str(n)) for n, word in enumerate(words)]
+        found: dict[int, Mapping[str, float]] = {}
+        for some in batched(positions.tolist(), BUCKETS):
+            query = {"filter": [{"terms": {"position": some}}, live_pictures(among)], "should": named}
             body = {
-                "query": {"terms": {"position": some}},
+                "query": {"bool": query},
                 "size": len(some),
-                "docvalue_fields": ["position"],
+                "sort": "position",
+                "stored_fields": "_none_",
             }
-            hits = self._ask(body | {"_source": [field] if words else False})["hits"]["hits"]
-            found |= {hit["fields"]["position"][0]: hit for hit in hits}
+            hits = self._ask(body, params={"include_named_queries_score": "true"})["hits"]["hits"]
+            found |= {hit["sort"][0]: hit.get("matched_queries", {}) for hit in hits}
         held = [position for position in positions.tolist() if position in found]
-        table = [[found[each]["_source"].get(field, {}).get(name, 0) for name in names] for each in held]
-        points = np.array(table, np.int32).reshape(len(held), len(words))
+        points = np.zeros((len(held), len(words)), np.int32)
+        for row, position in enumerate(held):
+            for name, score in found[position].items():
+                points[row, int(name)] = round(score)
         return Located(np.array(held, np.int64), points)
 
     def counts(self, field: Field, among: Query = EVERYTHING) -> Mapping[str, int]:
@@ -183,6 +173,14 @@ class OpenSearchIndex:
                 raise Outage(f"the OpenSearch index {alias} takes no writes: {outcome.reason}")
         return refused
 
+    def _facets(self, query: Query, answers: Sequence[Any], shard_size: int) -> Facets:
+        counts, is_exact = facet_counts(answers)
+        if not is_exact and shard_size < BUCKETS:
+            # The index is searched in parts, and a value may be common overall without being so in each.
+            self._shard_size = BUCKETS
+            counts, _ = facet_counts(list(self._ask_each(facet_bodies(query, BUCKETS))))
+        return facets_of(counts)
+
     def _count(self, field: Field, among: Clause) -> tuple[dict[str, int], int]:
         """The counts, and the highest revision that was counted."""
         pages = list(self._groups(VALUES[field], among))
@@ -191,16 +189,16 @@ class OpenSearchIndex:
 
     def _groups(self, field: str, among: Clause, inner: Clause | None = None) -> Iterator[tuple[Any, int]]:
         """Pages of a bucket for each value of a field, each page with the pictures' highest revision."""
-        page = {"size": _BUCKETS, "sources": [{"value": {"terms": {"field": field}}}]}
+        page = {"size": BUCKETS, "sources": [{"value": {"terms": {"field": field}}}]}
         while True:
             aggregations = {"values": {"composite": page, "aggs": inner or {}}, **_LAST}
             answer = self._ask({"size": 0, "query": among, "aggs": aggregations})["aggregations"]
             yield answer["values"]["buckets"], int(answer["last"]["value"] or 0)
-            if len(answer["values"]["buckets"]) < _BUCKETS:
+            if len(answer["values"]["buckets"]) < BUCKETS:
                 return
             page["after"] = answer["values"]["after_key"]
 
-    def _ask(self, body: Mapping[str, Any], **options: bool) -> Any:
+    def _ask(self, body: Mapping[str, Any], **options: Any) -> Any:
         def ask() -> Any:
             alias = self._generations.live
             return self._client.search(index=alias, body=body, allow_partial_search_results=False, **options)
@@ -215,14 +213,19 @@ class OpenSearchIndex:
 
     def _ask_each(self, bodies: Sequence[Mapping[str, Any]]) -> Iterator[Any]:
         """In one request. A search that fails in it is sent again alone, which raises its error."""
-        lines = [line for body in bodies for line in ({}, body)]
-        answers = self._client.msearch(index=self._generations.live, body=lines)["responses"]
-        for body, answer in zip(bodies, answers, strict=True):
-            is_whole = "error" not in answer and not answer["timed_out"] and not answer["_shards"]["failed"]
-            yield answer if is_whole else self._ask(body)
+        answers = []
+        if len(bodies) > 1:
+            lines = [line for body in bodies for line in ({}, body)]
+            answers = self._client.msearch(index=self._generations.live, body=lines)["responses"]
+        for body, answer in zip_longest(bodies, answers):
+            yield answer if answer and _is_whole(answer) else self._ask(body)
 
     def _missing(self) -> MissingIndex:
         return MissingIndex(f"OpenSearch has no index {self._generations.live}: `themetag reindex` makes it")
+
+
+def _is_whole(answer: Any) -> bool:
+    return "error" not in answer and not answer["timed_out"] and not answer["_shards"]["failed"]
 
 
 def _written_after(revision: int) -> Clause:

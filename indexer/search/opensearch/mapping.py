@@ -31,7 +31,7 @@ VALUES = {
 POINTS = {Field.WORD: "word_points", Field.THEME: "theme_points", Field.BRANCH: "branch_points"}
 """Weighted fields, which rank. The values of the other fields all give one point."""
 
-PROFILE_FIELDS = ["deleted", POINTS[Field.WORD], POINTS[Field.THEME]]
+PROFILE_FIELDS = ["deleted", "position", POINTS[Field.WORD], POINTS[Field.THEME]]
 
 BLOCK = 48
 """A position is kept as a block and a bit, so that a sum, exact in a double, lists a block's hits."""
@@ -88,7 +88,7 @@ def profile(stored: Mapping[str, Any]) -> Profile:
     def scores(field: Field) -> dict[str, float]:
         return {unquote(name): points_score(n) for name, n in stored.get(POINTS[field], {}).items()}
 
-    return Profile(scores(Field.WORD), scores(Field.THEME))
+    return Profile(scores(Field.WORD), scores(Field.THEME), stored["position"])
 
 
 def _tails(key: str) -> list[str]:

@@ -137,8 +137,8 @@ def test_dates_are_read_on_their_own_clock_in_any_year(index):
 
 def test_profiles_give_back_scores_and_weights(index):
     tags = (Tag("dog", 0.874), Tag("Rex", 1, "person"), Tag("cat", 0.2), Tag("cow", 0.1))
-    index.write([Document("a", 1, DAY, tags, themes={"t1": 0.75, "t2": 0.25})])
-    expected = Profile({"dog": 0.87, "Rex": 1, "cat": 0.2}, {"t1": 0.75, "t2": 0.25})
+    index.write([Document("a", 1, DAY, tags, themes={"t1": 0.75, "t2": 0.25}, position=7)])
+    expected = Profile({"dog": 0.87, "Rex": 1, "cat": 0.2}, {"t1": 0.75, "t2": 0.25}, 7)
     assert index.profiles(["a", "unknown"]) == {"a": expected}
 
 
@@ -150,6 +150,7 @@ def test_pictures_are_located_by_their_present_positions_in_the_order_asked(inde
     assert found.points.tolist() == [[0, 0, 0], [0, 30, 0], [30, 0, 0]]
     assert index.located(np.array([3]), []).positions.tolist() == [3]
     assert not index.located(np.array([], int), ["dog"])
+    assert index.located(np.array([9, 5, 70, 3]), ["cat"], Not(DOG)).points.tolist() == [[0], [30]]
 
 
 def test_rebuild_leaves_exactly_what_it_was_given(index):
@@ -295,7 +296,7 @@ def test_hits_totals_facets_and_pages_agree_with_brute_force(index, seed):
             hits, facets = reference(query, documents)
             page = index.search(query, 7, facets=True)
             assert (page.total, page.hits, page.facets) == (len(hits), hits[:7], facets)
-            assert (page.next is None) == (len(hits) <= 7)
+            assert (page.next is None, index.has_any(query)) == (len(hits) <= 7, bool(hits))
             assert sorted(index.positions(query).tolist()) == sorted(latest[hit.id].revision for hit in hits)
             if hits:
                 place = generate.random.randrange(len(hits))

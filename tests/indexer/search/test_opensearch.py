@@ -1,13 +1,17 @@
 """What the OpenSearch back end must do beyond the contract."""
 
+import random
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import chain, starmap
 
 import pytest
 
 from annotator.annotation import Tag
 from annotator.errors import ThemetagError
 from indexer.opensearch.connection import connect
+from indexer.records import Count
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.index import MissingIndex, Refused
 from indexer.search.opensearch import OpenSearchIndex
@@ -157,7 +161,20 @@ def test_totals_of_a_lost_index_are_an_error_and_not_zero(other):
         other.totals([EVERYTHING])
 
 
-def test_the_whole_librarys_facets_are_cached_until_a_write(other, opensearch, index_name):
+def test_facets_are_exact_in_an_index_of_several_shards(other, opensearch, index_name):
+    template = {"index_patterns": [f"{index_name}-*"], "template": {"settings": {"number_of_shards": 3}}}
+    opensearch.indices.put_index_template(name=index_name, body=template)
+    draw = random.Random(0).sample
+    words = [[f"w{m}" for m in draw(range(200), 5)] for _ in range(300)]
+    try:
+        other.rebuild(picture(f"p{n}", *some) for n, some in enumerate(words))
+    finally:
+        opensearch.indices.delete_index_template(name=index_name)
+    counts = sorted(Counter(chain(*words)).items(), key=lambda item: (-item[1], item[0]))
+    assert other.search(EVERYTHING, 1, facets=True).facets.words == tuple(starmap(Count, counts[:20]))
+
+
+def test_facets_are_cached_until_a_write(other, opensearch, index_name):
     def words():
         return {each.value for each in other.search(EVERYTHING, 50, facets=True).facets.words}
 

@@ -62,6 +62,16 @@ def test_a_scan_keeps_to_some_positions_and_has_their_features(vectors, catalog)
     assert not len(scan.best(exact[0], 10, some[:0]))
 
 
+def test_a_position_that_a_scan_lacks_has_no_features(vectors, catalog):
+    fill(catalog, 50)
+    del catalog.rows["p9"]
+    vectors.rebuild()
+    fill(catalog, 10, seed=1)
+    del catalog.rows["p54"]
+    lengths = np.linalg.norm(vectors.scan().features_at(np.array([0, 10, 11, 55, 56, 99])), axis=1)
+    assert lengths.round(1).tolist() == [0, 0, 1, 0, 1, 0]
+
+
 def test_forgotten_and_changed_pictures_give_way_before_any_rebuild(vectors, catalog):
     fill(catalog, 500)
     vectors.rebuild()
