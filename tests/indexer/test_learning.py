@@ -6,7 +6,7 @@ from annotator.annotation import Annotation, Tag
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.model.batch import Annotated
-from annotator.model.scores import Scores
+from annotator.model.stored_scores import StoredScores
 from annotator.pictures.decode import read_picture
 from annotator.training import train
 from indexer.library import Library
@@ -51,7 +51,7 @@ def test_keywords_train_the_model_with_no_further_step(library, photos):
 def test_a_first_import_trains_once_after_the_empty_model_and_retags_once(library, photos, monkeypatch):
     trainings, tags = (
         counting(monkeypatch, retraining, "learn"),
-        counting(monkeypatch, Scores, "at_least"),
+        counting(monkeypatch, StoredScores, "to_bytes"),
     )
     keyworded(photos)
     fill(photos, SUBJECTS, 30)
@@ -91,7 +91,7 @@ def test_a_correction_retags_a_bounded_number_of_pictures(library, photos, monke
     fill(photos, SUBJECTS, 5)
     library.add(photos)
     monkeypatch.setattr("indexer.models.neighbours.NEIGHBOURS", 4)
-    tags = counting(monkeypatch, Scores, "at_least")
+    tags = counting(monkeypatch, StoredScores, "to_bytes")
     library.correct(photos / "dog0.jpg", add=["Rex"])
     assert 4 <= len(tags) <= 5
 
