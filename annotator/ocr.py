@@ -22,6 +22,7 @@ PAGE_PIXELS = 1_300_000
 """At this size, 10-point print on A4 is 16 pixels high. Memory grows with it."""
 SIGN_PIXELS = 200_000
 """Letters on a sign are large, and signs are in many ordinary photos, which must stay cheap."""
+LEAST_SIDE = 128
 MOST_LINES = 500
 LEAST_SURE = 0.8
 AT_ONCE = 3
@@ -127,10 +128,11 @@ def _legible(lines: Iterable[str]) -> tuple[str, ...]:
 
 
 def _as_opencv(image: "Image") -> "Ints":
-    """Blue, green, red."""
+    """Blue, green, red. A strip gets a margin, without which no text is found in it."""
     import numpy as np
 
-    return np.ascontiguousarray(np.asarray(image)[..., ::-1])
+    margins = [(max(0, LEAST_SIDE - side) // 2,) * 2 for side in (image.height, image.width)]
+    return np.pad(np.asarray(image)[..., ::-1], [*margins, (0, 0)], "edge").copy("C")
 
 
 @lru_cache(maxsize=2**14)
@@ -158,7 +160,9 @@ def _loaded_engine() -> "RapidOCR":
             "Global.text_score": LEAST_SURE,
             # Pictures come upright, and at the size at which they are to be read.
             "Global.use_cls": False,
-            "Global.max_side_len": longest,
+            # It would enlarge a strip, and frame it until it is a quarter as high as wide: gigabytes.
+            "Global.use_preprocess_img": False,
+            "Global.use_vertical_padding": False,
             "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
             "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
             "Det.limit_type": "max",

@@ -226,9 +226,9 @@ def test_store_that_is_down_costs_no_try(site):
         with pytest.raises(Outage):
             site.upload()
     with site.holding(READING) as held:
-        # A try that has passed the gate already must fail too, so the store is mended only now.
-        held()
+        # No try gets as far as the gate until its thumbnail can be written.
         site.s3.fault = lambda request: None
+        held()
         assert [job.attempts for job in site.leased()] == [1] * 2
     site.check(ids)
 
