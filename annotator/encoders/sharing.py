@@ -76,7 +76,9 @@ class RemoteTower:
 
 
 def _send(connection: socket.socket, header: struct.Struct, arrays: Sequence[np.ndarray]) -> None:
-    connection.sendall(b"".join([header.pack(len(arrays), *arrays[0].shape), *(a.data for a in arrays)]))
+    connection.sendall(header.pack(len(arrays), *arrays[0].shape))
+    for array in arrays:  # Joining them would be one more copy, with the interpreter's lock held.
+        connection.sendall(array.data)
 
 
 def _receive(connection: socket.socket, header: struct.Struct, dtype: type) -> np.ndarray:
