@@ -5,7 +5,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
@@ -62,6 +62,11 @@ class Server:
     def stop(self) -> None:
         self._http.should_exit = True
 
+    def _warm_up(self) -> None:
+        # What goes wrong here is told to the first search.
+        with suppress(ThemetagError):
+            self._library.warm_up()
+
     @contextmanager
     def _background(self) -> Iterator[None]:
         watchers = [Watcher(self._library, folder).run for folder in self._folders]
@@ -70,6 +75,8 @@ class Server:
         threads = [
             threading.Thread(target=_behind_requests, args=[task, stop], daemon=True) for task in tasks
         ]
+        # Not behind requests, since the threads of the encoder that it loads will serve them.
+        threads.append(threading.Thread(target=self._warm_up, daemon=True))
         for thread in threads:
             thread.start()
         try:

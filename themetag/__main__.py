@@ -1,3 +1,3 @@
-from themetag.cli import main
+from themetag.cli import run
 
-main()
+run()

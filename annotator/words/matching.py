@@ -49,6 +49,8 @@ def _caseless(text: str) -> str:
 
 def unaccented(text: str) -> str:
     """A key that is the same for spellings that differ in case or accents."""
+    if text.isascii():
+        return text.lower().strip()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFD", _caseless(text)))
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 

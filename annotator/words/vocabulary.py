@@ -12,7 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from operator import itemgetter
@@ -57,9 +57,10 @@ class Vocabulary:
         self._word_named = _word_of_each_name(self._entries.values(), name)
         for entry in list(self._entries.values()):
             broader = tuple(self._word_named.setdefault(word, word) for word in entry.broader)
-            self._entries[entry.word] = replace(entry, broader=broader)
+            self._entries[entry.word] = Entry(entry.word, entry.synonyms, broader)
             for word in broader:
-                self._entries.setdefault(word, Entry(word))
+                if word not in self._entries:
+                    self._entries[word] = Entry(word)
         self._ancestors = _ancestors(self._entries, name)
         self.words = tuple(self._entries)
 
@@ -184,15 +185,18 @@ def _read_entry(line: str) -> Entry:
             f"{line[:60]!r} is not of the form 'word = synonym; synonym < broader word' "
             "(write one word a line, and a backslash before any =, < or ; that is part of a word)"
         )
-    word, synonyms, broader = (_read_names(part or "") for part in parts.groups())
+    word, synonyms, broader = (_read_names(part) if part else () for part in parts.groups())
     if not word:
         raise ValueError("the line starts with no word: write one, or delete the line")
     return Entry(word[0], synonyms, broader)
 
 
 def _read_names(text: str) -> tuple[str, ...]:
-    names = [composed(_ESCAPE.sub(itemgetter(1), name)) for name in _ANY_NAME.findall(text)]
-    if any(len(name) > MAX_WORD_LENGTH for name in names):
+    if "\\" in text:
+        names = [composed(_ESCAPE.sub(itemgetter(1), name)) for name in _ANY_NAME.findall(text)]
+    else:
+        names = list(map(str.strip, text.split(";")))
+    if max(map(len, names)) > MAX_WORD_LENGTH:
         raise ValueError(f"a word has over {MAX_WORD_LENGTH} characters: write one word a line")
     return tuple(filter(None, names))
 

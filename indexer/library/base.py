@@ -2,21 +2,24 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from annotator.progress import Progress, silent
 from indexer.backends import Backends
 from indexer.catalog.jobs import Priority
-from indexer.corrections.arranging import Arranger
 from indexer.jobs.local import LocalRunner
 from indexer.jobs.runner import Runner
 from indexer.lookup import Name
 from indexer.queries.finder import Finder
-from indexer.queries.occasions import OccasionFinder
 from indexer.queries.themes import Themes
 from indexer.servers import needing_extra
 from indexer.settings import read_settings
-from indexer.vocabulary import Words
+
+if TYPE_CHECKING:
+    from indexer.corrections.arranging import Arranger
+    from indexer.queries.occasions import OccasionFinder
+    from indexer.vocabulary import Words
 
 
 class LibraryBase:
@@ -29,14 +32,15 @@ class LibraryBase:
         self._models, self._index = backends.models, backends.index
         self._finder = Finder(self._catalog, self._models, self._index)
         self._themes = Themes(self._catalog, self._models, self._index)
-        self._arranger = Arranger(self._catalog, self._models, self._index)
-        self._occasions = OccasionFinder(self._catalog, self._models, self._index)
         self._runner = _open_runner(backends)
-        self._words = Words(backends, self._runner)
 
     def work(self, stop: threading.Event) -> None:
         """Run jobs until `stop` is set, with the model and encoder kept warm. Give it a thread."""
         self._runner.serve(stop)
+
+    def warm_up(self) -> None:
+        """Load what searches need, so that the first is as quick as the others."""
+        self._finder.warm_up()
 
     def background_tasks(self) -> list[Callable[[threading.Event], None]]:
         """What a server runs in threads for this library: `work`, unless it has workers."""
@@ -56,6 +60,24 @@ class LibraryBase:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    @cached_property
+    def _arranger(self) -> "Arranger":
+        from indexer.corrections.arranging import Arranger
+
+        return Arranger(self._catalog, self._models, self._index)
+
+    @cached_property
+    def _occasions(self) -> "OccasionFinder":
+        from indexer.queries.occasions import OccasionFinder
+
+        return OccasionFinder(self._catalog, self._models, self._index)
+
+    @cached_property
+    def _words(self) -> "Words":
+        from indexer.vocabulary import Words
+
+        return Words(self._backends, self._runner)
 
     def _settle(self, wait: bool, up_to: int = Priority.ANY, progress: Progress = silent) -> None:
         if wait:

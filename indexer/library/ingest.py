@@ -13,7 +13,6 @@ from annotator.pictures.names import absolute
 from annotator.progress import Progress, silent
 from indexer import lookup, status
 from indexer.catalog.roots import record as record_roots
-from indexer.enrich.task import Change, Enriched, Task
 from indexer.library.search import SearchMethods
 from indexer.lookup import Name, as_pictures, one_or_many
 from indexer.records import (
@@ -23,6 +22,9 @@ from indexer.records import (
     Picture,
 )
 from indexer.servers import needing_extra
+
+if TYPE_CHECKING:
+    from indexer.enrich.task import Change, Enriched
 
 if TYPE_CHECKING:
     from indexer.ingest.uploads import Upload
@@ -144,14 +146,15 @@ class IngestMethods(SearchMethods):
         index: str,
         image_field: str,
         roots: Name | Iterable[Name],
-        each: Callable[[Change | Failure], None] = lambda news: None,
+        each: Callable[["Change | Failure"], None] = lambda news: None,
         stop: threading.Event | None = None,
         progress: Progress = silent,
         **options: Any,
-    ) -> Enriched:
+    ) -> "Enriched":
         """Tag the documents of an index of yours. `options` are those of `indexer.enrich.task.Task`."""
         with needing_extra("enrich"):
             from indexer.enrich.run import enrich
+            from indexer.enrich.task import Task
 
         task = Task(index, image_field, [os.fspath(root) for root in one_or_many(roots)], **options)
         return enrich(self._backends, self._runner, task, each, stop or threading.Event(), progress)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import BinaryIO, Literal
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from annotator.errors import ThemetagError
 from annotator.pictures.names import absolute
@@ -14,11 +14,13 @@ from indexer.lookup import Name
 from indexer.records import (
     Retrained,
 )
-from indexer.vocabulary import Word, WordChange
+
+if TYPE_CHECKING:
+    from indexer.vocabulary import Word
 
 
 class LearningMethods(LibraryBase):
-    def vocabulary(self, unused: bool = False) -> list[Word]:
+    def vocabulary(self, unused: bool = False) -> list["Word"]:
         """The words that are shown on pictures or that the owner has decided on, commonest first."""
         return self._words.all(unused)
 
@@ -31,8 +33,10 @@ class LearningMethods(LibraryBase):
         spread: bool | Literal["auto"] | None = None,
         wait: bool = True,
         progress: Progress = silent,
-    ) -> Word:
+    ) -> "Word":
         """Holds at once for pictures; `wait` is for search. Renaming to a word that exists merges the two."""
+        from indexer.vocabulary import WordChange
+
         how = WordChange(rename, ban, None if broader is None else word_sequence(broader), spread)
         return self._words.change(word, how, wait, progress)
 

@@ -19,6 +19,9 @@ from indexer.records import Count, Facets, Picture, Results, Sort
 from indexer.search.results import Hit
 from indexer.search.sync import SyncedIndex
 
+_EVERY_STEP = "a red umbrela"
+"""A short phrase with a colour and a mistake, which takes every step that a query can."""
+
 
 class Finder:
     def __init__(self, catalog: Catalog, models: Models, index: SyncedIndex) -> None:
@@ -51,6 +54,10 @@ class Finder:
         return Results(
             page.total, hits, facets_shown, page.next, page.reading, page.problems, page.suggestion
         )
+
+    def warm_up(self) -> None:
+        for query in ("", _EVERY_STEP):
+            self.search(query, 1, None, True, None, closest=True, filter="", sort="best")
 
     def pictures(
         self, query: str, limit: int | None, closest: bool, filter: str, sort: Sort

@@ -2,14 +2,26 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager, suppress
 
 import pytest
 
 from annotator.errors import ThemetagError
+from indexer.search.search import Search
 from search_api.server import Server
 from tests.indexer import tiny
-from tests.search_api.serving import client_of, hits, idle, ids, jpeg, serving, upload, words
+from tests.search_api.serving import (
+    PATIENCE_SECONDS,
+    client_of,
+    hits,
+    idle,
+    ids,
+    jpeg,
+    serving,
+    upload,
+    words,
+)
 
 _COMMAND = "from tests.indexer import tiny; tiny.install(); from themetag.cli import main; main()"
 
@@ -41,6 +53,13 @@ def test_command_serves_on_loopback_and_ends_cleanly_when_told_to(folder, pytest
         assert upload(client, jpeg("beach", 50)).json()["images"][0]["status"] == "done"
         process.terminate()
         assert process.wait() == 0
+
+
+def test_server_warms_search_up_before_anybody_asks(filled, monkeypatch):
+    search, warmed = Search.find, threading.Event()
+    monkeypatch.setattr(Search, "find", lambda *arguments: (search(*arguments), warmed.set())[0])
+    with serving(filled):
+        assert warmed.wait(PATIENCE_SECONDS)
 
 
 def test_missing_folder_and_busy_port_are_explained(library, tmp_path):
