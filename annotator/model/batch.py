@@ -1,7 +1,8 @@
 """Scoring many pictures together, without doing again what was stored of them and still holds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,9 +13,12 @@ from annotator.model import pipeline
 from annotator.model.overlay import Overlay
 from annotator.model.scores import Scores, searchable_tags
 from annotator.model.snapshot import Snapshot
-from annotator.model.stored_scores import StoredScores, digest, floored
-from annotator.model.theme_weights import picture_themes
+from annotator.model.stored_scores import StoredScores, digest, entries_of, floored
+from annotator.model.theme_weights import coded_themes, voted_themes
 from annotator.sparse.dictionary import Query
+from annotator.themes.membership import Voters
+
+_NO_ROWS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,59 +69,80 @@ class Batch:
 
     def scores(self) -> list[Scores]:
         """Made anew, and with nothing to store."""
-        rows, words = range(len(self._pictures)), self._words
+        rows, every_word = range(len(self._pictures)), np.arange(len(self._words))
         probabilities = self._corrected(self._fuse(rows))
-        ranks, themes = self._snapshot.ranking.ranks(probabilities), self._themes(rows, probabilities)
-        every_word = np.arange(len(words))
+        ranks = self._snapshot.ranking.ranks(probabilities)
+        themes = self._themes(rows, self._voters(rows), probabilities)
         return [
-            Scores(words, probabilities[row], ranks[row], np.delete(every_word, decided), themes[row])
+            Scores(self._words, probabilities[row], ranks[row], np.delete(every_word, decided), themes[row])
             for row, decided in enumerate(self._decided())
         ]
 
-    def annotated(self, fusion_state: bytes, themes_state: bytes) -> list[Annotated]:
-        """The states are digests of the overlay's part in fusion, and of what it adds to that in themes."""
-        snapshot, earlier = self._snapshot, [picture.earlier for picture in self._pictures]
+    def annotated(self, fusion_state: bytes, voters_state: bytes) -> list[Annotated]:
+        """The states are digests of the overlay's part in fusion, and in the choice of voters."""
+        membership, earlier = self._snapshot.membership, [picture.earlier for picture in self._pictures]
+        rows = range(len(earlier))
         stored = [StoredScores.from_bytes(each.scores) if each else None for each in earlier]
-        fused_from = [self._inputs(row, fusion_state) for row in range(len(earlier))]
+        fused_from = [self._inputs(row, fusion_state) for row in rows]
         fused = self._fused(stored, fused_from)
         probabilities = self._corrected(fused)
 
-        of_themes = floored(probabilities[:, snapshot.membership.words if snapshot.membership else []])
-        themes_from = [
-            digest(themes_state, *each)
-            for each in zip(fused_from, of_themes, map(np.array, self._refused), strict=True)
-        ]
+        voters_from = [digest(voters_state, each) for each in fused_from]
+        voters = {
+            row: Voters(self._features[row], self._placed[row], each.twins, each.voters)
+            for row, each in enumerate(stored)
+            if each and each.voters_from == voters_from[row]
+        }
+        voters |= self._voters([row for row in rows if row not in voters])
+
+        of_themes = floored(probabilities[:, membership.words if membership else []])
+        themes_from = list(map(digest, voters_from, of_themes, map(np.array, self._refused)))
         stale = [row for row, each in enumerate(stored) if not each or each.themes_from != themes_from[row]]
         themes = {row: each.annotation.themes for row, each in enumerate(earlier) if each}
-        themes |= self._themes(stale, probabilities)
+        themes |= self._themes(stale, voters, probabilities)
 
         known = [each.annotation.tags if each else () for each in earlier]
         tags = searchable_tags(self._words, probabilities, self._decided(), known)
-        return [
-            Annotated(
-                Annotation(tags[row], themes[row]),
-                StoredScores.of(fused_from[row], themes_from[row], fused[row]).to_bytes(),
-            )
-            for row in range(len(earlier))
-        ]
+        results = []
+        for row, digests in enumerate(zip(fused_from, themes_from, voters_from, strict=True)):
+            kept = StoredScores(*digests, voters[row].twins, voters[row].rows, entries_of(fused[row]))
+            results.append(Annotated(Annotation(tags[row], themes[row]), kept.to_bytes()))
+        return results
 
     def _decided(self) -> list[list[int]]:
         return [[*given.words, *refused] for given, refused in zip(self._given, self._refused, strict=True)]
 
-    def _corrected(self, fused: Floats) -> Floats:
-        placed, pictures = np.empty_like(self._features), self._pictures
+    @cached_property
+    def _placed(self) -> Floats:
+        """Those that were prefetched have their place already."""
+        placed = np.empty_like(self._features)
         for row, query in self._queries.items():
             placed[row] = query.picture
-        if rest := [row for row in range(len(pictures)) if row not in self._queries]:
+        if rest := [row for row in range(len(placed)) if row not in self._queries]:
             placed[rest] = self._snapshot.dictionary.place(self._features[rest])
-        keys, regions = [p.key for p in pictures], [p.regions for p in pictures]
-        return pipeline.corrected(self._overlay, fused, placed, keys, regions)
+        return placed
 
-    def _themes(self, rows: Sequence[int], probabilities: Floats) -> dict[int, tuple[ThemeWeight, ...]]:
-        themes = {}
-        for row, query in zip(rows, self.queries(rows), strict=True):
-            known = self._given[row], self._refused[row], self._pictures[row].given_theme
-            themes[row] = picture_themes(self._snapshot, query, floored(probabilities[row]), *known)
+    def _corrected(self, fused: Floats) -> Floats:
+        keys, regions = [p.key for p in self._pictures], [p.regions for p in self._pictures]
+        return pipeline.corrected(self._overlay, fused, self._placed, keys, regions)
+
+    def _voters(self, rows: Sequence[int]) -> dict[int, Voters]:
+        """The papers' themes have none."""
+        if membership := self._snapshot.membership:
+            return dict(zip(rows, map(membership.voters, self.queries(rows)), strict=True))
+        return {row: Voters(self._features[row], self._placed[row], _NO_ROWS, _NO_ROWS) for row in rows}
+
+    def _themes(
+        self, rows: Sequence[int], voters: Mapping[int, Voters], probabilities: Floats
+    ) -> dict[int, tuple[ThemeWeight, ...]]:
+        snapshot, membership, themes = self._snapshot, self._snapshot.membership, {}
+        coded = [row for row in rows if not membership or self._pictures[row].given_theme]
+        for row, query in zip(coded, self.queries(coded), strict=True):
+            themes[row] = coded_themes(snapshot, query, self._given[row], self._pictures[row].given_theme)
+        for row in rows:
+            if membership and row not in themes:
+                known = floored(probabilities[row]), self._given[row], self._refused[row]
+                themes[row] = voted_themes(snapshot, membership, voters[row], *known)
         return themes
 
     def _given_of(self, picture: EncodedPicture) -> Given:

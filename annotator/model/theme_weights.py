@@ -9,22 +9,28 @@ from annotator.arrays import Floats
 from annotator.methods.protocol import Given
 from annotator.model.snapshot import Snapshot
 from annotator.sparse.dictionary import Query
+from annotator.themes.membership import Membership, Voters
 
 LEAST_CLUSTER_WEIGHT = 0.08
 
 
-def picture_themes(
+def voted_themes(
     snapshot: Snapshot,
-    query: Query,
+    membership: Membership,
+    voters: Voters,
     probabilities: Floats,
     given: Given,
     rejected: Collection[int],
-    given_theme: str | None,
 ) -> tuple[ThemeWeight, ...]:
+    shares = membership.themes_of(snapshot.dictionary, voters, probabilities, given.words, rejected)
+    return _weights(snapshot, shares.items())
+
+
+def coded_themes(
+    snapshot: Snapshot, query: Query, given: Given, given_theme: str | None
+) -> tuple[ThemeWeight, ...]:
+    """From layer 1: for the papers' themes, and within a given one."""
     dictionary = snapshot.dictionary
-    if snapshot.membership and not given_theme:
-        shares = snapshot.membership.themes_of(dictionary, query, probabilities, given.words, rejected)
-        return _weights(snapshot, shares.items())
     code = dictionary.code_within(query, given.rows) if given_theme else query.code
     rows, parts = dictionary.contributions(query, code, with_own=not given_theme)
     return themes_among(snapshot, dict(zip(rows.tolist(), np.bincount(rows, parts)[rows], strict=True)))

@@ -66,6 +66,18 @@ def joined(gain: Floats, truth: Floats, subjects: Flags) -> Floats:
     return gain * (is_rival | (subjects & (truth >= SURE)))
 
 
+@dataclass(frozen=True, slots=True)
+class Voters:
+    """A picture, and the dictionary's rows that have a say in its themes."""
+
+    features: Floats
+    picture: Floats
+    """The features in the dictionary's space."""
+    twins: Ints
+    """The voter that is this very picture, if there is one."""
+    rows: Ints
+
+
 @dataclass(frozen=True)
 class Membership:
     """A model's themes as arrays. A column is a word, or a kept theme that only its pictures define."""
@@ -94,10 +106,14 @@ class Membership:
     members: csr_array
     """(dictionary pictures, themes): the weights that the voters had in training."""
 
+    def voters(self, query: Query) -> Voters:
+        twins, rows = (each[self.slots[each] >= 0][:VOTERS] for each in (query.twins[:1], query.nearest))
+        return Voters(query.features, query.picture, twins, rows)
+
     def themes_of(
         self,
         dictionary: Dictionary,
-        query: Query,
+        voters: Voters,
         probabilities: Floats,
         given: Collection[int],
         rejected: Collection[int],
@@ -106,20 +122,20 @@ class Membership:
         own = np.where(self.words < 0, np.nan, np.minimum(probabilities[self.words], 0.99))
         if len(given) >= ENOUGH_WORDS:
             own *= 1 - self.trust
-        if len(query.twins) and (slot := self.slots[query.twins[0]]) >= 0:
-            own = np.where(self.words < 0, self.votes[slot], own)
+        for twin in voters.twins:
+            own = np.where(self.words < 0, self.votes[self.slots[twin]], own)
         for word in given:
             own[self.words == word] = 1
-        voters = query.nearest[self.slots[query.nearest] >= 0][:VOTERS]
-        votes = self.votes[self.slots[voters]].astype(np.float32)
-        truth = truths(own[None], votes[None], (dictionary.atoms[voters] @ query.picture)[None], self.kinds)
+        votes = self.votes[self.slots[voters.rows]].astype(np.float32)
+        cosines = dictionary.atoms[voters.rows] @ voters.picture
+        truth = truths(own[None], votes[None], cosines[None], self.kinds)
         truth = lifted(truth, self.bars)
         for word in rejected:
             truth[0, self.words == word] = 0
         by_theme = np.where(
             self.parents < 0, truth[0, self.columns], within_theme(truth[0], own)[self.columns]
         )
-        return self._descend(-1, 1, by_theme, query.features)
+        return self._descend(-1, 1, by_theme, voters.features)
 
     def themes_among(self, rows: Ints, weights: Floats) -> dict[int, float]:
         """The narrowest themes of some weighted dictionary pictures."""

@@ -7,7 +7,7 @@ import pytest
 
 from annotator.annotation import SEARCHABLE, Annotation
 from annotator.examples import Example
-from annotator.model.batch import EncodedPicture
+from annotator.model.batch import Batch, EncodedPicture
 from annotator.model.model import Model
 from annotator.model.snapshot import Snapshot
 from annotator.training import train
@@ -51,6 +51,26 @@ def test_stored_scores_give_what_scoring_anew_gives(snapshot, example, changes_f
     assert fuse.called == changes_fusion
     assert after == model.annotate_all(PICTURES)
     assert [each.annotation for each in after] != [each.annotation for each in before]
+
+
+def test_themes_follow_a_removal_with_no_prefetch_and_a_forgotten_voter_with_one():
+    model = Model(train(KEYWORDED, Mute).snapshot)
+    before = model.annotate_all(PICTURES)
+    model.teach(CHANGES["a removal"][0])
+    with patch.object(Batch, "queries", autospec=True, side_effect=Batch.queries) as queries:
+        after = again(model, PICTURES, before)
+    assert not any(rows for (_, rows), _ in queries.call_args_list)
+    assert [each.annotation.themes for each in after] != [each.annotation.themes for each in before]
+
+    for picture in KEYWORDED[::2]:
+        model.forget(picture.key)
+    assert again(model, PICTURES, after) == model.annotate_all(PICTURES)
+
+
+def test_scores_that_were_stored_in_another_layout_are_made_anew(snapshot):
+    model = Model(snapshot)
+    before = model.annotate_all(PICTURES)
+    assert again(model, PICTURES, [replace(each, scores=b"unknown") for each in before]) == before
 
 
 def test_tags_that_are_chosen_for_a_whole_batch_are_those_of_each_pictures_scores(snapshot):
