@@ -14,7 +14,7 @@ from annotator.model.overlay import Overlay
 from annotator.model.scores import Scores, searchable_tags
 from annotator.model.snapshot import Snapshot
 from annotator.model.stored_scores import StoredScores, digest, entries_of, floored
-from annotator.model.theme_weights import coded_themes, voted_themes
+from annotator.model.theme_weights import coded_themes, weighted
 from annotator.sparse.dictionary import Query
 from annotator.themes.membership import Voters
 
@@ -139,10 +139,15 @@ class Batch:
         coded = [row for row in rows if not membership or self._pictures[row].given_theme]
         for row, query in zip(coded, self.queries(coded), strict=True):
             themes[row] = coded_themes(snapshot, query, self._given[row], self._pictures[row].given_theme)
-        for row in rows:
-            if membership and row not in themes:
-                known = floored(probabilities[row]), self._given[row], self._refused[row]
-                themes[row] = voted_themes(snapshot, membership, voters[row], *known)
+        if membership and (voted := [row for row in rows if row not in themes]):
+            shares = membership.themes_of(
+                snapshot.dictionary,
+                [voters[row] for row in voted],
+                floored(probabilities[voted]),
+                [self._given[row].words for row in voted],
+                [self._refused[row] for row in voted],
+            )
+            themes |= {row: weighted(snapshot, each.items()) for row, each in zip(voted, shares, strict=True)}
         return themes
 
     def _given_of(self, picture: EncodedPicture) -> Given:

@@ -1,29 +1,15 @@
 """The weights of a picture's themes, and of those behind a tag."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from annotator.annotation import ThemeWeight
-from annotator.arrays import Floats
 from annotator.methods.protocol import Given
 from annotator.model.snapshot import Snapshot
 from annotator.sparse.dictionary import Query
-from annotator.themes.membership import Membership, Voters
 
 LEAST_CLUSTER_WEIGHT = 0.08
-
-
-def voted_themes(
-    snapshot: Snapshot,
-    membership: Membership,
-    voters: Voters,
-    probabilities: Floats,
-    given: Given,
-    rejected: Collection[int],
-) -> tuple[ThemeWeight, ...]:
-    shares = membership.themes_of(snapshot.dictionary, voters, probabilities, given.words, rejected)
-    return _weights(snapshot, shares.items())
 
 
 def coded_themes(
@@ -40,12 +26,12 @@ def themes_among(snapshot: Snapshot, pictures: Mapping[int, float]) -> tuple[The
     """`pictures` has a weight for some rows of the dictionary."""
     rows, weights = np.array([*pictures], np.int64), np.array([*pictures.values()])
     if snapshot.membership:
-        return _weights(snapshot, snapshot.membership.themes_among(rows, weights).items())
+        return weighted(snapshot, snapshot.membership.themes_among(rows, weights).items())
     shares = snapshot.dictionary.theme_weights(rows, weights)
-    return _weights(snapshot, shares[:1] + [each for each in shares[1:] if each[1] >= LEAST_CLUSTER_WEIGHT])
+    return weighted(snapshot, shares[:1] + [each for each in shares[1:] if each[1] >= LEAST_CLUSTER_WEIGHT])
 
 
-def _weights(snapshot: Snapshot, shares: Iterable[tuple[int, float]]) -> tuple[ThemeWeight, ...]:
+def weighted(snapshot: Snapshot, shares: Iterable[tuple[int, float]]) -> tuple[ThemeWeight, ...]:
     themes = [(snapshot.themes[theme], float(share)) for theme, share in shares]
     total = sum(share for _, share in themes)
     return tuple(

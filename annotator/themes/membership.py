@@ -5,7 +5,7 @@ neighbours must bear out. Among such siblings it joins those that account for mo
 The constants were chosen on training rows, with `python -m benchmarks.themes --split train`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -113,29 +113,28 @@ class Membership:
     def themes_of(
         self,
         dictionary: Dictionary,
-        voters: Voters,
+        voters: Sequence[Voters],
         probabilities: Floats,
-        given: Collection[int],
-        rejected: Collection[int],
-    ) -> dict[int, float]:
-        """The narrowest themes that the picture is in, with weights that add up to 1; or none."""
-        own = np.where(self.words < 0, np.nan, np.minimum(probabilities[self.words], 0.99))
-        if len(given) >= ENOUGH_WORDS:
-            own *= 1 - self.trust
-        for twin in voters.twins:
-            own = np.where(self.words < 0, self.votes[self.slots[twin]], own)
-        for word in given:
-            own[self.words == word] = 1
-        votes = self.votes[self.slots[voters.rows]].astype(np.float32)
-        cosines = dictionary.atoms[voters.rows] @ voters.picture
-        truth = truths(own[None], votes[None], cosines[None], self.kinds)
-        truth = lifted(truth, self.bars)
-        for word in rejected:
-            truth[0, self.words == word] = 0
+        given: Sequence[Collection[int]],
+        rejected: Sequence[Collection[int]],
+    ) -> list[dict[int, float]]:
+        """The narrowest themes that each picture is in, with weights that add up to 1; or none."""
+        own = np.where(self.words < 0, np.nan, np.minimum(probabilities[:, self.words], 0.99))
+        for mine, each, words in zip(own, voters, given, strict=True):
+            if len(words) >= ENOUGH_WORDS:
+                mine *= 1 - self.trust
+            for twin in each.twins:
+                mine[:] = np.where(self.words < 0, self.votes[self.slots[twin]], mine)
+            for word in words:
+                mine[self.words == word] = 1
+        truth = lifted(self._truths(dictionary, voters, own), self.bars)
+        for mine, words in zip(truth, rejected, strict=True):
+            for word in words:
+                mine[self.words == word] = 0
         by_theme = np.where(
-            self.parents < 0, truth[0, self.columns], within_theme(truth[0], own)[self.columns]
+            self.parents < 0, truth[:, self.columns], within_theme(truth, own)[:, self.columns]
         )
-        return self._descend(-1, 1, by_theme, voters.features)
+        return [self._descend(-1, 1, row, each.features) for row, each in zip(by_theme, voters, strict=True)]
 
     def themes_among(self, rows: Ints, weights: Floats) -> dict[int, float]:
         """The narrowest themes of some weighted dictionary pictures."""
@@ -144,11 +143,24 @@ class Membership:
         own = shares - np.bincount(self.parents[children], shares[children], len(shares))
         return {theme: own[theme] for theme in np.flatnonzero(own > 1e-4).tolist()}
 
+    def _truths(self, dictionary: Dictionary, voters: Sequence[Voters], own: Floats) -> Floats:
+        """Pictures with as many voters go together, so that each one's sums are the same in any batch."""
+        truth, counts = np.empty_like(own), np.array([len(each.rows) for each in voters])
+        for count in np.unique(counts):
+            places = np.flatnonzero(counts == count)
+            some = [voters[place] for place in places.tolist()]
+            votes = self.votes[self.slots[np.array([each.rows for each in some])]].astype(np.float32)
+            cosines = np.array([dictionary.atoms[each.rows] @ each.picture for each in some])
+            truth[places] = truths(own[places], votes, cosines, self.kinds)
+        return truth
+
     def _descend(self, parent: int, weight: float, truth: Floats, features: Floats) -> dict[int, float]:
         themes = self._children.get(parent, self.parents[:0])
         themes = themes[truth[themes] >= TRUE]
         if not len(themes):
             return {} if parent < 0 else {parent: weight}
+        if len(themes) == 1:
+            return self._descend(int(themes[0]), weight, truth, features)
         points = unit(features - self.centres[themes[:1]])
         gain = gains(truth[None, themes], points, self.directions[themes], self.weights[themes])
         [shares] = joined(gain, truth[None, themes], self.subjects[themes])
