@@ -24,6 +24,7 @@ table = schema.pictures
 
 # The annotation is most of a row, and comes as text so that it need not be parsed for an entry that is known.
 _ALL = sa.select(*(sa.cast(each, sa.Text) if each.key == "annotation" else each for each in table.c))
+_PLACES = sa.select(table.c.encoded, table.c.number).where(table.c.listed)
 _IDENTITIES = sa.select(schema.identities)
 _NEXT_NUMBERS = sa.text(
     "SELECT nextval(pg_get_serial_sequence('pictures', 'number')) FROM generate_series(1, :count)"
@@ -297,6 +298,12 @@ def last_number(connection: sa.Connection) -> int:
 
 def numbers_of(connection: sa.Connection, ids: Iterable[str]) -> list[int]:
     return [row.number for row in select_in(connection, sa.select(table.c.number), table.c.id, ids)]
+
+
+def numbers_at(connection: sa.Connection, positions: Sequence[int]) -> list[int]:
+    """In order, of the listed pictures that have these places among the encoded."""
+    found = dict(map(tuple, select_in(connection, _PLACES, table.c.encoded, positions)))
+    return [found[position] for position in positions if position in found]
 
 
 def tagged_before(connection: sa.Connection, version: int, numbers: range) -> list[int]:

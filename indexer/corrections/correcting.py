@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from unicodedata import category
 
 from annotator.errors import ThemetagError
@@ -34,15 +35,19 @@ def deciding(
     removed, withdrawn = (checked(words, MAX_KEYWORD_LENGTH) for words in (remove, withdraw))
     if both := without(added, identity.other_than(added, removed)):
         raise ThemetagError(f"{both[0]!r} is both added and removed: choose one")
-    in_model = identity.among(map(identity.name, models.words(version)) if version and removed else ())
-    otherwise = {typed: in_model.nearest(typed)[:1] or (typed,) for typed in removed}
+    known = models.words(version) if version and removed else ()
+    in_model = cache(lambda: identity.among(map(identity.name, known)))
+
+    @cache
+    def otherwise(typed: str) -> tuple[str, ...]:
+        return in_model().nearest(typed)[:1] or (typed,)
 
     def decided(entry: Entry) -> Decision:
         earlier = entry.corrections.added + entry.corrections.removed
         gone: tuple[str, ...] = ()
         if removed:
             tags = identity.among((*(tag.word for tag in entry.tags), *entry.people_labels.ancestors))
-            gone = once_each(word for typed in removed for word in tags.nearest(typed) or otherwise[typed])
+            gone = once_each(word for typed in removed for word in tags.nearest(typed) or otherwise(typed))
         made = Corrections(added, identity.other_than(gone, added))
         undone = [word for typed in withdrawn for word in identity.among(earlier).nearest(typed) or [typed]]
         # An earlier decision on the same word, in another spelling, gives way.

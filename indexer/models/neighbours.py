@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from annotator.arrays import Ints
 from indexer.catalog import features, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
@@ -17,7 +18,11 @@ def neighbours(
 ) -> list[int]:
     with catalog.reading() as connection:
         stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
-    vectors = models.vectors(version)
-    ids = [near.id for vector in stored.values() for near in vectors.nearest(vector, NEIGHBOURS)]
-    with catalog.reading() as connection:
-        return pictures.numbers_of(connection, ids)
+
+    def look_up(positions: Ints) -> list[int]:
+        with catalog.reading() as connection:
+            return pictures.numbers_at(connection, positions.tolist())
+
+    scan = models.vectors(version).scan()
+    found = (scan.pictures(vector, NEIGHBOURS, look_up)[:NEIGHBOURS] for vector in stored.values())
+    return sorted(set().union(*found))
