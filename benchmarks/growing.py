@@ -25,6 +25,7 @@ NOISE = 0.5
 """Pictures made from the same real one have a cosine of about 0.8: alike, but not copies."""
 ROWS_A_COMMIT = 20_000
 REAL_AT_MOST = 1000
+"""The real pictures come first, and are those among so many that have regions."""
 
 
 def grow(folder: Path, size: int) -> None:
@@ -48,7 +49,7 @@ def grow(folder: Path, size: int) -> None:
 
 def tag_neighbours(folder: Path, ids: Iterable[str]) -> None:
     """Makes the grown pictures that correcting these would retag like real ones: each gets the regions of the
-    nearest real picture, and is tagged by the model. For a million, that would take an hour and 25 GB."""
+    nearest real picture, and is tagged by the model. For a whole million, the regions would take 25 GB."""
     with closing(Backends(read_settings(library=folder), create=False)) as backends:
         catalog, models = backends.catalog, backends.models
         version = models.current()
