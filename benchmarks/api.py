@@ -50,8 +50,8 @@ def client_of(url: str) -> Callable[..., dict]:
 def bare_body(query: Query, after: Hit | None, facets: bool) -> dict:
     body = hits_body(query, PAGE, after)
     del body["stored_fields"]  # It has no catalog to get the pictures from.
-    halves = facet_bodies(query, FACET_VALUES) if facets else ()
-    return body | {"aggs": {name: terms for half in halves for name, terms in half["aggs"].items()}}
+    parts = facet_bodies(query, FACET_VALUES) if facets else ()
+    return body | {"aggs": {name: terms for part in parts for name, terms in part["aggs"].items()}}
 
 
 @contextmanager

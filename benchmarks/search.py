@@ -239,6 +239,8 @@ def beside_opensearch(
 
     try:
         index.rebuild(document for document, _ in islice(synthetic_pictures(datasets.data_folder()), size))
+        # It would answer repeated facets from its cache.
+        client.indices.put_settings(index=name, body={"index.requests.cache.enable": False})
         searches = embedded, search_over(index, vectors, lambda: size)
         datasets.heading("Query", "Embedded, ms", "With facets", "OpenSearch, ms", "With facets")
         for text in texts:

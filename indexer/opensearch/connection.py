@@ -92,6 +92,8 @@ def _explained(error: opensearchpy.TransportError, server: str) -> ThemetagError
             f"{server} forbade a request (403): {_ROLE}, or the AWS credentials and region", status
         )
     cause = reason(error.info.get("error", error.error) if isinstance(error.info, dict) else error.error)
+    if "maxClauseCount" in cause:
+        return ThemetagError("the query is too long for OpenSearch: leave some of its words out")
     if is_passing(status):
         return Outage(f"{server} cannot be used now ({status}): {cause}")
     way_out = f"; {_ROLE}" if error.error == "security_exception" else ""

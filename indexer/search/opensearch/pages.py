@@ -1,12 +1,13 @@
 """The searches that a page of hits with its facets takes."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from indexer.search.documents import Field
 from indexer.search.opensearch.mapping import VALUES
 from indexer.search.opensearch.queries import Clause, matching, ranked_pictures
-from indexer.search.query import Query
+from indexer.search.query import EVERYTHING, Query
 from indexer.search.results import COMMONEST, FACET_VALUES, Hit
 
 BUCKETS = 10_000
@@ -36,7 +37,9 @@ def facet_bodies(query: Query, shard_size: int) -> list[Clause]:
         return {"terms": {"field": VALUES[field], **sizes}}
 
     body = {"query": matching(query), "size": 0, "track_total_hits": False}
-    return [body | {"aggs": {field.value: terms(field) for field in half}} for half in FACETS]
+    # Alone and over all documents, a field's counts are read from the index's own statistics.
+    groups = [(field,) for field in chain(*FACETS)] if query == EVERYTHING else FACETS
+    return [body | {"aggs": {field.value: terms(field) for field in group}} for group in groups]
 
 
 def facet_counts(answers: Sequence[Any]) -> tuple[dict[Field, dict[str, int]], bool]:

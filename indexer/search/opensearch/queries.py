@@ -94,6 +94,8 @@ def matching(query: Query) -> Clause:
             return _scoring(query)
         case Flat(part):
             return matching(part)
+        case Not(Not(part)):
+            return matching(part)
         case Not(part):
             return {"bool": {"must_not": matching(part)}}
         case AllOf(parts):
@@ -107,6 +109,8 @@ def matching(query: Query) -> Clause:
 
 
 def _at_least(points: int, query: Query) -> Clause:
+    if points <= 1:
+        return _scoring(query)
     return {"function_score": {"query": _scoring(query), "min_score": points}}
 
 

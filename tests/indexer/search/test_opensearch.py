@@ -15,7 +15,7 @@ from indexer.records import Count
 from indexer.search.documents import Deletion, Document, Field
 from indexer.search.index import MissingIndex, Refused
 from indexer.search.opensearch import OpenSearchIndex
-from indexer.search.query import EVERYTHING, AllOf, Has, Pictures, in_folder
+from indexer.search.query import EVERYTHING, AllOf, AnyOf, Has, Pictures, in_folder
 from indexer.servers import Outage
 from indexer.settings import read_settings
 
@@ -134,6 +134,15 @@ def test_longest_queries_stay_within_opensearchs_limits(index):
     index.write([picture("p1", folders=(deep,))])
     phrases = [Pictures({f"p{n}": 1 + (n + shift) % 500 for n in range(1000)}) for shift in range(8)]
     assert ids(index, AllOf((in_folder(deep), *phrases))) == ["p1"]
+
+
+@pytest.mark.parametrize("groups", [1, 3])
+def test_query_with_too_many_clauses_is_no_outage(index, groups):
+    words = [[Has(Field.WORD, f"w{n}-{m}") for m in range(1200 // groups)] for n in range(groups)]
+    index.write([picture("a", "dog")])
+    with pytest.raises(ThemetagError, match="too long") as refusal:
+        index.search(AllOf(tuple(AnyOf(tuple(some)) for some in words)), 1, facets=True)
+    assert not isinstance(refusal.value, Outage)
 
 
 def test_counts_go_past_one_page_of_buckets(index):
