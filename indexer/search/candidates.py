@@ -14,7 +14,7 @@ from indexer.vectors.scan import Scan
 
 LARGE_LIBRARY = 50
 """Pictures for each candidate, from which it pays not to list all hits of a broad query."""
-LEAST_SHARE = 1 / 12
+LEAST_SHARE = 1 / 8
 """Of the nearest pictures, which such a query must keep."""
 
 _SPARE = 1.5
