@@ -111,6 +111,9 @@ class CorrectionMethods(SearchMethods):
         return self._carried_out(history.undo(self._catalog, number), wait, progress)
 
     def _carried_out(self, correction: Correction, wait: Wait, progress: Progress = silent) -> Correction:
+        if not wait:
+            self._runner.hand_over()
+            return correction
         total, deadline = correction.remaining, monotonic() + (math.inf if wait is True else wait)
 
         def is_done() -> bool:
@@ -119,9 +122,6 @@ class CorrectionMethods(SearchMethods):
             progress("Correcting", total - correction.remaining, total)
             return not correction.remaining
 
-        if not wait:
-            self._runner.hand_over()
-            return correction
         if total:
             self._runner.work_until(is_done, Priority.INTERACTIVE, timeout=deadline - monotonic())
         self._runner.drain(Priority.INTERACTIVE, timeout=deadline - monotonic())

@@ -24,7 +24,7 @@ T = TypeVar("T")
 _WAITS = f"Answer when similar pictures are retagged too, or after {MAX_WAIT_SECONDS} s."
 
 
-class Runner:
+class InThread:
     """Runs a correction in a thread, and gives it the seconds that it may wait for its neighbours."""
 
     def __init__(self, request: Request, wait: bool) -> None:
@@ -36,11 +36,11 @@ class Runner:
         return await to_thread.run_sync(correction, self._seconds, limiter=self._limiter)
 
 
-async def _runner(request: Request, wait: Annotated[bool, Query(description=_WAITS)] = False) -> Runner:
-    return Runner(request, wait)
+async def _in_thread(request: Request, wait: Annotated[bool, Query(description=_WAITS)] = False) -> InThread:
+    return InThread(request, wait)
 
 
-Run = Annotated[Runner, Depends(_runner)]
+Run = Annotated[InThread, Depends(_in_thread)]
 
 
 class BulkCorrection(Correction):
