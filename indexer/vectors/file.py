@@ -22,6 +22,7 @@ MOST_SCANNED = 150_000
 """Among a million grown pictures this finds 99% of a phrase's best 1,000."""
 
 _FEWEST_RESULTS = 50
+_COUNTED_ROWS = 20_000
 _TRAINING_ROWS_A_LIST = 40
 
 
@@ -62,9 +63,8 @@ class VectorFile:
         """The positions of about the nearest rows, and about their cosines. `allowed` is by position."""
         import faiss
 
-        rows = self.index.ntotal if allowed is None else np.count_nonzero(allowed)
-        share = min(SCANNED_A_RESULT * max(count, _FEWEST_RESULTS), MOST_SCANNED) / rows
-        parameters = faiss.SearchParametersIVF(nprobe=math.ceil(min(share, 1) * self.index.nlist))
+        scanned = min(SCANNED_A_RESULT * max(count, _FEWEST_RESULTS), MOST_SCANNED)
+        parameters = faiss.SearchParametersIVF(nprobe=self._lists_holding(scanned, features, allowed))
         if allowed is not None:
             # FAISS holds only pointers to these two.
             bitmap = np.packbits(allowed, bitorder="little")
@@ -81,6 +81,18 @@ class VectorFile:
             if number >= 0:
                 self.index.reconstruct_from_offset(number, offset, faiss.swig_ptr(row))
         return features
+
+    def _lists_holding(self, rows: int, features: Floats, allowed: Flags | None) -> int:
+        """How many of the nearest lists have about that many allowed rows. The very nearest may have none."""
+        lists = self.index.nlist
+        if allowed is None:
+            return math.ceil(min(rows / self.index.ntotal, 1) * lists)
+        # A sample tells the lists' sizes well enough.
+        positions = np.flatnonzero(allowed[: self.position + 1])
+        step = max(1, len(positions) // _COUNTED_ROWS)
+        sizes = step * np.bincount(self._places[positions[::step], 0] + 1, minlength=lists + 1)[1:]
+        nearest = self.index.quantizer.search(features[None], lists)[1][0]
+        return min(int(sizes[nearest].cumsum().searchsorted(rows)) + 1, lists)
 
     @cached_property
     def _places(self) -> Ints:

@@ -62,6 +62,15 @@ def test_a_scan_keeps_to_some_positions_and_has_their_features(vectors, catalog)
     assert not len(scan.best(exact[0], 10, some[:0]))
 
 
+def test_a_scan_goes_past_the_nearest_lists_if_they_have_no_allowed_row(vectors, catalog, monkeypatch):
+    for n, angle in enumerate(np.linspace(0, 3, 4000)):
+        catalog.put(f"p{n}", np.array([np.cos(angle), np.sin(angle)]))
+    vectors.rebuild()
+    monkeypatch.setattr("indexer.vectors.file.MOST_SCANNED", 500)
+    best = vectors.scan().best(np.array([1, 0]), 100, among=np.arange(1501, 4001))
+    assert len(best) == 100 and best.max() < 1650
+
+
 def test_a_position_that_a_scan_lacks_has_no_features(vectors, catalog):
     fill(catalog, 50)
     del catalog.rows["p9"]
