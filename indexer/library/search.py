@@ -139,5 +139,8 @@ class SearchMethods(LibraryBase):
         """The pictures tagged, changed or deleted since `cursor`. Waits up to `wait` seconds for one."""
         return changes(self._catalog, self._index, cursor, limit, wait)
 
-    def words(self, prefix: str = "", limit: int = 10, filter: str = "", places: bool = False) -> list[Count]:
-        return self._finder.words(prefix, limit, filter, places)
+    def words(
+        self, prefix: str = "", limit: int = 10, filter: str = "", places: bool = False, people: bool = False
+    ) -> list[Count]:
+        """Completion of a word and, if asked for, of the name of a place or a person."""
+        return self._finder.words(prefix, limit, filter, places, people)

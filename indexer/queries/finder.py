@@ -107,9 +107,9 @@ class Finder:
             else []
         )
 
-    def words(self, prefix: str, limit: int, filter: str, places: bool) -> list[Count]:
+    def words(self, prefix: str, limit: int, filter: str, places: bool, people: bool) -> list[Count]:
         version = self._models.current()
-        return self._index.search(version).complete(prefix, limit, filter, places) if version else []
+        return self._index.search(version).complete(prefix, limit, filter, places, people) if version else []
 
     def _pictures(self, hits: Sequence[Hit]) -> list[Picture]:
         close = {hit.id for hit in hits if hit.close}

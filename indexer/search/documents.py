@@ -21,8 +21,9 @@ _OTHER_NAMES = {
     "Netherlands": ("Holland",),
     "Czech Republic": ("Czechia",),
     "United Arab Emirates": ("UAE",),
+    "New York City": ("NYC",),
 }
-"""By which people also search for a country."""
+"""By which people also search for a place."""
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
@@ -38,7 +39,7 @@ class Field(StrEnum):
     """A picture's folders and those above them, up to the one that was added."""
     PLACE = "place"
     FLAG = "flag"
-    """A `Flag`, or what `month_flag` or `attribute_flag` gives."""
+    """A `Flag`, or what `month_flag`, `attribute_flag` or `person_flag` gives."""
 
 
 class Flag(StrEnum):
@@ -140,6 +141,7 @@ class Document:
         yield month_flag(self.taken.month)
         yield from {tag.source for tag in self.tags if tag.score >= SEARCHABLE}
         yield from (attribute_flag(plain(name)) for name in self.attributes)
+        yield from (person_flag(plain(name)) for name in self.people)
         if self.is_south:
             yield Flag.SOUTH.value
 
@@ -168,6 +170,11 @@ def month_flag(month: int) -> str:
 def attribute_flag(name: str) -> str:
     """It has an attribute of this name."""
     return f"attribute {name}"
+
+
+def person_flag(name: str) -> str:
+    """It shows this person."""
+    return f"shows {name}"
 
 
 def as_number(text: str) -> float | None:

@@ -8,8 +8,9 @@ from indexer.search.clauses import Clause, Group, Like, Parsed, Phrase
 from indexer.search.guesses import Guesses, Ranking
 from indexer.search.index import Index
 from indexer.search.loose import EXACT
-from indexer.search.query import NOTHING, Blend, Flat, Not, Query, all_of, any_of, narrowed
+from indexer.search.query import NOTHING, Blend, Flat, Not, Query, all_of, any_of, holding, narrowed
 from indexer.search.syntax import Token, without
+from indexer.search.terms import WRITTEN
 
 
 class Resolver:
@@ -102,10 +103,13 @@ def _can_be_near(clause: Clause) -> bool:
 
 
 def _fused(phrase: Phrase, ranking: Ranking) -> Query:
-    """Exact hits first. Then those that have the words or fit the meaning, by how well they fit it."""
+    """Exact hits first, and of those the ones with the words side by side. Then those that have the words
+    or fit the meaning, by how well they fit it."""
     rejected = any_of([word.rejected for word in phrase.words])
     matches = any_of([phrase.found, all_of([ranking.matches, Not(rejected)])])
     exact = all_of([word.exact for word in phrase.words])
     # A single word's tags are from a model that people may have taught, which knows better.
     tags = phrase.found if len(phrase.words) == 1 else Flat(phrase.found)
-    return narrowed(Blend(((Flat(exact, EXACT), 1), (ranking.nearest, 1), (tags, 1))), matches)
+    whole = holding(phrase.text, WRITTEN) if len(phrase.words) > 1 else NOTHING
+    parts = (Flat(whole, EXACT), Flat(exact, EXACT), ranking.nearest, tags)
+    return narrowed(Blend(tuple((part, 1) for part in parts)), matches)

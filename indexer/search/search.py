@@ -17,7 +17,7 @@ from indexer.catalog.rows import batched
 from indexer.latest import Latest
 from indexer.records import Count, Sort
 from indexer.search.clauses import Parsed, Phrase
-from indexer.search.documents import Field
+from indexer.search.documents import Field, person_flag
 from indexer.search.doubts import is_there
 from indexer.search.guesses import Guesses, Regions
 from indexer.search.index import Index
@@ -124,16 +124,21 @@ class Search:
         _check(limit)
         return RelatedPictures(self._index, self._vectors).find(id, limit, self.parse(query, filter), theme)
 
-    def complete(self, prefix: str, limit: int = 10, filter: str = "", places: bool = False) -> list[Count]:
+    def complete(
+        self, prefix: str, limit: int = 10, filter: str = "", places: bool = False, people: bool = False
+    ) -> list[Count]:
         """Words that find something and that a prefix may lead to, the commonest first.
 
         With `places` they are for a search box: place names too, and no word that has only chance tags.
+        `people` adds the names of the people in pictures.
         """
         _check(limit)
         if len(prefix) > MAX_KEYWORD_LENGTH:
             return []
         lexicon, within = self._lexicon(), self.within(filter)
         counts = self._offers(within) if places else self._index.counts(Field.WORD, within)
+        if people:
+            counts = Counter(counts) | Counter(self._people(within))
         distances = lexicon.completions(prefix, counts)
         words = nsmallest(limit, distances, key=lambda word: (distances[word], -counts[word], word))
         if places:
@@ -187,6 +192,10 @@ class Search:
         return Counter(self._index.counts(Field.WORD, within)) | Counter(
             self._index.counts(Field.PLACE, within)
         )
+
+    def _people(self, within: Query) -> dict[str, int]:
+        flags, start = self._index.counts(Field.FLAG, within), person_flag("")
+        return {flag.removeprefix(start): count for flag, count in flags.items() if flag.startswith(start)}
 
     def _page(self, query: Query, limit: int, after: Hit | None, facets: bool, sort: Sort) -> Page:
         ranked = query if sort == "best" else Flat(query)

@@ -6,6 +6,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from indexer.records import Results, Sort
+from search_api.read_only import READ_ONLY
 from search_api.routes.parameters import DECODES, Filter, Limit, Text, TheLibrary
 from search_api.schemas import Page, Words
 
@@ -16,6 +17,7 @@ Closest = Annotated[
     bool, Query(description="Go on past the matches with the nearest others, marked `close`.")
 ]
 Places = Annotated[bool, Query(description="Offer the names of places too.")]
+People = Annotated[bool, Query(description="Offer people's names too, except to the read-only token.")]
 
 
 @router.get("/search", response_model=Page)
@@ -55,10 +57,15 @@ def search_by_example(
 
 @router.get("/words")
 def words(
-    library: TheLibrary, prefix: str = "", limit: Limit = 10, filter: Filter = "", places: Places = False
+    library: TheLibrary,
+    prefix: str = "",
+    limit: Limit = 10,
+    filter: Filter = "",
+    places: Places = False,
+    people: People = False,
 ) -> Words:
     """The words on pictures that a prefix may lead to, the commonest first."""
-    return Words(library.words(prefix, limit, filter, places))
+    return Words(library.words(prefix, limit, filter, places, people and not READ_ONLY.get()))
 
 
 def _page(found: Results) -> Page:

@@ -95,6 +95,17 @@ def test_it_gets_a_files_name_and_neither_originals_nor_deleted_pictures(site):
         )
 
 
+def test_it_is_offered_no_persons_name(site):
+    person = (
+        b'<P:PersonInImage xmlns:P="http://iptc.org/std/Iptc4xmpExt/2008-02-29/">Zoe Ek</P:PersonInImage>'
+    )
+    xmp = tiny.xmp([]).replace(b"<dc:subject>", person + b"<dc:subject>")
+    site.library.upload(jpeg("city", 70, xmp=xmp), "new.jpg", wait=True)
+    address = "/api/words?prefix=zoe&people=true"
+    assert site.client.get(address).json()["words"] == []
+    assert site.client.get(address, headers=FULL).json()["words"] == [{"value": "Zoe Ek", "pictures": 1}]
+
+
 def test_it_is_not_told_which_server_is_down(site, monkeypatch):
     def down(*arguments, **options):
         raise Outage("db.internal cannot be reached")

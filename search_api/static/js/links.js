@@ -21,9 +21,18 @@ export function term(value) {
 /** A query whose hits are those of `query` that have a facet's value: exactly as many as the facet counted. */
 export function narrowed(query, text) {
   if (!query && /^(theme|taken|folder):/.test(text)) return text;
-  const terms = query.match(/-?(?:[^\s:"“„]+:)?(?:"(?:[^"]|"")*"?|[“„][^“”]*[“”]?)|\S+/g) ?? [];
+  const terms = termsOf(query);
   if (/^or$/i.test(terms.at(-1))) terms.pop();
   const closed = (last) =>
     last.replace(/^[^"“„]*"(?:[^"]|"")*$/, '$&"').replace(/^[^"“„]*[“„][^“”]*$/, "$&”");
   return [...terms.map(closed), ...(terms.includes("|") ? [] : ["|"]), text].join(" ");
+}
+
+/** How many terms a query has before those that facets added. */
+export function ownTerms(query) {
+  return [...termsOf(query), "|"].indexOf("|");
+}
+
+function termsOf(query) {
+  return query.match(/-?(?:[^\s:"“„]+:)?(?:"(?:[^"]|"")*"?|[“„][^“”]*[“”]?)|\S+/g) ?? [];
 }

@@ -54,6 +54,12 @@ def shoot(add):
     return shoot
 
 
+def test_words_side_by_side_come_before_the_same_words_apart(shoot, found):
+    shoot("apart", "dog", folder_names=("dog show 2",), names=("IMG (1).jpg",))
+    shoot("together", "pizza", folder_names=("dog show 1",))
+    assert found("dog show 1")[:2] == ["together", "apart"]
+
+
 def test_text_on_one_picture_only_adds_a_hit(shoot, found):
     dogs = found("a black dog")
     assert sorted(dogs) == ["dog0", "dog3", "dog6"] == sorted(found("my sleepy dog"))

@@ -232,6 +232,14 @@ print(*sys.modules)
     assert not {"faiss", "numba", "scipy", "sklearn", "torch", "onnxruntime", "PIL"} & set(modules)
 
 
+def test_peoples_names_are_completed_only_on_request(add, search):
+    add("a", ["cat"], people=("Anna Müller",), attributes={"seller": "1"})
+    add("b", people=("Anna Müller", "Tom"))
+    assert search.complete("mul", people=True) == [Count("Anna Müller", 2)]
+    assert search.complete("", filter="seller:1", people=True) == [Count("Anna Müller", 1), Count("cat", 1)]
+    assert search.complete("ann", places=True) == []
+
+
 def test_weak_tags_alone_are_no_match_in_a_large_library(add, found, search, catalog):
     add("a", {"giraffe": 0.3, "cat": 0.2}, places=("Girona",))
     add("b", {"cat": 0.4})

@@ -51,4 +51,5 @@ def test_page_says_how_it_read_a_query_and_each_facet_gives_its_count(client, vi
         shown = link.locator("small").inner_text()
         link.click()
         expect(page.get_by_title("Remove this filter")).to_have_count(3)
+        expect(page.get_by_role("heading", level=1)).to_have_text("city forest")
         expect(page.locator(".heading > .muted")).to_have_text(re.compile(rf"^{shown} picture"))

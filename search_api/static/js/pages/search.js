@@ -5,7 +5,7 @@ import { api } from "../api.js";
 import { fill, h, icon } from "../dom.js";
 import { Feed } from "../feed.js";
 import { counted, quoted } from "../format.js";
-import { links } from "../links.js";
+import { links, ownTerms } from "../links.js";
 import { dropZone } from "../parts/drop-zone.js";
 import { emptyState } from "../parts/empty.js";
 import { facetGroups } from "../parts/facets.js";
@@ -37,7 +37,9 @@ export async function searchPage({ parameters, signal }) {
 
   const linkTo = (text) => links.search(text, exampleName, sort);
   const loose = page.reading.filter(({ text, negated }) => !negated && !/^[^\s"]+:/.test(text));
-  const title = loose.map(({ label }) => label).join(" ") || (isSearch ? "Search" : "Pictures");
+  const typed = loose.filter(({ without }) => ownTerms(without) < ownTerms(query));
+  const title =
+    (typed.length ? typed : loose).map(({ label }) => label).join(" ") || (isSearch ? "Search" : "Pictures");
   const facets = h("aside.facets", { "aria-label": "Filters" });
   const count = h("p.muted", { "aria-live": "polite" });
   const notice = h("div");

@@ -56,7 +56,7 @@ export function searchBox() {
 async function completions(text, limit) {
   const words = text.match(LAST_WORDS)?.[0].split(" ") ?? [];
   const offered = async (prefix) =>
-    (await get("/api/words", { prefix, limit, places: true })).words.map((word) => ({
+    (await get("/api/words", { prefix, limit, places: true, people: true })).words.map((word) => ({
       ...word,
       query: text.slice(0, -prefix.length) + term(word.value),
     }));
