@@ -192,11 +192,8 @@ def _read_entry(line: str) -> Entry:
 
 
 def _read_names(text: str) -> tuple[str, ...]:
-    if "\\" in text:
-        names = [composed(_ESCAPE.sub(itemgetter(1), name)) for name in _ANY_NAME.findall(text)]
-    else:
-        names = list(map(str.strip, text.split(";")))
-    if max(map(len, names)) > MAX_WORD_LENGTH:
+    names = [composed(_ESCAPE.sub(itemgetter(1), name)) for name in _ANY_NAME.findall(text)]
+    if any(len(name) > MAX_WORD_LENGTH for name in names):
         raise ValueError(f"a word has over {MAX_WORD_LENGTH} characters: write one word a line")
     return tuple(filter(None, names))
 
