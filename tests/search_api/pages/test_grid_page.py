@@ -93,15 +93,16 @@ def test_bulk_removal_counts_and_rejects_only_the_pictures_that_had_the_tag(clie
 
 def test_failed_undo_says_so_and_stays_on_offer_and_spares_an_earlier_tag(client, visit):
     earlier = named(client, "snow0")["id"]
-    page = visit(client, "/search?q=folder:snow")
+    page = visit(client, "/healthz")
+    # Before the page loads: one that is open may send a request past a route that has just been set.
+    page.route("**/undo", lambda route: route.abort(), times=1)
+    page.goto("/search?q=folder:snow")
     select_all(page, SHOTS)
     client.patch(f"/api/images/{earlier}/tags", json={"add": ["Finse"]})
     page.keyboard.type("tFinse\n")
     expect(message(page)).to_have_text(f"Added “Finse” to {SHOTS - 1} pictures")
-    page.route("**/undo", lambda route: route.abort())
     page.keyboard.press("Control+z")
     expect(message(page)).to_contain_text("Not undone")
-    page.unroute("**/undo")
     page.keyboard.press("Control+z")
     expect(message(page)).to_contain_text("Undone")
     assert ids(with_person_tag(client, "Finse")) == [earlier]
