@@ -37,7 +37,9 @@ _LOOSE = [
     )
 ]
 _SEASON = re.compile(rf"(?P<season>{'|'.join(_SEASONS)}) (?:of )?{_YEAR}")
-_DECADE = re.compile(r"(18|19|20)\d0(?='?s$)")
+_DECADE = re.compile(r"(?:(?:the )?(?P<century>18|19|20)|the '?)(?P<decade>\d0)['\u2019]?s")
+"""A bare `70s` may be an age."""
+_EITHER_WAY = re.compile(rf"(\d\d?)([-/])(\d\d?)\2{_YEAR}")
 _RANGE = re.compile(r"(?:from |between )?(.+?)(?:\.\.| to | and |(?<=\d{4}) ?[-–] ?(?=\d{4}))(.+)")
 _OPEN = re.compile(r"(before|after|since|until) (.+)")
 
@@ -55,6 +57,13 @@ def dates_in_words(text: str) -> Query | None:
     text = text.lower()
     if period := _period(text):
         return period
+    # Some put the day first and some the month, so 3/4/2023 is two days.
+    if numbers := _EITHER_WAY.fullmatch(text):
+        one, _, other, year = numbers.groups()
+        days = [
+            day for each in {(one, other), (other, one)} if (day := _period("{}-{}-{}".format(year, *each)))
+        ]
+        return any_of(sorted(days, key=str)) if days else None
     if season := _SEASON.fullmatch(text):
         return _season(_SEASONS[season["season"]], int(season["year"]))
     # "2008 and 2010" is no range, unless "between" says so.
@@ -83,8 +92,15 @@ def _period(text: str, *more: re.Pattern[str]) -> Taken | None:
         if found := pattern.fullmatch(text):
             with suppress(ValueError):
                 return _calendar(found.groupdict())
-    if decade := _DECADE.match(text):
-        return _days(date(int(decade[0]), 1, 1), date(int(decade[0]) + 9, 12, 31))
+    if decade := _DECADE.fullmatch(text):
+        # Without its century, it is the last such decade that has begun.
+        this = date.today().year
+        first = (
+            int(decade["century"] + decade["decade"])
+            if decade["century"]
+            else this - (this - int(decade["decade"])) % 100
+        )
+        return _days(date(first, 1, 1), date(first + 9, 12, 31))
     return _recent(text)
 
 

@@ -41,7 +41,8 @@ class Filters:
             case "theme":
                 return Clause("theme", value, tokens, self.theme(value))
             case "folder":
-                return Clause("folder", value, tokens, in_folder(value))
+                unknown = f'no folder is named {value}: a name with spaces needs quotes, as in folder:"Day 1"'
+                return Clause("folder", value, tokens, in_folder(value), unknown, in_folder(value))
             case "like":
                 return Clause("like", value, tokens, Like(value))
             case "ref":

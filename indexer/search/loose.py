@@ -8,7 +8,9 @@ import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from annotator.words.describing import is_description
 from annotator.words.dictionary import is_english
+from indexer.records import TermKind
 from indexer.search.clauses import Clause, Phrase, Word
 from indexer.search.dates import LONGEST_DATE, dates_in_words, month_of_any_year
 from indexer.search.documents import Field, score_points
@@ -54,13 +56,7 @@ _FILLERS = {
 }
 
 
-_POSSESSIVE = re.compile(r"(?<=\w)['\u2019]s$")
-_ADJECTIVES = {"orange", "snowy", "rainy", "foggy", "sunny", "asleep", "urban", "rural", "vintage"}
-"""Those among the built-in words."""
-_THINGS_IN_ING = {
-    *("awning", "building", "ceiling", "clothing", "drawing", "duckling", "earring", "lightning", "painting"),
-    *("pudding", "railing", "ring", "spring", "swing", "wedding"),
-}
+_POSSESSIVE = re.compile(r"(?<=[^\W\d])['\u2019]s$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +144,8 @@ class LooseText:
         if self._is_filler(tokens[0].typed):
             return None, 1
         if name := self._longest_name(tokens):
-            return Clause("text", name.text, name.tokens, name.found), len(name.tokens)
+            kind: TermKind = "place" if self._is_place(name.text) else "text"
+            return Clause(kind, name.text, name.tokens, name.found), len(name.tokens)
         return self._word(tokens[:1]), 1
 
     def _compound(self, tokens: Sequence[Token]) -> Clause | Word:
@@ -204,11 +201,14 @@ class LooseText:
         # A town called Nice must not turn `nice dog` into a search for it.
         return text[0].isupper() or not all(map(is_english, parts))
 
+    def _is_place(self, name: str) -> bool:
+        return self.exists(holding(name, Source.PLACE)) and not self.exists(holding(name, Source.PROPER))
+
     def _phrase(self, words: Sequence[Word], tokens: Sequence[Token]) -> Clause:
         text = _bare(_text(tokens)) or _text(tokens)
-        # `dog beach` is a list of tags. `a dog on the beach` and `dog running` describe a picture.
+        # `dog beach` is a list of tags. `a dog on the beach` and `stone bench` describe a picture.
         is_joined = any(self._is_filler(token.typed) for token in tokens)
-        is_sentence = len(words) > 1 and (is_joined or any(_describes(word.text.lower()) for word in words))
+        is_sentence = (len(words) > 1 and is_joined) or is_description([word.text for word in words])
         is_open = is_sentence or not all(word.is_listed for word in words)
         is_guessed = is_open and not self.points and any(map(str.isalpha, text))
         words = words[:LONGEST_PHRASE] if is_guessed else words
@@ -241,10 +241,6 @@ class LooseText:
     def _is_filler(self, typed: str) -> bool:
         bare = _bare(typed)
         return (not bare or bare.lower() in _FILLERS) and not self._tags(typed)
-
-
-def _describes(word: str) -> bool:
-    return word in _ADJECTIVES or (word.endswith("ing") and word.isalpha() and word not in _THINGS_IN_ING)
 
 
 def _fixed(clause: Clause) -> Query:

@@ -12,7 +12,7 @@ from indexer.search.filters import Filters, points_range
 from indexer.search.lexicon import Lexicon
 from indexer.search.loose import LONGEST_WORD, NAMES, LooseText
 from indexer.search.query import EVERYTHING, Has, Holds, Not, Query, any_of, in_theme
-from indexer.search.syntax import Token, tokenize
+from indexer.search.syntax import Token, ands, tokenize
 from indexer.search.terms import indexed_terms
 
 MAX_VECTOR_TERMS = 8
@@ -93,12 +93,14 @@ class _Parser:
 
     def _clauses(self, tokens: Sequence[Token], is_narrowing: bool) -> Iterator[Clause | None]:
         """None stands for OR."""
-        ors = self._ors(tokens)
+        ors, joints = self._ors(tokens), ands(tokens)
         place = 0
         while place < len(tokens):
             token, length = tokens[place], 1
             if place in ors:
                 yield None
+            elif place in joints:
+                pass
             elif token in self.modifiers:
                 # It has changed the words already, and must itself let everything through.
                 yield Clause("filter", token.typed, [token], Not(EVERYTHING) if token.negated else EVERYTHING)
@@ -110,7 +112,7 @@ class _Parser:
                 yield from filter(None, [self.loose.quoted(token)])
             else:
                 later = takewhile(
-                    lambda n: n not in ors and tokens[n].is_loose, range(place + 1, len(tokens))
+                    lambda n: n not in ors | joints and tokens[n].is_loose, range(place + 1, len(tokens))
                 )
                 run = [token, *(() if is_narrowing else (tokens[n] for n in later))]
                 if token.negated:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from annotator.errors import ThemetagError
 from indexer.search.documents import plain
@@ -12,10 +13,14 @@ MAX_TOKENS = 100
 
 BAR = "|"
 
+_IN_CAPITALS = "[A-Z]{2}"
+"""Before such a word, NOT and AND are no operators: DO NOT ENTER."""
+_SPACED_FILTERS = "|".join(f"(?<=\\b{name}:)" for name in ("folder", "name", "place", "taken", "text"))
+
 _TOKEN = re.compile(
-    r"""(?P<minus>-|(?<!\S)without\s+(?:(?:an?|any|the)\s+)?(?=[a-z]))?
+    rf"""(?P<minus>-|(?<!\S)(?:without\s+(?:(?:an?|any|the)\s+)?(?=[a-z])|NOT\s+(?!\s|{_IN_CAPITALS})))?
         (?P<typed>
-            (?:(?P<name>[^\s:"“„]+):)?
+            (?:(?P<name>[^\s:"“„]+):(?:(?:{_SPACED_FILTERS})\s+)?)?
             (?:"(?P<quoted>(?:[^"]|"")*)"? | [“„](?P<curled>[^“”]*)[“”]? | (?P<bare>\S+))
         )""",
     re.VERBOSE,
@@ -27,7 +32,7 @@ class Token:
     """`-name:"value"`, of which only the value must be there."""
 
     typed: str
-    """All of it but the minus, for which "without" may stand."""
+    """All of it but the minus, for which "without" or NOT may stand."""
     name: str | None
     value: str
     quoted: bool
@@ -54,17 +59,28 @@ def tokenize(text: str) -> list[Token]:
     return tokens
 
 
+def ands(tokens: Sequence[Token]) -> set[int]:
+    """The places where AND is meant as an operator. It only ends a phrase, since all terms must hold."""
+    return {
+        place
+        for place, (token, following) in enumerate(pairwise(tokens))
+        if token.is_loose and token.typed == "AND" and not re.match(_IN_CAPITALS, following.value)
+    }
+
+
 def quote(value: str) -> str:
     """Write any word, folder or attribute value so that a query reads it back unchanged."""
     return '"' + value.replace('"', '""') + '"'
 
 
 def without(text: str, every: Sequence[Token], tokens: Sequence[Token]) -> str:
-    """A query's text, which must be `plain`, less some of its tokens and an OR that joined them."""
+    """A query's text, which must be `plain`, less some of its tokens and an OR or AND that joined them."""
     gone = {token.start for token in tokens}
     places = [place for place, token in enumerate(every) if token.start in gone]
     ors = [
-        n for n in (places[0] - 1, places[-1] + 1) if 0 <= n < len(every) and every[n].typed.upper() == "OR"
+        n
+        for n in (places[0] - 1, places[-1] + 1)
+        if 0 <= n < len(every) and (every[n].typed.upper() == "OR" or n in ands(every))
     ]
     kept = [token for place, token in enumerate(every) if place not in (*places, *ors[:1])]
     while kept and kept[-1].is_bar:

@@ -81,6 +81,10 @@ def test_dates_in_words_are_facts(add, found):
         ("4.7.2024", "2024-07-04", "2024-07-04"),
         ("2024-02", "2024-02-01", "2024-02-29"),
         ("1990s", "1990-01-01", "1999-12-31"),
+        ("the 70s", "1970-01-01", "1979-12-31"),
+        ("the '00s", "2000-01-01", "2009-12-31"),
+        ("12/24/2023", "2023-12-24", "2023-12-24"),
+        ("24-12-2023", "2023-12-24", "2023-12-24"),
         ("2008-2010", "2008-01-01", "2010-12-31"),
         ("between 2008 and May 2010", "2008-01-01", "2010-05-31"),
         ("before 2000", "0001-01-01", "1999-12-31"),
@@ -94,9 +98,40 @@ def test_date_in_words_covers_whole_days(text, first, last):
     )
 
 
-@pytest.mark.parametrize("text", ["4471", "30 February 2024", "2008 and 2010", "Jan", "last dog"])
+@pytest.mark.parametrize(
+    "text", ["4471", "30 February 2024", "2008 and 2010", "Jan", "last dog", "70s", "13/13/2023"]
+)
 def test_other_text_is_no_date(text):
     assert dates_in_words(text) is None
+
+
+def test_a_date_that_may_begin_with_its_day_or_its_month_finds_both_days(add, found):
+    for id, taken in {
+        "march": (2023, 3, 4),
+        "april": (2023, 4, 3),
+        "may": (2023, 5, 3),
+        "old": (1994, 1, 1),
+    }.items():
+        add(id, ["dog"], taken=datetime(*taken))
+    assert found("3/4/2023") == found("dog taken:4/3/2023") == ["april", "march"]
+    assert found("dog in the 1990's") == ["old"]
+
+
+def test_and_and_not_in_capitals_are_operators_except_among_capitals(add, search, found):
+    add("lawn", ["dog", "grass"])
+    add("sofa", ["dog"])
+    add("sign", captions=("Do not enter",))
+    assert found("dog NOT grass") == found("dog AND NOT grass") == ["sofa"]
+    assert found("DO NOT ENTER") == ["sign"]
+    reading = search.find("dog AND grass").reading
+    assert [(term.kind, term.without) for term in reading] == [("word", "grass"), ("word", "dog")]
+
+
+def test_a_filter_may_have_a_space_and_a_folder_that_is_none_is_named(add, search, found):
+    add("a", ["dog"], places=("Madrid",), folders=("/p/Day 1",), parents=("/p",))
+    assert found("place: Madrid") == found('folder: "Day 1"') == ["a"]
+    assert "no folder is named Day" in search.find("folder:Day 1").problems[0]
+    assert search.find('cat folder:"Day 1"').problems == ()
 
 
 @pytest.mark.parametrize("text", ["", "dog", "dog OR cat", "like:a OR night"])
@@ -121,6 +156,13 @@ def test_answer_says_how_the_query_was_read(add, search):
         ("word", "night", True, "Anna dog in July 2024 folder:x"),
         ("folder", "x", False, "Anna dog in July 2024 -night"),
     ]
+
+
+def test_a_loose_name_reads_as_a_place_unless_a_person_has_it_too(add, search):
+    add("a", places=("New York", "Florence"))
+    add("b", people=("Florence",))
+    kinds = {text: [term.kind for term in search.find(text).reading] for text in ("New York", "Florence")}
+    assert kinds == {"New York": ["place"], "Florence": ["text"]}
 
 
 def test_near_spelling_is_offered_only_for_what_nothing_has(add, search):
