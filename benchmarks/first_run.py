@@ -18,7 +18,9 @@ from annotator.arrays import Flags, Floats
 from annotator.encoders import Encoder, load_encoder
 from annotator.labels import read_labels
 from annotator.metrics import calibration_error
-from annotator.words.phrases import SceneFits, encode_phrase
+from annotator.words.phrase_fits import PhraseFits, SceneFits
+from annotator.words.phrases import encode_phrase
+from annotator.words.presence import LibrarySample, is_present
 from annotator.words.rivals import species_of
 from annotator.words.text_cache import encode_cached
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary
@@ -151,13 +153,19 @@ def report_silence(
     count("Corel test pictures taken for blank", scorer.substance(corel) < SHOWN)
     absent = ZeroShot.build(Vocabulary.of(ABSENT), encoder).probabilities(photos.features, photos.regions)
     count("Photos tagged from a list of absent things", (absent >= SHOWN).any(axis=1))
-    for name, features in [("the photos", photos.features), ("Corel's test pictures", corel)]:
-        phrases = [encode_phrase(encoder, text, (text,)) for text in gibberish(40, seed=1)]
+    for name, features, parts in [
+        ("the photos", photos.features, photos.regions),
+        ("Corel's test pictures", corel, [None] * len(corel)),
+    ]:
+        pictures, library = SceneFits.of(scorer.embeddings, features), LibrarySample(len(features), features)
         untagged = np.zeros((len(features), 1)), np.zeros(1, bool)
         hits = [
-            each.bar(each.signals(SceneFits.of(each.embeddings, features), *untagged), len(features))
-            is not None
-            for each in phrases
+            is_present(
+                PhraseFits(encode_phrase(encoder, text, (text,)), pictures, *untagged),
+                lambda rows, parts=parts: [parts[row] for row in rows],
+                library,
+            )
+            for text in gibberish(40, seed=1)
         ]
         count(f"Gibberish that finds something among {name}", np.array(hits))
 

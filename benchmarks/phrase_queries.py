@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 
@@ -20,6 +20,7 @@ PICTURES = 1_000
 PHRASES = 150
 SENTENCES = 300
 FEWEST_RIGHT = 6
+JOINTS = (" and ", " with a ", " next to a ", " ")
 
 ELSEWHERE = """giraffe, zebra, elephant, penguin, submarine, sushi, microscope, volcano, laptop keyboard,
 tractor, red tractor, bowl of soup, stained glass window, chess board, grand piano, hot air balloon,
@@ -32,7 +33,9 @@ man playing a harp, woman riding a camel, child holding a snake, cat on a keyboa
 astronaut on the moon"""
 """Model-labelled things that few everyday photos show, for reporting. A library may still name some."""
 
+MORE_ELSEWHERE = Path(__file__).with_name("phrases_absent_more.txt")
 ELSEWHERE_FOR_FITTING = Path(__file__).with_name("phrases_absent.txt")
+DESCRIBED = Path(__file__).with_name("phrases_described.csv")
 
 
 @dataclass(frozen=True)
@@ -42,44 +45,70 @@ class Collection:
     """Which pictures are right for each."""
     sentences: dict[str, Flags]
     absent: list[str]
+    more_absent: list[str]
     captions: list[list[str]]
     words: dict[str, Flags]
     """Single words that two pictures or more have."""
     rare: dict[str, Flags]
     """Phrases and nouns that two captions of a picture agree on, and that are right for one or two only."""
+    lists: dict[str, Flags] = field(default_factory=dict)
+    """Sentences that name all of a photo's objects, however small."""
+
+
+@dataclass(frozen=True)
+class Description:
+    sentence: str
+    searches: list[str]
+
+
+def described(dataset: str) -> dict[str, Description]:
+    """Model-labelled, for some of a data set's pictures, by their keys."""
+    rows = csv.DictReader(DESCRIBED.read_text("utf-8").splitlines()[1:])
+    return {
+        row["path"]: Description(row["sentence"], row["searches"].split(";"))
+        for row in rows
+        if row["dataset"] == dataset
+    }
+
+
+def flickr_captions(split: str) -> dict[str, list[str]]:
+    written: dict[str, list[str]] = {}
+    with (datasets.data_folder() / "flickr8k" / f"{split}_captions.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            written.setdefault(row["path"], []).append(" ".join(re.findall(r"[\w'-]+", row["caption"])))
+    return written
 
 
 def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
     """Phrases are runs of two to five words from the captions. A photo is right if one of its captions has
     all their content words. Sentences are whole captions."""
     pictures = datasets.examples_with_regions("flickr8k", split, encoder)[part * PICTURES :][:PICTURES]
-    written: dict[str, list[str]] = {}
-    with (datasets.data_folder() / "flickr8k" / f"{split}_captions.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            written.setdefault(row["path"], []).append(" ".join(re.findall(r"[\w'-]+", row["caption"])))
+    written = flickr_captions(split)
     captions = [written[picture.key] for picture in pictures]
-    bags = [[_content(caption) for caption in some] for some in captions]
+    bags = [[content(caption) for caption in some] for some in captions]
     runs = Counter(run for some in captions for run in {run for caption in some for run in _runs(caption)})
     random = np.random.default_rng(part)
     common = random.permutation(sorted(run for run, count in runs.items() if count >= FEWEST_RIGHT)).tolist()
 
     def right(phrase: str) -> Flags:
-        wanted = _content(phrase)
+        wanted = content(phrase)
         return np.array([any(wanted <= bag for bag in some) for some in bags])
 
     used = Counter(word for some in captions for word in set(" ".join(some).lower().split()))
-    words = sorted(word for word, count in used.items() if count >= 3 and _content(word))
+    words = sorted(word for word, count in used.items() if count >= 3 and content(word))
     rows = random.permutation(len(pictures))[:SENTENCES]
     twice = [Counter(run for caption in some for run in set(_runs(caption, 1))) for some in captions]
     agreed = {run for counts in twice for run, count in counts.items() if count > 1}
     singles = {run for run in agreed if 0 < used[run] <= 2 and set(getAllLemmas(run)) <= {"NOUN"}}
     several = np.random.default_rng(part).permutation(sorted(run for run in agreed if runs[run] == 1))
+    named = [set().union(*some) for some in bags]
     rare = {run: right(run) for run in (*several[:PHRASES].tolist(), *sorted(singles))}
     return Collection(
         pictures,
         {phrase: right(phrase) for phrase in common[:PHRASES]},
         {captions[row][random.integers(5)]: np.arange(len(pictures)) == row for row in rows},
-        _absent([set().union(*some) for some in bags], split),
+        absent_from(named, split),
+        more_absent_from(named),
         captions,
         {word: right(word) for word in random.permutation(words)[:PHRASES].tolist()},
         {run: found for run, found in rare.items() if found.sum() <= 2},
@@ -87,7 +116,7 @@ def flickr(split: str, part: int = 0, encoder: str = "clip") -> Collection:
 
 
 def coco(split: str, part: int = 0, encoder: str = "clip") -> Collection:
-    """Phrases name two objects, and sentences all of a photo's four or more. Pictures with one of ten kinds
+    """Phrases name two objects, and lists all of a photo's four or more. Pictures with one of ten kinds
     of object are taken out, so that those kinds are absent although their surroundings are not."""
     pictures = datasets.examples_with_regions("coco", split, encoder)[part * PICTURES :][:PICTURES]
     random = np.random.default_rng(part)
@@ -100,24 +129,24 @@ def coco(split: str, part: int = 0, encoder: str = "clip") -> Collection:
     def right(words: list[str]) -> Flags:
         return np.array([set(words) <= set(picture.words) for picture in pictures])
 
-    joints = (" and ", " with a ", " next to a ", " ")
     full = [list(picture.words) for picture in pictures if len(picture.words) >= 4][:SENTENCES]
+    written, keys = described("coco"), np.array([picture.key for picture in pictures])
+    named = [content(" ".join(picture.words)) for picture in pictures]
+    descriptions = [(written[key], keys == key) for key in keys.tolist() if key in written]
     return Collection(
         pictures,
-        {joints[n % 4].join(pair): right(pair) for n, pair in enumerate(common[:PHRASES].tolist())},
-        {f"a photo with {', '.join(words[:-1])} and {words[-1]}": right(words) for words in full},
-        [
-            *gone,
-            *(f"large {word}" for word in gone),
-            *_absent([_content(" ".join(p.words)) for p in pictures], split),
-        ],
+        {JOINTS[n % len(JOINTS)].join(pair): right(pair) for n, pair in enumerate(common[:PHRASES].tolist())},
+        {each.sentence: found for each, found in descriptions},
+        [*gone, *(f"large {word}" for word in gone), *absent_from(named, split)],
+        more_absent_from(named),
         [[f"A {' and a '.join(picture.words)} seen on our trip"] for picture in pictures],
         {word: right([word]) for word in counts if word not in gone},
-        {},
+        {text: found for each, found in descriptions for text in each.searches},
+        {f"a photo with {', '.join(words[:-1])} and {words[-1]}": right(words) for words in full},
     )
 
 
-def _content(text: str) -> set[str]:
+def content(text: str) -> set[str]:
     return {fold(word) for word in text.lower().split() if word not in FUNCTION_WORDS}
 
 
@@ -129,9 +158,18 @@ def _runs(caption: str, shortest: int = 2) -> list[str]:
     return [" ".join(run) for run in runs if run[0] not in FUNCTION_WORDS and run[-1] not in FUNCTION_WORDS]
 
 
-def _absent(bags: list[set[str]], split: str) -> list[str]:
-    text = (
-        ",".join(ELSEWHERE_FOR_FITTING.read_text("utf-8").splitlines()[1:]) if split == "train" else ELSEWHERE
-    )
-    things = [" ".join(thing.split()) for thing in text.split(",")]
-    return [thing for thing in things if not any(_content(thing) <= bag for bag in bags)]
+def absent_from(bags: list[set[str]], split: str) -> list[str]:
+    return _unnamed(_listed(ELSEWHERE_FOR_FITTING) if split == "train" else ELSEWHERE, bags)
+
+
+def more_absent_from(bags: list[set[str]]) -> list[str]:
+    return _unnamed(_listed(MORE_ELSEWHERE), bags)
+
+
+def _listed(path: Path) -> str:
+    return ",".join(path.read_text("utf-8").splitlines()[1:])
+
+
+def _unnamed(listed: str, bags: list[set[str]]) -> list[str]:
+    things = [" ".join(thing.split()) for thing in listed.split(",")]
+    return [thing for thing in things if not any(content(thing) <= bag for bag in bags)]

@@ -8,15 +8,18 @@ import csv
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 import numpy as np
+from PIL import Image
 
+from annotator.arrays import Flags
 from annotator.encoders import load_encoder
 from annotator.encoders.pipeline import encode_files
+from annotator.examples import Example
 from benchmarks import phrase_queries
 from benchmarks.datasets import data_folder, heading, row
 from benchmarks.phrase_queries import Collection
@@ -45,9 +48,10 @@ def build(dataset: str, folder: Path) -> None:
     read, seconds = HANDLERS[Kind.OCR], []
 
     def timed(*arguments: object) -> None:
-        start = time.process_time()
+        # A picture is read on one thread, beside others.
+        start = time.thread_time()
         read(*arguments)
-        seconds.append(time.process_time() - start)
+        seconds.append(time.thread_time() - start)
 
     HANDLERS[Kind.OCR], start = timed, time.process_time()
     with Library(folder / "untagged") as library:
@@ -71,13 +75,19 @@ def report(name: str, collection: Collection, found: Callable[[str], list[int]])
         gains = right[found(text)[:20]]
         return gains @ DISCOUNTS[: len(gains)] / DISCOUNTS[: right.sum()].sum()
 
+    def recall(sentences: dict[str, Flags]) -> float:
+        return float(np.mean([right[found(text)[:10]].any() for text, right in sentences.items()]))
+
+    def unmatched(texts: Iterable[str]) -> float:
+        return float(np.mean([not found(text) for text in texts]))
+
     row(
         name,
         float(np.mean(list(map(ndcg, collection.phrases)))),
-        float(np.mean([not found(text) for text in collection.phrases])),
-        float(np.mean([right[found(text)[:10]].any() for text, right in collection.sentences.items()])),
-        float(np.mean([not found(text) for text in collection.absent])),
-        float(np.mean([not found(text) for text in collection.rare])) if collection.rare else "",
+        unmatched(collection.phrases),
+        recall(collection.sentences),
+        recall(collection.lists) if collection.lists else "",
+        *map(unmatched, (collection.absent, collection.more_absent, collection.rare)),
     )
 
 
@@ -85,15 +95,15 @@ def measure(dataset: str, folder: Path) -> None:
     collection, encoder = COLLECTIONS[dataset]("dev"), load_encoder()
     features = np.array([picture.features for picture in collection.pictures], np.float32)
     rows = {Path(picture.key).name: number for number, picture in enumerate(collection.pictures)}
-    sizes = len(rows), len(collection.phrases), len(collection.sentences), len(collection.absent)
-    title = "{}: {} photos, {} phrases, {} sentences, {} absent things".format(dataset, *sizes)
     heading(
-        title,
-        "Phrases: nDCG@20",
+        f"{dataset}: {len(rows)} photos",
+        f"{len(collection.phrases)} phrases: nDCG@20",
         "With no match",
-        "Sentences: R@10",
-        "Absent: with no match",
-        "Rare: with no match",
+        f"{len(collection.sentences)} sentences: R@10",
+        f"{len(collection.lists)} lists: R@10",
+        f"{len(collection.absent)} absent things: no match",
+        f"{len(collection.more_absent)} more: no match",
+        f"{len(collection.rare)} rare things: no match",
     )
     report(
         "Plain cosine",
@@ -113,23 +123,39 @@ def measure(dataset: str, folder: Path) -> None:
 
 
 def measure_captions(folder: Path) -> None:
-    """The only COCO photos here that have their captions, hidden among the others."""
+    """The only COCO photos here that have people's captions, hidden among the others. They are larger and
+    sharper than those, which raises their cosine with any text, so they are also tried saved alike."""
     with (data_folder() / "photos.csv").open(encoding="utf-8") as file:
         captions = {data_folder() / each["path"]: each["caption"] for each in csv.DictReader(file)}
-    encoder, others = load_encoder(), [picture.features for picture in phrase_queries.coco("dev").pictures]
-    features = np.array([*(each.features for each in encode_files(encoder, captions)), *others], np.float32)
+    others = phrase_queries.coco("dev").pictures
+    heading(
+        f"coco: {len(others) + len(captions)} photos, {len(captions)} captions", "Plain cosine", "themetag"
+    )
+    row("As they are", *_recalls(captions, others, folder))
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Image.open(data_folder() / "coco" / others[0].key) as model,
+    ):
+        alike = {Path(scratch) / path.name: text for path, text in captions.items()}
+        for source, path in zip(captions, alike, strict=True):
+            with Image.open(source) as picture:
+                picture.convert("RGB").resize(model.size).save(path, qtables=model.quantization)
+        row("Saved like the others", *_recalls(alike, others, folder))
+
+
+def _recalls(captions: dict[Path, str], others: list[Example], folder: Path) -> tuple[float, float]:
+    encoder = load_encoder()
+    features = np.array([each.features for each in (*encode_files(encoder, captions), *others)], np.float32)
     cosines = encoder.encode_text(list(captions.values())) @ features.T
-    heading(f"coco: {len(features)} photos, {len(captions)} captions", "R@10")
-    row("Plain cosine", float(np.mean((cosines > cosines.diagonal()[:, None]).sum(axis=1) < 10)))
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(folder / "untagged", scratch, dirs_exist_ok=True)
         with Library(scratch) as library:
             library.add(list(captions))
-            found = {
-                path: [Path(hit.path).name for hit in library.search(text, 10)]
+            found = [
+                path.name in [Path(hit.path).name for hit in library.search(text, 10)]
                 for path, text in captions.items()
-            }
-    row("themetag", float(np.mean([path.name in names for path, names in found.items()])))
+            ]
+    return float(np.mean((cosines > cosines.diagonal()[:, None]).sum(axis=1) < 10)), float(np.mean(found))
 
 
 def main() -> None:

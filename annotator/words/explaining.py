@@ -10,7 +10,7 @@ A running dog fits "horse" fairly well, but once "dog" is in the code, little of
 
 import numpy as np
 
-from annotator.arrays import Floats, by_row
+from annotator.arrays import Floats, Ints, by_row
 
 CANDIDATES = 48
 L1 = 1.5
@@ -20,12 +20,22 @@ STEPS = 40
 
 def unexplained(fits: Floats, texts: Floats) -> Floats:
     """(pictures, texts): each fit, less what the other texts of the picture's code account for."""
+    best, weights, explained = _coded(fits, texts)
+    left = fits - by_row(explained, texts.T)
+    left[np.arange(len(fits))[:, None], best] += weights
+    return left
+
+
+def explanation(fits: Floats, texts: Floats) -> Floats:
+    """(pictures, d): the sum of the texts in each picture's code."""
+    return _coded(fits, texts)[2]
+
+
+def _coded(fits: Floats, texts: Floats) -> tuple[Ints, Floats, Floats]:
     best = np.argsort(-fits, axis=1)[:, :CANDIDATES]
     atoms = texts[best]
     weights = code(atoms @ atoms.mT, np.take_along_axis(fits, best, axis=1))
-    left = fits - by_row((weights[:, None] @ atoms)[:, 0], texts.T)
-    left[np.arange(len(fits))[:, None], best] += weights
-    return left
+    return best, weights, (weights[:, None] @ atoms)[:, 0]
 
 
 def code(gram: Floats, fits: Floats) -> Floats:

@@ -18,7 +18,8 @@ from indexer.vectors.nearest import Vectors
 
 if TYPE_CHECKING:
     from annotator.encoders import Encoder
-    from annotator.words.phrases import EncodedPhrase, Signals
+    from annotator.words.phrase_fits import PhraseFits
+    from annotator.words.phrases import EncodedPhrase
 
 Regions = Callable[[Sequence[int]], Mapping[int, Ints]]
 """Gives the regions of those pictures that have any, by position."""
@@ -55,6 +56,7 @@ class Guesses:
         self._vectors, self._encoder, self._regions = vectors, encoder, regions
         self._nearest = partial(nearest_candidates, index, vectors)
         self._shown: list[tuple[Phrase, Query, Ranking]] = []
+        self._read: dict[int, Ints | None] = {}
 
     def can_read(self, phrase: Phrase) -> bool:
         if not self._vectors.source.position() or not (encoder := self._encoder()).reads_text:
@@ -97,29 +99,41 @@ class Guesses:
         encoded = encode_phrase(self._encoder(), phrase.text, tuple(word.text for word in phrase.content))
         tags = list({tag for word in phrase.content for tag in word.tags})
         nearest = self._nearest(encoded.subject, MOST_GUESSES, among, tags)
-        # The bar comes from the whole library, so that narrowing a search only takes pictures away.
+        # The best comes from the whole library, so that narrowing a search only takes pictures away.
         if not nearest or not (witnesses := self._nearest(encoded.subject, WITNESSES, EVERYTHING, tags)):
             return Ranking()
-        bar = encoded.bar(_signals(encoded, phrase, witnesses), self._vectors.source.position())
-        signals = _signals(encoded, phrase, nearest)
-        order = encoded.order(signals)
+        fits = _fits(encoded, phrase, nearest)
+        order = fits.order()
         best = np.argsort(-order)[:LOOKED_AT_TWICE]
-        wanted = nearest.positions[best].tolist()
-        regions = list(map(self._regions(wanted).get, wanted))
-        order[best] += encoded.second_look(nearest.features[best], regions)
+        order[best] += fits.of_rows(best).second_look(self._regions_at(nearest.positions[best]))
         points = np.maximum(1, score_points(1) - 1 - np.rint(POINTS_A_UNIT * (order.max() - order)))
-        is_match = np.zeros(len(order), bool) if bar is None else encoded.matches(signals, bar)
+        best_of_all = self._best(_fits(encoded, phrase, witnesses), witnesses.positions)
+        is_match = np.zeros(len(order), bool) if best_of_all is None else fits.matches(best_of_all)
         return _ranking(nearest.positions, points, is_match)
 
+    def _best(self, fits: "PhraseFits", positions: Ints) -> float | None:
+        """How good the library's best picture is by looks. None if the library does not hold the thing."""
+        from annotator.words.presence import LibrarySample, is_present
 
-def _signals(encoded: "EncodedPhrase", phrase: Phrase, pictures: Candidates) -> "Signals":
-    from annotator.words.phrases import SceneFits
+        library = LibrarySample(self._vectors.source.position(), self._vectors.sample())
+        is_there = is_present(fits, lambda rows: self._regions_at(positions[rows]), library)
+        return float(fits.order_by_looks().max()) if is_there else None
+
+    def _regions_at(self, positions: Ints) -> list[Ints | None]:
+        wanted = positions.tolist()
+        if unread := [position for position in wanted if position not in self._read]:
+            self._read |= dict.fromkeys(unread) | dict(self._regions(unread))
+        return [self._read[position] for position in wanted]
+
+
+def _fits(encoded: "EncodedPhrase", phrase: Phrase, pictures: Candidates) -> "PhraseFits":
+    from annotator.words.phrase_fits import PhraseFits, SceneFits
 
     none = np.zeros(len(pictures.positions))
     tags = [np.max([none, *(pictures.scores[tag] for tag in word.tags)], axis=0) for word in phrase.content]
     is_listed = np.array([word.is_listed for word in phrase.content])
-    return encoded.signals(
-        SceneFits.of(encoded.embeddings, pictures.features), np.stack(tags, axis=1), is_listed
+    return PhraseFits(
+        encoded, SceneFits.of(encoded.embeddings, pictures.features), np.stack(tags, axis=1), is_listed
     )
 
 

@@ -20,7 +20,7 @@ FEWEST_NEW_ROWS = 4_096
 """A rebuild is due when the rows to scan pass this number, and a 32nd of the library."""
 
 _ROWS_A_READ = 2_048
-_SAMPLE = 512
+SAMPLE = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class Vectors:
         self._lock = threading.Lock()
         self._file: VectorFile | None = None
         self._newer: list[Chunk] = []
-        self._centre: tuple[int, Floats] | None = None
+        self._sample: tuple[int, Floats] | None = None
 
     def nearest(self, features: Floats, limit: int) -> list[Neighbour]:
         """The most alike pictures first, the picture itself among them, with their exact features."""
@@ -79,8 +79,18 @@ class Vectors:
 
         Unrelated pictures have a cosine of 0.2 under one encoder and 0.6 under another.
         """
-        usual = float(self._mean_features(features.shape) @ features)
+        sample = self.sample().reshape(-1, len(features))
+        # One more, empty row: in a library of one shot, that shot is not "average".
+        usual = float((sample @ features).sum()) / (len(sample) + 1)
         return np.clip((likeness - usual) / (1 - usual), 0, 1)
+
+    def sample(self) -> Floats:
+        """The features of pictures spread evenly over the library, read again when it has grown a tenth."""
+        last = self.source.position()
+        if self._sample is None or last > self._sample[0] * 1.1:
+            rows = self._rows_at(np.unique(np.linspace(1, last, SAMPLE).astype(np.int64)))
+            self._sample = last, np.array([row.features for row in rows], np.float32)
+        return self._sample[1]
 
     def is_due(self) -> bool:
         covered = file.position if (file := newest_file(self._folder)) else 0
@@ -100,14 +110,6 @@ class Vectors:
     def _rows_at(self, positions: Ints) -> Iterator[FeatureRow]:
         for some in batched(positions.tolist(), _ROWS_A_READ):
             yield from self.source.features_at(some)
-
-    def _mean_features(self, shape: tuple[int, ...]) -> Floats:
-        last = self.source.position()
-        if self._centre is None or last > self._centre[0] * 1.1:
-            rows = list(self._rows_at(np.unique(np.linspace(1, last, _SAMPLE).astype(np.int64))))
-            # One more, empty row: in a library of one shot, that shot is not "average".
-            self._centre = last, np.mean([np.zeros(shape), *(row.features for row in rows)], axis=0)
-        return self._centre[1]
 
 
 def _chunks(rows: Iterable[FeatureRow]) -> Iterator[Chunk]:

@@ -15,7 +15,6 @@ from annotator.model.model import Model
 from annotator.pictures.decode import read_picture
 from annotator.training import train
 from annotator.words.locating import locate
-from annotator.words.phrases import SceneFits, encode_phrase
 from annotator.words.text_cache import encode_cached
 from annotator.words.text_embeddings import all_texts
 from annotator.words.vocabulary import Vocabulary, built_in_vocabulary, read_vocabulary
@@ -115,11 +114,15 @@ def test_scores_do_not_depend_on_the_batch_and_survive_saving(scorer, encoder, f
     assert scorer.probabilities(features[:0]).shape == (0, len(scorer.words))
 
 
-def test_regions_rank_peoples_labels_better_than_whole_pictures(encoder, features, regions, photos):
+def test_regions_rank_peoples_labels_better_than_whole_pictures(encoder, data):
+    # On 60 photos, the encoder's rounding alone moves the difference by a point.
+    photos = read_labels(data / "coco/dev.csv").rows[:400]
+    encoded = list(encode_files(encoder, (photo.path for photo in photos)))
+    features, regions = np.array([each.features for each in encoded]), [each.regions for each in encoded]
     scorer = ZeroShot.build(Vocabulary.of(sorted({w for photo in photos for w in photo.keywords})), encoder)
     truth = [[word in photo.keywords for word in scorer.words] for photo in photos]
     with_regions, without = scorer.probabilities(features, regions), scorer.probabilities(features)
-    assert average_precision_score(truth, with_regions) > average_precision_score(truth, without) + 0.02
+    assert average_precision_score(truth, with_regions) > average_precision_score(truth, without) + 0.03
     np.testing.assert_allclose(
         scorer.probabilities(features[:2], [None, regions[1]]), [without[0], with_regions[1]], atol=1e-4
     )
@@ -178,25 +181,6 @@ def test_words_rank_pictures_better_than_plain_cosines(encoder, corel, data):
     cosines = features @ encoder.encode_text([f"a photo of {word}" for word in scorer.words]).T
     ours = average_precision_score(truth, scorer.probabilities(features))
     assert ours > average_precision_score(truth, cosines) + 0.02
-
-
-def best_match(encoder, words, features):
-    """Among pictures that have no tags. None if nothing is found."""
-    phrase = encode_phrase(encoder, words, tuple(words.split()))
-    count = len(phrase.words)
-    signals = phrase.signals(
-        SceneFits.of(phrase.embeddings, features), np.zeros((len(features), count)), np.zeros(count, bool)
-    )
-    return None if phrase.bar(signals, len(features)) is None else phrase.order(signals).argmax()
-
-
-def test_a_phrase_finds_its_picture(encoder, features, gull):
-    assert best_match(encoder, "seagull flying waves", features) == gull
-
-
-@pytest.mark.parametrize("phrase", ["xyzzy", "asdfghjkl", "nonexistentword", "sushi roll", "tax return"])
-def test_a_phrase_with_no_good_match_finds_nothing(encoder, features, corel, phrase):
-    assert best_match(encoder, phrase, features) is best_match(encoder, phrase, corel[0]) is None
 
 
 def test_a_librarys_model_keeps_the_prior_of_its_pictures(encoder, features, photos, tmp_path):

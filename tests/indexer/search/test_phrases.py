@@ -95,11 +95,16 @@ def test_without_is_a_minus_and_a_possessive_is_its_word(shoot, found):
     assert found("dog's ball") == ["both", "guessed"]
 
 
-def test_a_word_that_describes_makes_a_phrase_of_two_tags(shoot, search):
-    kinds = {
-        text: [term.kind for term in search.find(text).reading] for text in ("dog running", "dog building")
-    }
-    assert kinds == {"dog running": ["meaning"], "dog building": ["word", "word"]}
+@pytest.mark.parametrize(
+    "text", ["dog running", "stone bench", "dinner parties", "garage door", "oven boxes"]
+)
+def test_a_word_that_describes_makes_a_phrase_of_two_tags(shoot, search, text):
+    assert [term.kind for term in search.find(text).reading] == ["meaning"]
+
+
+@pytest.mark.parametrize("text", ["dog building", "dog beach", "bench stone", "party dog"])
+def test_other_tags_side_by_side_are_a_list(shoot, search, text):
+    assert [term.kind for term in search.find(text).reading] == ["word", "word"]
 
 
 def test_closest_pictures_follow_the_matches_and_keep_to_the_facts(shoot, search):
