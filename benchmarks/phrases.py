@@ -86,7 +86,7 @@ def report(name: str, collection: Collection, found: Callable[[str], list[int]])
         float(np.mean(list(map(ndcg, collection.phrases)))),
         unmatched(collection.phrases),
         recall(collection.sentences),
-        recall(collection.lists) if collection.lists else "",
+        *([recall(collection.lists)] if collection.lists else []),
         *map(unmatched, (collection.absent, collection.more_absent, collection.rare)),
     )
 
@@ -100,7 +100,7 @@ def measure(dataset: str, folder: Path) -> None:
         f"{len(collection.phrases)} phrases: nDCG@20",
         "With no match",
         f"{len(collection.sentences)} sentences: R@10",
-        f"{len(collection.lists)} lists: R@10",
+        *([f"{len(collection.lists)} lists: R@10"] if collection.lists else []),
         f"{len(collection.absent)} absent things: no match",
         f"{len(collection.more_absent)} more: no match",
         f"{len(collection.rare)} rare things: no match",
