@@ -122,6 +122,7 @@ def main() -> None:
         scratch = Path(temporary)
         warm = mosaics(data_folder(), 1, scratch / "warm")
         add(warm, scratch, offline=False)
+        recipe(warm, scratch, offline=False)
         photo = Image.open(warm / "0.jpg").convert("RGB")
         heading(
             "Format",
