@@ -1,5 +1,6 @@
 """A library's search index, and the one step that copies the catalog's revisions to it."""
 
+import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,6 +27,10 @@ from indexer.settings import Settings
 if TYPE_CHECKING:
     from indexer.search.search import Search
 
+logger = logging.getLogger(__name__)
+
+LONG_REBUILD = 10_000
+"""From this many pictures on, a rebuild that nobody asked for takes seconds, and is announced."""
 SHARE_SECONDS = 5.0
 """How long another worker's share may hold up the index's position."""
 AWAITED_SECONDS = 0.5
@@ -92,6 +97,7 @@ class SyncedIndex:
                 self._rebuild_if_lost()
             self._catch_up()
         except MissingIndex:
+            self._announce_rebuild()
             self._rebuild()
         self._is_recovered = True
 
@@ -167,6 +173,7 @@ class SyncedIndex:
         """The index may have been deleted, or the catalog put back from a backup that is older than it."""
         indexed, (position, state) = self.backend.revision(), self._positions()
         if indexed > state.revision or (indexed == 0 and state.done > 0 and position > 0):
+            self._announce_rebuild()
             if self._catalog.is_read_only:
                 self._rebuild()
                 return
@@ -174,6 +181,12 @@ class SyncedIndex:
             with self._catalog.writing() as connection:
                 synced.move(connection, self.name, 0)
             self.reindex()
+
+    def _announce_rebuild(self) -> None:
+        if (count := self._catalog.state().done) >= LONG_REBUILD:
+            logger.warning(
+                "the search index is missing or outdated: indexing %s pictures first", f"{count:,}"
+            )
 
     def _rebuild(self, progress: Progress = silent) -> int:
         state = self._catalog.state()

@@ -76,6 +76,17 @@ def test_a_deleted_index_is_rebuilt_by_itself(library, photos):
         assert (reopened.reindex(), names(reopened.search("Rex"))) == (1, ["a.jpg"])
 
 
+def test_a_long_rebuild_says_why_search_waits(library, photos, monkeypatch, caplog):
+    library.add(save(photos / "a.jpg", "dog"))
+    library.close()
+    shutil.rmtree(library.folder / "search")
+    monkeypatch.setattr("indexer.search.sync.LONG_REBUILD", 1)
+    for _ in range(2):
+        with Library(library.folder) as reopened:
+            assert reopened.search().total == 1
+    assert caplog.text.count("the search index is missing or outdated") == 1
+
+
 def test_search_follows_a_catalog_that_is_put_back_from_a_backup(library, photos, tmp_path):
     library.add(path := save(photos / "a.jpg", "dog"))
     library.close()
