@@ -130,6 +130,7 @@ def test_the_built_in_list_leads_from_the_specific_to_the_general():
     vocabulary = built_in_vocabulary()
     assert len(vocabulary.words) > 1400
     assert vocabulary.broader(vocabulary.find("gull")) == ("bird", "animal")
+    assert [vocabulary.broader(word) for word in ("T-shirt", "necklace")] == [("shirt",), ("jewelry",)]
     assert [vocabulary.find(typed) for typed in ("people", "skies", "bikes")] == ["person", "sky", "bicycle"]
 
 
