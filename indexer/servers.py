@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import SplitResult, urlsplit
 
 from annotator.errors import ThemetagError
+from annotator.extras import how_to_install
 
 
 class Outage(ThemetagError, ConnectionError):
@@ -36,5 +37,5 @@ def needing_extra(what: str) -> Iterator[None]:
     except ImportError as error:
         raise ThemetagError(
             f"{what} needs the server libraries, which are not installed ({error}): "
-            'run `pip install ".[servers]"` in themetag\'s folder'
+            + how_to_install("servers")
         ) from error
