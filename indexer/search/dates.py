@@ -2,14 +2,18 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
-from indexer.search.documents import Field, Flag, month_flag
+from indexer.search.documents import Field, Flag, day_flag, month_flag
 from indexer.search.query import AllOf, AnyOf, Has, Not, Query, Taken, any_of
 
-LONGEST_DATE = 5
-"""In words: `before the 4th of July 2024` has too many."""
+Months = list[tuple[int, int]]
+"""Each with its year first."""
+
+LONGEST_DATE = 8
+"""In words: `from 19 July 2008 to 21 July 2008`."""
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
@@ -33,14 +37,27 @@ _LOOSE = [
         rf"(?:{_DAY} (?:of )?)?{_MONTH},? (?:of )?{_YEAR}",
         rf"{_MONTH} {_DAY},? {_YEAR}",
         rf"{_YEAR} {_MONTH}",
-        rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
+        rf"(?:(?P<day>\d\d?)\.)?(?P<month>\d\d?)\.{_YEAR}",
+        rf"(?P<month>\d\d?)/{_YEAR}",
+        rf"{_YEAR}(?P<month>[01]\d)(?P<day>[0-3]\d)",
     )
 ]
+_ANY_YEAR = [re.compile(pattern) for pattern in (rf"{_DAY} (?:of )?{_MONTH}", rf"{_MONTH} {_DAY}")]
+_ENDING = re.compile(rf"(?:\d\S*|(?:{'|'.join((*_MONTHS, *_SEASONS))}|day|week|month|year)\.?)$")
+_LEAP_YEAR = "2000"
+_SHORT_YEAR = re.compile(r"(?:(?<=[a-z] )['\u2019]|^(\d\d?([-/.])\d\d?\2))(\d\d)$")
+"""As in `July '08` and `14/07/24`."""
 _SEASON = re.compile(rf"(?P<season>{'|'.join(_SEASONS)}) (?:of )?{_YEAR}")
 _DECADE = re.compile(r"(?:(?:the )?(?P<century>18|19|20)|the '?)(?P<decade>\d0)['\u2019]?s")
 """A bare `70s` may be an age."""
 _EITHER_WAY = re.compile(rf"(\d\d?)([-/])(\d\d?)\2{_YEAR}")
-_RANGE = re.compile(r"(?:from |between )?(.+?)(?:\.\.| to | and |(?<=\d{4}) ?[-–] ?(?=\d{4}))(.+)")
+_RANGE_START = re.compile(r"^(?:from|between) ")
+_TO = re.compile(r"\.\.| to | until | ?[-–] ?")
+_AND = re.compile(r",? and |, |(?<=\d{4}) (?=\d{4})")
+_TWO_MONTHS = re.compile(
+    rf"(?:(?P<start>from|between) )?(?P<first>{_MONTH_NAMES.replace(' ', '|')})"
+    rf"(?:(?P<and> and )|{_TO.pattern})(?P<last>{_MONTH_NAMES.replace(' ', '|')})"
+)
 _OPEN = re.compile(r"(before|after|since|until) (.+)")
 
 
@@ -54,7 +71,35 @@ def dates_in_filter(text: str) -> Query | None:
 
 
 def dates_in_words(text: str) -> Query | None:
-    text = text.lower()
+    # The parser tries every run of a query's words.
+    if not _ENDING.search(text := text.lower()):
+        return None
+    text = _SHORT_YEAR.sub(lambda found: f"{found[1] or ''}{_latest_year(found[3])}", text)
+    return _one_date(text) or _range(text) or _open_range(text) or _several(text) or _two_months(text)
+
+
+def is_impossible(text: str) -> bool:
+    """Whether it is written as a day that the calendar lacks: `31 February 2024`."""
+    if text.isdigit() or not _ENDING.search(text := text.lower()):
+        return False
+    matches = (pattern.fullmatch(text) for pattern in (*_LOOSE, *_ANY_YEAR))
+    return any(found and found.groupdict().get("day") for found in matches) and not dates_in_words(text)
+
+
+def years_of(text: str) -> list[str]:
+    """The year or the years of the decade that it is, if any."""
+    if decade := _decade(text.lower()):
+        return [str(year) for year in range(decade.first.year, decade.last.year + 1)]
+    return [text] if re.fullmatch(_YEAR, text) else []
+
+
+def month_of_any_year(text: str) -> Query | None:
+    """Only by its whole name: `Jan` and `Dec` are people too."""
+    name = text.lower()
+    return Has(Field.FLAG, month_flag(_MONTHS[name])) if name in _MONTH_NAMES.split() else None
+
+
+def _one_date(text: str) -> Query | None:
     if period := _period(text):
         return period
     # Some put the day first and some the month, so 3/4/2023 is two days.
@@ -64,27 +109,68 @@ def dates_in_words(text: str) -> Query | None:
             day for each in {(one, other), (other, one)} if (day := _period("{}-{}-{}".format(year, *each)))
         ]
         return any_of(sorted(days, key=str)) if days else None
+    if any(pattern.fullmatch(text) for pattern in _ANY_YEAR) and (day := _period(f"{text} {_LEAP_YEAR}")):
+        return Has(Field.FLAG, day_flag(day.first.month, day.first.day))
     if season := _SEASON.fullmatch(text):
-        return _season(_SEASONS[season["season"]], int(season["year"]))
-    # "2008 and 2010" is no range, unless "between" says so.
-    if (ends := _RANGE.fullmatch(text)) and (" and " in text) == text.startswith("between"):
-        start, end = map(_period, ends.groups())
-        return Taken(start.first, end.last) if start and end and start.first <= end.last else None
-    if (found := _OPEN.fullmatch(text)) and (period := _period(found[2])):
-        second = timedelta(seconds=1)
-        return {
-            "before": Taken(last=period.first - second),
-            "until": Taken(last=period.last),
-            "since": Taken(first=period.first),
-            "after": Taken(first=period.last + second),
-        }[found[1]]
+        year = int(season["year"])
+        return _season(season["season"], lambda first: [(year, (first + n - 1) % 12 + 1) for n in range(3)])
+    which, _, name = text.partition(" ")
+    if which in ("this", "last") and name in _SEASONS:
+        return _season(name, lambda first: _recent_months(which, first, 3))
+    if which in ("this", "last") and name in _MONTH_NAMES.split():
+        return _in_months(_recent_months(which, _MONTHS[name], 1))
     return None
 
 
-def month_of_any_year(text: str) -> Query | None:
-    """Only by its whole name: `Jan` and `Dec` are people too."""
-    name = text.lower()
-    return Has(Field.FLAG, month_flag(_MONTHS[name])) if name in _MONTH_NAMES.split() else None
+def _range(text: str) -> Taken | None:
+    """The first end may lean on the second: `June to August 2024`, `14-21 July 2024`."""
+    ends = _RANGE_START.sub("", text)
+    for joint in (_AND if text.startswith("between") else _TO).finditer(ends):
+        first, last = ends[: joint.start()], ends[joint.end() :]
+        if end := _period(last):
+            # November to February begins in the year before.
+            earlier = last.replace(str(end.first.year), str(end.first.year - 1))
+            starts = (_period(each) for other in (last, earlier) for each in _completed(first, other))
+            if start := next((start for start in starts if start and start.first <= end.last), None):
+                return Taken(start.first, end.last)
+    return None
+
+
+def _open_range(text: str) -> Taken | None:
+    if not ((found := _OPEN.fullmatch(text)) and (period := _period(found[2]))):
+        return None
+    second = timedelta(seconds=1)
+    return {
+        "before": Taken(last=period.first - second),
+        "until": Taken(last=period.last),
+        "since": Taken(first=period.first),
+        "after": Taken(first=period.last + second),
+    }[found[1]]
+
+
+def _several(text: str) -> Query | None:
+    """No picture has two dates, so `July and August 2024` is either."""
+    *others, last = _AND.split(text)
+    if not others or not (end := _one_date(last)):
+        return None
+    dates = [next(filter(None, map(_one_date, _completed(other, last))), None) for other in others]
+    return None if None in dates else any_of([*filter(None, dates), end])
+
+
+def _two_months(text: str) -> Query | None:
+    """Of any year: `June to August`, `July and August`."""
+    if not (found := _TWO_MONTHS.fullmatch(text)):
+        return None
+    first, last = _MONTHS[found["first"]], _MONTHS[found["last"]]
+    between = [(first + step - 1) % 12 + 1 for step in range((last - first) % 12 + 1)]
+    months = (first, last) if found["and"] and found["start"] != "between" else between
+    return any_of([Has(Field.FLAG, month_flag(month)) for month in months])
+
+
+def _completed(text: str, other: str) -> list[str]:
+    """The text with ever fewer of another date's last words, and then by itself."""
+    words = other.split()
+    return [" ".join([text, *words[start:]]) for start in range(1, len(words) + 1)]
 
 
 def _period(text: str, *more: re.Pattern[str]) -> Taken | None:
@@ -92,16 +178,20 @@ def _period(text: str, *more: re.Pattern[str]) -> Taken | None:
         if found := pattern.fullmatch(text):
             with suppress(ValueError):
                 return _calendar(found.groupdict())
-    if decade := _DECADE.fullmatch(text):
-        # Without its century, it is the last such decade that has begun.
-        this = date.today().year
-        first = (
-            int(decade["century"] + decade["decade"])
-            if decade["century"]
-            else this - (this - int(decade["decade"])) % 100
-        )
-        return _days(date(first, 1, 1), date(first + 9, 12, 31))
-    return _recent(text)
+    return _decade(text) or _recent(text)
+
+
+def _decade(text: str) -> Taken | None:
+    if not (found := _DECADE.fullmatch(text)):
+        return None
+    first = int(found["century"] + found["decade"]) if found["century"] else _latest_year(found["decade"])
+    return _days(date(first, 1, 1), date(first + 9, 12, 31))
+
+
+def _latest_year(two_digits: str) -> int:
+    """The last year with these digits that has begun."""
+    this = date.today().year
+    return this - (this - int(two_digits)) % 100
 
 
 def _calendar(parts: dict[str, str]) -> Taken:
@@ -133,12 +223,20 @@ def _days(first: date, last: date) -> Taken:
     return Taken(datetime.combine(first, time.min), datetime.combine(last, time(23, 59, 59)))
 
 
-def _season(first_month: int, year: int) -> Query:
-    """The three months of that calendar year, which are half a year apart on the two sides of the equator."""
+def _recent_months(which: str, first: int, count: int) -> Months:
+    """`last` is the latest such run of months that has ended, and `this` the latest that has begun."""
+    today = date.today()
+    latest = today.year * 12 + today.month - 1 - (count if which == "last" else 0)
+    start = latest - (latest - (first - 1)) % 12
+    return [(month // 12, month % 12 + 1) for month in range(start, start + count)]
 
-    def months(first: int) -> Query:
-        numbers = ((first + step - 1) % 12 + 1 for step in range(3))
-        return any_of([Has(Field.MONTH, f"{year}-{number:02}") for number in numbers])
 
-    south = Has(Field.FLAG, Flag.SOUTH)
-    return AnyOf((AllOf((months(first_month), Not(south))), AllOf((months(first_month + 6), south))))
+def _season(name: str, months_from: Callable[[int], Months]) -> Query:
+    """Its months are half a year apart on the two sides of the equator."""
+    north, south = (_in_months(months_from(_SEASONS[name] + shift)) for shift in (0, 6))
+    is_south = Has(Field.FLAG, Flag.SOUTH)
+    return AnyOf((AllOf((north, Not(is_south))), AllOf((south, is_south))))
+
+
+def _in_months(months: Months) -> Query:
+    return any_of([Has(Field.MONTH, f"{year}-{month:02}") for year, month in months])

@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from annotator.annotation import SEARCHABLE, SHOWN, Tag
-from indexer.search.terms import Source, indexed_terms, stems, wanted_terms
+from indexer.search.terms import Source, indexed_terms, stems, wanted_terms, with_spaces
 
 SHOWN_BONUS = 400
 """Puts pictures that show every word of a query ahead of those with a weak tag, for up to nine words."""
@@ -39,7 +39,7 @@ class Field(StrEnum):
     """A picture's folders and those above them, up to the one that was added."""
     PLACE = "place"
     FLAG = "flag"
-    """A `Flag`, or what `month_flag`, `attribute_flag` or `person_flag` gives."""
+    """A `Flag`, or what `month_flag`, `day_flag`, `attribute_flag` or `person_flag` gives."""
 
 
 class Flag(StrEnum):
@@ -107,22 +107,23 @@ class Document:
     def terms(self) -> dict[str, int]:
         """Each term of its text, with the bits of the sources that hold it."""
         keywords = (*self.keywords, *self.ancestors)
-        several = (word for word in keywords if len(indexed_terms(word)) > 1)
+        several = (word for word in keywords if not _is_one_word(word))
+        places = (*self.places, *(name for place in self.places for name in _OTHER_NAMES.get(place, ())))
         texts: dict[Source, Iterable[str]] = {
-            Source.FILE: self.names,
-            Source.PLACE: (
-                *self.places,
-                *(name for place in self.places for name in _OTHER_NAMES.get(place, ())),
-            ),
+            Source.FILE: with_spaces(self.names),
+            Source.PLACE: places,
+            Source.WHOLE_PLACE: filter(_is_one_word, places),
             Source.CAPTION: self.captions,
             Source.PRINT: (self.printed,),
-            Source.LABEL: (*self.folder_names, *self.people, *several, self.ref or ""),
+            Source.LABEL: (*with_spaces(self.folder_names), *self.people, *several, self.ref or ""),
             Source.PROPER: (*self.people, *(word for word in self.ancestors if not word.islower())),
             Source.CAPITAL: (word for word in self.keywords if not word.islower()),
+            Source.SHORT_NAME: (word for word in keywords if not word.islower() and _is_one_word(word)),
         }
         found = {
             source: [term for text in some for term in indexed_terms(text)] for source, some in texts.items()
         }
+        found[Source.SHORT_NAME] += [term for name in self.people for term in indexed_terms(name)[:1]]
         found[Source.STEM] = [stem for name in self.names for stem in stems(name)]
         found[Source.REJECTED] = [term for word in self.removed for term in wanted_terms(word)]
         bits: dict[str, int] = {}
@@ -139,6 +140,7 @@ class Document:
 
     def _flags(self) -> Iterator[str]:
         yield month_flag(self.taken.month)
+        yield day_flag(self.taken.month, self.taken.day)
         yield from {tag.source for tag in self.tags if tag.score >= SEARCHABLE}
         yield from (attribute_flag(plain(name)) for name in self.attributes)
         yield from (person_flag(plain(name)) for name in self.people)
@@ -165,6 +167,11 @@ class Deletion:
 def month_flag(month: int) -> str:
     """It was taken in this month of some year."""
     return f"month {month}"
+
+
+def day_flag(month: int, day: int) -> str:
+    """It was taken on this day of some year."""
+    return f"day {month}-{day}"
 
 
 def attribute_flag(name: str) -> str:
@@ -212,6 +219,10 @@ def seconds(moment: datetime) -> int:
 def plain(text: str) -> str:
     """Compose accents, which macOS writes apart, and replace the bytes of a file name that are not text."""
     return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+
+
+def _is_one_word(text: str) -> bool:
+    return len(indexed_terms(text)) <= 1
 
 
 def _percent(share: float) -> int:

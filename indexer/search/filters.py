@@ -41,7 +41,7 @@ class Filters:
             case "theme":
                 return Clause("theme", value, tokens, self.theme(value))
             case "folder":
-                unknown = f'no folder is named {value}: a name with spaces needs quotes, as in folder:"Day 1"'
+                unknown = f'no folder is named {value}: accents count, and spaces need quotes: folder:"Day 1"'
                 return Clause("folder", value, tokens, in_folder(value), unknown, in_folder(value))
             case "like":
                 return Clause("like", value, tokens, Like(value))
@@ -70,9 +70,10 @@ class Filters:
         name = token.name or ""
         in_use = Has(Field.FLAG, attribute_flag(name))
         if not self.is_strict:
-            # `people:Anna` may be a keyword, and `10:30` text.
+            # `people:Anna` may be a keyword, and `10:30` or `https://example.org` text.
             others = [Has(Field.WORD, word) for word in self.lexicon.find(token.typed) or ()]
-            texts = [] if name[0].isalpha() else [holding(token.typed, WRITTEN | Source.PRINT)]
+            is_text = not name[0].isalpha() or token.value.startswith("//")
+            texts = [holding(token.typed, WRITTEN | Source.PRINT)] if is_text else []
             if (others or texts) and not self.exists(in_use):
                 return Clause("word", token.typed, [token], any_of([*others, *texts]))
         problem = (

@@ -7,15 +7,30 @@ import re
 import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from annotator.words.describing import is_description
 from annotator.words.dictionary import is_english
 from indexer.records import TermKind
 from indexer.search.clauses import Clause, Phrase, Word
-from indexer.search.dates import LONGEST_DATE, dates_in_words, month_of_any_year
+from indexer.search.dates import LONGEST_DATE, dates_in_words, is_impossible, month_of_any_year, years_of
 from indexer.search.documents import Field, score_points
+from indexer.search.fillers import FILLERS, STAYS
 from indexer.search.lexicon import Lexicon
-from indexer.search.query import NOTHING, Blend, Flat, Has, Not, Query, Scored, all_of, any_of, holding
+from indexer.search.paths import path_clause
+from indexer.search.query import (
+    EVERYTHING,
+    NOTHING,
+    Blend,
+    Flat,
+    Has,
+    Not,
+    Query,
+    Scored,
+    all_of,
+    any_of,
+    holding,
+)
 from indexer.search.syntax import Token
 from indexer.search.terms import WRITTEN, Source
 
@@ -27,34 +42,12 @@ LONGEST_PHRASE = 12
 
 SURE_NAMES = Source.PROPER | Source.PLACE
 NAMES = SURE_NAMES | Source.CAPITAL
+ALONE = Source.WHOLE_PLACE | Source.SHORT_NAME
 
 EXACT = score_points(1)
 """What a hit in text gives: as much as a person's tag."""
 IN_PICTURE = 100
 """A screenshot that mentions a dog comes after the pictures that show one, and before the weak guesses."""
-
-_FILLERS = {
-    *(
-        "a",
-        "an",
-        "and",
-        "are",
-        "at",
-        "by",
-        "for",
-        "from",
-        "in",
-        "is",
-        "near",
-        "next",
-        "of",
-        "on",
-        "the",
-        "to",
-    ),
-    *("with", "image", "images", "photo", "photos", "picture", "pictures", "taken"),
-}
-
 
 _POSSESSIVE = re.compile(r"(?<=[^\W\d])['\u2019]s$")
 
@@ -72,6 +65,8 @@ class LooseText:
     points: tuple[int, int] | None = None
     """From `source:` and `score:`. With them, every word is a tag."""
     names: Source = NAMES
+    spells_place: bool = False
+    """Two of the words are side by side in a place's name, as in `long beach`."""
 
     def clauses(self, tokens: Sequence[Token], is_beside_or: bool) -> list[Clause]:
         """In the order in which they were typed.
@@ -79,6 +74,10 @@ class LooseText:
         Many people give every keyword a capital. Beside other words it must hold, as a name must, but by
         itself `Greyhound` finds all that it found before it was a keyword.
         """
+        if path := self._path(_text(tokens), tokens):
+            return [path]
+        if not self.spells_place and self._spells_place(tokens):
+            return replace(self, spells_place=True).clauses(tokens, is_beside_or)
         clauses = self._clauses(tokens, is_beside_or)
         if [clause.kind for clause in clauses if clause.kind != "date"] == ["text"]:
             as_words = replace(self, names=SURE_NAMES)._clauses(tokens, is_beside_or)
@@ -101,6 +100,8 @@ class LooseText:
             return Clause("word", word.text, [token], Phrase(word.text, (word,), tagged, is_guessed=False))
         if not _bare(token.value):
             return None
+        if path := self._path(token.value, [token]):
+            return path
         whole = self._word([token], token.value)
         if self._is_name(whole.text):
             return Clause("text", whole.text, [token], whole.found)
@@ -112,10 +113,16 @@ class LooseText:
             "meaning", token.value, [token], Phrase(token.value, tuple(words), whole.found, is_guessed=True)
         )
 
+    def _path(self, text: str, tokens: Sequence[Token]) -> Clause | None:
+        is_other = self.points or self._tags(text) is not None or dates_in_words(text)
+        return None if is_other else path_clause(text, tokens, self.exists)
+
     def _clauses(self, tokens: Sequence[Token], is_beside_or: bool) -> list[Clause]:
         pieces = list(self._pieces(tokens))
         facts = [piece for piece in pieces if isinstance(piece, Clause)]
         words = [piece for piece in pieces if isinstance(piece, Word)]
+        if places := [_fixed(fact) for fact in facts if fact.kind == "place"]:
+            words = [word for word in words if not self._is_stay(word, places)]
         if not words:
             return facts
         if self.points or (is_beside_or and all(word.is_listed for word in words)):
@@ -139,13 +146,17 @@ class LooseText:
                 return date, length
             if self._tags(_text(span)) is not None:
                 return self._compound(span), length
+            if _text(span).lower() in FILLERS:
+                return None, length
         if date := self._date(tokens[:1]):
             return date, 1
         if self._is_filler(tokens[0].typed):
             return None, 1
         if name := self._longest_name(tokens):
             kind: TermKind = "place" if self._is_place(name.text) else "text"
-            return Clause(kind, name.text, name.tokens, name.found), len(name.tokens)
+            # The pictures of a place or a person come before those in a folder of that name.
+            found = all_of([name.found, any_of([Flat(holding(name.text, SURE_NAMES), 2), EVERYTHING])])
+            return Clause(kind, name.text, name.tokens, found), len(name.tokens)
         return self._word(tokens[:1]), 1
 
     def _compound(self, tokens: Sequence[Token]) -> Clause | Word:
@@ -171,13 +182,16 @@ class LooseText:
         # "may" and "march" are also what people may do.
         is_month = text.lower() not in ("may", "march") or text[0].isupper()
         dates = dates_in_words(text) or (month_of_any_year(text) if is_month else None)
-        if dates is None:
+        if dates is None and not is_impossible(text):
             return None
         # A scan in the folder 1975 is from 1975, but IMG_1975.jpg is not.
-        stated = holding(text, (Source.CAPTION | Source.LABEL) if text.isdigit() else WRITTEN)
-        return Clause(
-            "date", text, tokens, any_of([Flat(dates, 2), Flat(stated), self._tagged(self._tags(text))])
-        )
+        stated = [holding(year, Source.CAPTION | Source.LABEL) for year in years_of(text)]
+        if len(stated) != 1:
+            stated.append(holding(text, WRITTEN if text.isalpha() else WRITTEN | Source.PRINT))
+        found = any_of([Flat(any_of(stated)), self._tagged(self._tags(text))])
+        if dates is None:
+            return Clause("date", text, tokens, found, f"the calendar has no {text}", found)
+        return Clause("date", text, tokens, any_of([Flat(dates, 2), found]))
 
     def _longest_name(self, tokens: Sequence[Token]) -> Word | None:
         """`New York`, although `new` is no name."""
@@ -196,10 +210,21 @@ class LooseText:
             return True
         if not text[0].isupper() and all(map(self.lexicon.is_listed, parts)):
             return False
-        if not self.has_names() or not self.exists(holding(text, self.names)):
+        if not self.has_names() or not self.exists(named := holding(text, self.names)):
+            return False
+        # A town called Red Bank must not turn `Red shirt` into a search for it.
+        if _is_ordinary(text) and not self.exists(all_of([named, holding(text, ALONE)])):
             return False
         # A town called Nice must not turn `nice dog` into a search for it.
         return text[0].isupper() or not all(map(is_english, parts))
+
+    def _is_stay(self, word: Word, places: Sequence[Query]) -> bool:
+        """`holiday` beside a place narrows it only if that is a tag there."""
+        return word.text.lower() in STAYS and not self.exists(all_of([self._tagged(word.tags), *places]))
+
+    def _spells_place(self, tokens: Sequence[Token]) -> bool:
+        pairs = [holding(_text(pair), Source.PLACE) for pair in pairwise(tokens)]
+        return bool(pairs) and self.has_names() and self.exists(any_of(pairs))
 
     def _is_place(self, name: str) -> bool:
         return self.exists(holding(name, Source.PLACE)) and not self.exists(holding(name, Source.PROPER))
@@ -219,7 +244,7 @@ class LooseText:
         typed = _text(tokens) if typed is None else typed
         text, tags = _bare(typed) or typed, self._tags(typed) or ()
         is_listed, tagged = self.lexicon.is_listed(text), self._tagged(tags)
-        sources, rejected = WRITTEN if is_listed else WRITTEN | Source.STEM, holding(text, Source.REJECTED)
+        sources, rejected = self._sources(text, is_listed), holding(text, Source.REJECTED)
         written = any_of(
             [Flat(holding(text, sources), EXACT - 1), Flat(holding(text, Source.PRINT), IN_PICTURE)]
         )
@@ -229,6 +254,14 @@ class LooseText:
         stated = all_of([holding(text, sources | Source.PRINT), Not(rejected)])
         exact = any_of([Scored(tagged, EXACT) if tags else NOTHING, stated])
         return Word(text, tokens, tags, is_listed, tagged if self.points else found, exact, rejected)
+
+    def _sources(self, text: str, is_listed: bool) -> Source:
+        """Where a word is looked for. `mountain` is not in Mountain View, nor `green` in Green Bay."""
+        is_plain = text.isalpha() if is_listed else not text[:1].isupper() and _is_ordinary(text)
+        sources = (
+            WRITTEN & ~Source.PLACE | Source.WHOLE_PLACE if is_plain and not self.spells_place else WRITTEN
+        )
+        return sources if is_listed else sources | Source.STEM
 
     def _tags(self, typed: str) -> tuple[str, ...] | None:
         spellings = (self.lexicon.find(each) for each in dict.fromkeys((typed, _bare(typed))) if each)
@@ -240,7 +273,12 @@ class LooseText:
 
     def _is_filler(self, typed: str) -> bool:
         bare = _bare(typed)
-        return (not bare or bare.lower() in _FILLERS) and not self._tags(typed)
+        return (not bare or bare.lower() in FILLERS) and not self._tags(typed)
+
+
+def _is_ordinary(text: str) -> bool:
+    """One word that many names have as a part: `red`, `la`, `1`."""
+    return text.isascii() and text.isalnum() and (len(text) <= 2 or is_english(text))
 
 
 def _fixed(clause: Clause) -> Query:

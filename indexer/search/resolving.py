@@ -62,6 +62,8 @@ class Resolver:
 
     def problems(self, has_hits: bool) -> Iterator[str]:
         """An attribute's name is looked up only where nothing was found, since that takes a search."""
+        if self._parsed.is_void:
+            yield "the query has no word to search for: put a word such as photo in quotes to find it in text"
         for clause in self._clauses():
             if clause.problem and (clause.unless == NOTHING or not has_hits or clause.negated):
                 known = narrowed(clause.unless, self._within)

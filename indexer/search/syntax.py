@@ -15,10 +15,15 @@ BAR = "|"
 
 _IN_CAPITALS = "[A-Z]{2}"
 """Before such a word, NOT and AND are no operators: DO NOT ENTER."""
+_MINUS_IN_WORDS = (
+    r"(?:(?:but\s+)?(?:without|(?<!\b[Dd]o\s)not)|with\s+no|except)\s+"
+    r"(?:(?:at|from|in|on|with)\s+)?(?:(?:an?|any|the)\s+)?"
+)
+"""`do not enter` is what a sign says."""
 _SPACED_FILTERS = "|".join(f"(?<=\\b{name}:)" for name in ("folder", "name", "place", "taken", "text"))
 
 _TOKEN = re.compile(
-    rf"""(?P<minus>-|(?<!\S)(?:without\s+(?:(?:an?|any|the)\s+)?(?=[a-z])|NOT\s+(?!\s|{_IN_CAPITALS})))?
+    rf"""(?P<minus>-|(?<!\S)(?:{_MINUS_IN_WORDS}(?![\s|-])|NOT\s+(?!\s|{_IN_CAPITALS})))?
         (?P<typed>
             (?:(?P<name>[^\s:"“„]+):(?:(?:{_SPACED_FILTERS})\s+)?)?
             (?:"(?P<quoted>(?:[^"]|"")*)"? | [“„](?P<curled>[^“”]*)[“”]? | (?P<bare>\S+))
@@ -32,7 +37,7 @@ class Token:
     """`-name:"value"`, of which only the value must be there."""
 
     typed: str
-    """All of it but the minus, for which "without" or NOT may stand."""
+    """All of it but the minus, for which words such as "without" may stand."""
     name: str | None
     value: str
     quoted: bool

@@ -1,6 +1,7 @@
 """Splits text into the terms by which it is found. Pictures and queries go through the same functions."""
 
 import re
+from collections.abc import Iterable, Iterator
 from enum import IntFlag, auto
 from functools import lru_cache
 from itertools import pairwise
@@ -17,6 +18,8 @@ _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|(?:{_LETTER}|\d\d?(?!\d))+|\d+")
 _POSSESSIVE = re.compile(r"(?<=\w)'s\b")
 _COUNTER = re.compile(r"(?<=\D\D)\d+$")
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_HUMP_OR_NUMBER = re.compile(rf"{_HUMP.pattern}|(?<=[a-z])(?=\d)")
 
 LONGEST_TOKEN = 64
 MOST_TERMS = 16
@@ -43,6 +46,10 @@ class Source(IntFlag):
     """A word that a person took off the picture."""
     CAPITAL = auto()
     """A keyword that is not in lower case, and so may be a name. It too only tells how to read a query."""
+    WHOLE_PLACE = auto()
+    """A place whose name is one word."""
+    SHORT_NAME = auto()
+    """A person's first name, or a capitalised keyword of one word: it is a name by itself."""
 
 
 WRITTEN = Source.FILE | Source.PLACE | Source.CAPTION | Source.LABEL
@@ -73,6 +80,14 @@ def wanted_terms(text: str) -> tuple[str, ...]:
 
 def stems(name: str) -> list[str]:
     return [_normal(stem) for token in tokens(name) if (stem := _COUNTER.sub("", token)) != token]
+
+
+def with_spaces(names: Iterable[str]) -> Iterator[str]:
+    """Each name, and one such as `SarahsWedding01` also as its words."""
+    for name in names:
+        yield name
+        if _HUMP.search(name):
+            yield _HUMP_OR_NUMBER.sub(" ", name)
 
 
 def _pairs(found: list[str]) -> list[str]:

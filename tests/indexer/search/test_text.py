@@ -87,6 +87,16 @@ def test_dates_in_words_are_facts(add, found):
         ("24-12-2023", "2023-12-24", "2023-12-24"),
         ("2008-2010", "2008-01-01", "2010-12-31"),
         ("between 2008 and May 2010", "2008-01-01", "2010-05-31"),
+        ("June to August 2024", "2024-06-01", "2024-08-31"),
+        ("from November to February 2024", "2023-11-01", "2024-02-29"),
+        ("14-21 July 2024", "2024-07-14", "2024-07-21"),
+        ("19 July 2008 - 21 July 2008", "2008-07-19", "2008-07-21"),
+        ("2024-06-30 to 2024-07-02", "2024-06-30", "2024-07-02"),
+        ("14/07/24", "2024-07-14", "2024-07-14"),
+        ("14.07.98", "1998-07-14", "1998-07-14"),
+        ("20240714", "2024-07-14", "2024-07-14"),
+        ("07/2024", "2024-07-01", "2024-07-31"),
+        ("July '08", "2008-07-01", "2008-07-31"),
         ("before 2000", "0001-01-01", "1999-12-31"),
         ("yesterday", *[str(date.today() - timedelta(1))] * 2),
         ("last year", f"{date.today().year - 1}-01-01", f"{date.today().year - 1}-12-31"),
@@ -99,7 +109,18 @@ def test_date_in_words_covers_whole_days(text, first, last):
 
 
 @pytest.mark.parametrize(
-    "text", ["4471", "30 February 2024", "2008 and 2010", "Jan", "last dog", "70s", "13/13/2023"]
+    "text",
+    [
+        "4471",
+        "30 February 2024",
+        "dog and 2010",
+        "IMG-2008",
+        "20241399",
+        "Jan",
+        "last dog",
+        "70s",
+        "13/13/2023",
+    ],
 )
 def test_other_text_is_no_date(text):
     assert dates_in_words(text) is None
@@ -115,6 +136,89 @@ def test_a_date_that_may_begin_with_its_day_or_its_month_finds_both_days(add, fo
         add(id, ["dog"], taken=datetime(*taken))
     assert found("3/4/2023") == found("dog taken:4/3/2023") == ["april", "march"]
     assert found("dog in the 1990's") == ["old"]
+
+
+def test_a_date_may_lack_its_year_or_be_one_of_several(add, search, found):
+    for id, taken in {"july": (2024, 7, 14), "august": (2024, 8, 1), "old": (2008, 7, 14)}.items():
+        add(id, ["dog"], taken=datetime(*taken))
+    add("scan", taken=datetime(2020, 12, 25), folder_names=("1975 Wedding",))
+    assert found("July 14") == found("dog on the 14th of July") == ["july", "old"]
+    assert found("Dec 25") == found("the 70s") == found("November to January") == ["scan"]
+    assert found("July and August 2024") == ["august", "july"]
+    assert found("2008, 2020") == found("2008 2020") == found("2008 and 2020") == ["scan", "old"]
+    assert found("summer '08") == ["old"]
+    assert search.find("31 February 2024").problems == ("the calendar has no 31 February 2024",)
+
+
+def test_last_season_is_the_latest_that_has_ended(add, found):
+    today = date.today()
+    year = today.year - (today.month < 3)
+    for id, taken in {
+        "december": (year - 1, 12, 5),
+        "february": (year, 2, 5),
+        "old": (year - 1, 2, 5),
+    }.items():
+        add(id, taken=datetime(*taken))
+    assert found("last winter") == ["february", "december"]
+    assert found("last February") == ["february"]
+
+
+def test_an_ordinary_word_in_a_longer_name_is_no_name(add, search, found):
+    add("bank", places=("Red Bank", "Mountain View", "Zürich (Kreis 1)"), people=("Will Brown",))
+    add("cross", ["Green Cross"], keywords=("Green Cross",))
+    add("resort", places=("Long Beach", "Nice"))
+    add("sand", {"beach": 0.9})
+
+    def kinds(text):
+        return [term.kind for term in search.find(text).reading]
+
+    for text in ("Red dog", "Brown dog", "Green dog", "Day 1"):
+        assert kinds(text) == ["word", "word"]
+    assert [kinds(f"{name} dog")[0] for name in ("Red Bank", "Nice", "Will", "Kreis")] == [
+        "place",
+        "place",
+        "text",
+        "place",
+    ]
+    assert (found("beach"), found("mountain"), found("nice")) == (["sand"], [], ["resort"])
+    assert found("long beach") == found("place:beach") == ["resort"]
+
+
+def test_the_pictures_of_a_place_come_before_those_of_a_folder_named_after_it(add, found):
+    add("there", places=("Madrid",), folder_names=("Málaga & Madrid",), taken=datetime(2019, 5, 3))
+    add("later", places=("Málaga",), folder_names=("Málaga & Madrid",), taken=datetime(2019, 5, 4))
+    assert found("Madrid") == ["there", "later"]
+
+
+def test_a_minus_in_words_works_before_a_name(add, found):
+    add("rex", ["dog", "Rex"], keywords=("Rex",), places=("New York",))
+    add("other", ["dog"], captions=("Do not enter",))
+    for text in ("dog without Rex", "dog but not Rex", "dog except Rex", "not in New York", "do not enter"):
+        assert found(text) == ["other"]
+
+
+def test_the_words_of_a_request_do_not_narrow_it(add, search, found):
+    add("a", ["dog"], places=("Japan",), taken=datetime(2008, 4, 1))
+    add("b", ["holiday"], folder_names=("Road trip",), taken=datetime(2008, 5, 1))
+    for text in (
+        "Japan pics",
+        "our trip to japan",
+        "Japan holiday",
+        "show me all photos of dogs",
+        "find my dog",
+    ):
+        assert found(text) == ["a"]
+    assert (found("all photos from 2008"), found("trip 2008")) == (["b", "a"], ["b"])
+    assert "no word to search for" in search.find("the photos").problems[0]
+
+
+def test_a_pasted_name_or_path_finds_that_file(add, found):
+    add("two", names=("photo (2).jpg",), folders=("/p/Italy/Day 1",))
+    add("twin", names=("photo (2).jpg",), folders=("/p/Spain/Day 1",), taken=datetime(2020, 1, 1))
+    add("other", names=("IMG_0002.jpg", "SarahsWedding01.jpg"), printed="See https://example.org/setup")
+    assert found("photo (2).jpg") == found('"photo (2).jpg"') == ["two", "twin"]
+    assert found("/p/Italy/Day 1/photo (2).jpg") == found("Italy/Day 1") == ["two"]
+    assert found("sarah wedding") == found("https://example.org/setup") == ["other"]
 
 
 def test_and_and_not_in_capitals_are_operators_except_among_capitals(add, search, found):
