@@ -22,6 +22,10 @@ def test_search_completes_narrows_and_helps_when_nothing_matches(client, visit):
     expect(tiles(page)).to_have_count(SHOTS)
     expect(tiles(page).first.locator("img")).to_have_attribute("alt", "forest, forest trip")
 
+    page.goto("/search?q=folder:city+-city+-forest")
+    expect(page.locator(".no-matches a")).to_have_text(
+        [re.compile("Without “city”"), f"Allow “city” ({SHOTS})"]
+    )
     page.goto("/search?q=forest+folder:city")
     page.get_by_role("link", name="Without “forest”").click()
     expect(tiles(page)).to_have_count(SHOTS)
@@ -41,9 +45,10 @@ def test_page_says_how_it_read_a_query_and_each_facet_gives_its_count(client, vi
     expect(page.get_by_text("colour: is neither a filter")).to_be_visible()
     expect(page.get_by_role("link", name="forest in 2008")).to_be_visible()
 
-    page.get_by_label("Search your pictures").fill("forest t")
-    page.get_by_role("option", name="forest trip").click()
-    expect(page.get_by_label("Search your pictures")).to_have_value('"forest trip"')
+    for typed in ("forest t", '"forest tr'):
+        page.get_by_label("Search your pictures").fill(typed)
+        page.get_by_role("option", name="forest trip").click()
+        expect(page.get_by_label("Search your pictures")).to_have_value('"forest trip"')
 
     for group in ("Words", "Dates", "Folders"):
         page.goto("/search?q=city+OR+%22forest")

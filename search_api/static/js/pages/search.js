@@ -81,7 +81,8 @@ export async function searchPage({ parameters, signal }) {
       fill(facets, facetGroups(first, query, themeTitle, linkTo, unfolded));
     facets.hidden = toggle.hidden = order.hidden = !first.total;
     heading.hidden = !first.total && !isSearch;
-    const nothing = () => (isSearch && pictures ? noMatches(first, themeTitle, linkTo) : noPictures());
+    const nothing = () =>
+      isSearch && pictures ? noMatches(first, example, themeTitle, linkTo) : noPictures();
     fill(notice, remarks(first, linkTo), !first.total && nothing());
   }
 

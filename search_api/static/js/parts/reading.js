@@ -2,7 +2,7 @@
 
 import { api } from "../api.js";
 import { fill, h, icon } from "../dom.js";
-import { fileName, quoted, sentence } from "../format.js";
+import { fileName, number, quoted, sentence } from "../format.js";
 import { links, term } from "../links.js";
 
 const KINDS = { meaning: "Shows", text: "Text", name: "File name", place: "Place", date: "Taken" };
@@ -32,29 +32,29 @@ export function remarks({ problems, suggestion }, linkTo) {
   ];
 }
 
-/** Each part that could be left out, a word that could be taught, or else the library's commonest words. */
-export function noMatches({ reading, problems, suggestion, hits }, themeTitle, linkTo) {
+/** Each part without which something is found, a word that could be taught, or else the library's commonest words. */
+export function noMatches({ reading, problems, suggestion, hits }, example, themeTitle, linkTo) {
   const shorter = reading.length > 1 ? reading.slice(0, WAYS_OUT) : [];
-  const without = (part) =>
-    h("a.button", { href: linkTo(part.without) }, `Without ${quoted(nameOf(part, themeTitle))}`);
+  const without = async (part) => {
+    const { total } = await api.search({ q: part.without, limit: 1, facets: false }, example);
+    const name = quoted(nameOf({ ...part, negated: false }, themeTitle));
+    const advice = `${part.negated ? "Allow" : "Without"} ${name} (${number(total)})`;
+    return total > 0 && h("a.button", { href: linkTo(part.without) }, advice);
+  };
   const [only] = reading;
   const isTeachable =
     reading.length === 1 && ["word", "meaning"].includes(only.kind) && !only.negated && !suggestion;
   const teach =
     isTeachable &&
     h("a.button.writes", { href: links.teach(only.label) }, icon("teach"), `Teach ${quoted(only.label)}`);
+  const waysOut = h("div.chips", {}, teach);
+  if (shorter.length) Promise.all(shorter.map(without)).then((buttons) => fill(waysOut, buttons));
   const common = h("div.chips");
   if (!hits.length && !shorter.length && !problems.length) {
     const chip = ({ value }) => h("a.chip", { href: links.search(term(value)) }, value);
     api.words("", 12).then((words) => fill(common, words.map(chip)));
   }
-  return h(
-    "div.no-matches",
-    {},
-    h("h2", {}, "No pictures match"),
-    h("div.chips", {}, shorter.map(without), teach),
-    common,
-  );
+  return h("div.no-matches", {}, h("h2", {}, "No pictures match"), waysOut, common);
 }
 
 function nameOf({ kind, label, negated }, themeTitle) {

@@ -8,6 +8,7 @@ import { go, isShortcut } from "../router.js";
 import { completing } from "./completion.js";
 
 const LAST_WORDS = /(?<=^-?|\s-?)[^\s:"|-][^\s:"]*(?: [^\s:"|-][^\s:"]*){0,2}$/;
+const OPEN_QUOTE = /(?<=^-?|\s-?)"[^"]+$/;
 
 /** The pictures that were chosen as examples, by name. They last until the page is loaded again. */
 export const examples = new Map();
@@ -55,12 +56,14 @@ export function searchBox() {
 /** What the last words may lead to, each with the whole query: `swimming p` offers "swimming pool" first. */
 async function completions(text, limit) {
   const words = text.match(LAST_WORDS)?.[0].split(" ") ?? [];
-  const offered = async (prefix) =>
-    (await get("/api/words", { prefix, limit, places: true, people: true })).words.map((word) => ({
-      ...word,
-      query: text.slice(0, -prefix.length) + term(word.value),
-    }));
-  const found = (await Promise.all(words.map((_, place) => offered(words.slice(place).join(" "))))).flat();
+  const open = text.match(OPEN_QUOTE)?.[0];
+  const endings = open ? [open] : words.map((_, place) => words.slice(place).join(" "));
+  const offered = async (ending) => {
+    const prefix = ending.replace('"', "");
+    const found = await get("/api/words", { prefix, limit, places: true, people: true });
+    return found.words.map((word) => ({ ...word, query: text.slice(0, -ending.length) + term(word.value) }));
+  };
+  const found = (await Promise.all(endings.map(offered))).flat();
   const isFirst = (offer, place) => found.findIndex(({ value }) => value === offer.value) === place;
   return found.filter(isFirst).slice(0, limit);
 }
