@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import softmax
 
-from annotator.arrays import Floats, Ints, unit
+from annotator.arrays import Floats, Ints
 from annotator.feedback.visibility import Background, evenly
 from annotator.words.fallback import ZeroShotFallback
 
@@ -74,10 +74,5 @@ class ListedWords:
         return self._scores(np.frombuffer(picture, np.float32)[None])[0]
 
     def _scores(self, pictures: Floats) -> Floats:
-        """A model keeps only the placed pictures, so their features are worked out again: they lie where
-        the ray from the centre meets the unit sphere."""
-        space = self._background.space
-        rays = unit(space.directions(pictures))
-        along = rays @ space.centre
-        lengths = np.sqrt(along**2 + 1 - space.centre @ space.centre) - along
-        return self._fallback.zero_shot.probabilities(space.centre + lengths[:, None] * rays)
+        """A model keeps only the placed pictures, so their features are worked out again."""
+        return self._fallback.zero_shot.probabilities(self._background.space.unplace(pictures))

@@ -157,6 +157,12 @@ class Model:
         with self._lock:
             self._overlay.forget(key)
 
+    def measure_against(self, sample: Sequence[Example]) -> None:
+        """Spread people's words by what is ordinary in this random sample of a library, and no longer by the
+        pictures of the training. Against too few, or those of another kind, all pictures look alike."""
+        with self._lock:
+            self._overlay.measure_against(sample)
+
     def unspread(self, non_visual: Ints) -> tuple[str, ...]:
         """The words that people have used and that it gives to no picture: those of the keywords in
         `non_visual` that nobody has taught since, and those of corrections that cannot be seen."""

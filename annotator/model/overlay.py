@@ -1,7 +1,7 @@
 """What people have said since training. It lies over a snapshot, which never changes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -14,8 +14,11 @@ from annotator.feedback.groups import origins_of
 from annotator.feedback.listed import ListedWords
 from annotator.feedback.propagation import Prior, Propagation, Source, Verdict, likeness
 from annotator.feedback.prototypes import Prototypes, RegionSource
+from annotator.feedback.visibility import Background
+from annotator.methods.registry import find_method
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Weights
+from annotator.sparse.space import Space
 from annotator.sparse.tables import row_words
 from annotator.words.identity import WordIdentity
 from annotator.words.label_index import LabelIndex
@@ -32,7 +35,7 @@ class Overlay:
     def __init__(
         self, snapshot: Snapshot, identity: WordIdentity, regions: RegionSource | None = None
     ) -> None:
-        self._snapshot, self._identity = snapshot, identity
+        self._snapshot, self._identity, self._regions = snapshot, identity, regions
         self.rows = {key: row for row, key in enumerate(snapshot.keys)}
         self.label_index = LabelIndex(snapshot.words, identity, snapshot.namesakes)
         """The snapshot's words, and then those taught since."""
@@ -40,9 +43,7 @@ class Overlay:
         """For each dictionary picture: false once it is forgotten."""
         self.labels: csr_array | None = snapshot.labels
         """The snapshot's labels, less those that people have taken back. Copied at the first change."""
-        prototypes = Prototypes(regions, snapshot.keys)
-        listed = ListedWords(snapshot.fallback, snapshot.background) if snapshot.fallback else None
-        self.propagation = Propagation(snapshot.background, self.rows, self._prior, prototypes, listed)
+        self._set_background(snapshot.background, self.rows)
 
         self._chosen = [identity.spreads(word) for word in snapshot.words]
         self._visible = np.array(
@@ -88,6 +89,15 @@ class Overlay:
         if key in self.rows:
             self.present[self.rows[key]] = False
 
+    def measure_against(self, sample: Sequence[Example]) -> None:
+        """Take the ordinary pictures, and the space in which words spread, from this sample."""
+        features = np.array([example.features for example in sample], np.float32)
+        space = Space.fit(features, find_method(self._snapshot.method).whitening)
+        background = Background(space, space.place(features), origins_of(sample), placed=True)
+        self._set_background(background, {example.key: row for row, example in enumerate(sample)})
+        for example in self._said.values():
+            self._propagate(example)
+
     @contextmanager
     def without(self, keys: Iterable[str]) -> Iterator[None]:
         """For the time being, these pictures spread nothing."""
@@ -110,17 +120,38 @@ class Overlay:
         taught since. No row depends on the others."""
         every_word = np.zeros((len(probabilities), len(self.words)), np.float32)
         every_word[:, : probabilities.shape[1]] = probabilities
-        self.propagation.adjust(every_word, pictures, keys, regions)
+        self.propagation.adjust(every_word, self._in_background(pictures), keys, regions)
         return every_word
 
     def pictures_of(self, word: int, picture: Floats) -> dict[str, float]:
         """People's pictures of a word, with their similarity to this one."""
-        found = self.propagation.examples_of(word, picture)
+        found = self.propagation.examples_of(word, self._in_background(picture[None])[0])
         if len(rows := _rows_with(self.labels, word)):
             rows = self._snapshot.dictionary.nearest_of(rows[self.present[rows]], picture, NEAREST)
             weights = likeness(self._snapshot.dictionary.atoms[rows] @ picture).tolist()
             found |= dict(zip((self._snapshot.keys[row] for row in rows), weights, strict=True))
         return found
+
+    def _set_background(self, background: Background, rows: Mapping[str, int]) -> None:
+        self._background, self._background_rows, fallback = background, rows, self._snapshot.fallback
+        listed = ListedWords(fallback, background) if fallback else None
+        prototypes = Prototypes(self._regions, list(rows))
+        self.propagation = Propagation(background, rows, self._prior, prototypes, listed)
+
+    def _in_background(self, pictures: Floats) -> Floats:
+        """From the dictionary's space to the background's. One by one, so that rounding ignores the batch."""
+        old, new = self._snapshot.dictionary.space, self._background.space
+        if new is old:
+            return pictures
+        return np.array([new.place(old.unplace(picture[None]))[0] for picture in pictures])
+
+    def _labelled(self, word: int) -> Ints:
+        """The background's rows from which the scorer learned a word."""
+        snapshot, rows = self._snapshot, self._background_rows
+        labelled = _rows_with(snapshot.labels, word)
+        if rows is self.rows:
+            return labelled
+        return np.array([rows[key] for row in labelled if (key := snapshot.keys[row]) in rows], np.int64)
 
     def _unsay(self, key: str) -> None:
         self._naming = None
@@ -156,7 +187,7 @@ class Overlay:
             )
 
         origin = origins_of([example])[0] if row is None else snapshot.background.origins[row]
-        picture = snapshot.dictionary.space.place(example.features[None])[0]
+        picture = self._background.space.place(example.features[None])[0]
         self.propagation.set(example.key, picture, origin, verdicts)
 
     def _keep_labels(self, row: int, words: set[int]) -> None:
@@ -177,7 +208,7 @@ class Overlay:
         if word >= len(snapshot.words):
             return Prior(name, 0.0, 1.0, self._identity.spreads(name))
         judged = float(snapshot.log_odds[word]), float(snapshot.propagated[word])
-        return Prior(name, *judged, self._chosen[word], lambda: _rows_with(snapshot.labels, word))
+        return Prior(name, *judged, self._chosen[word], lambda: self._labelled(word))
 
     def _settled(self) -> tuple[list[str], Weights]:
         if self._naming is None:

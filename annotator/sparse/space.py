@@ -42,6 +42,13 @@ class Space:
             placed[rows] = unit(self._scale(features[rows] - self.centre, self.scales))
         return placed
 
+    def unplace(self, pictures: Floats) -> Floats:
+        """Placed pictures' features: they lie where the ray from the centre meets the unit sphere."""
+        rays = unit(self.directions(pictures))
+        along = rays @ self.centre
+        lengths = np.sqrt(along**2 + 1 - self.centre @ self.centre) - along
+        return self.centre + lengths[:, None] * rays
+
     def directions(self, vectors: Floats) -> Floats:
         """Vectors that score placed pictures as `vectors` score their centred features."""
         return self._scale(vectors, 1 / self.scales)

@@ -41,6 +41,11 @@ class ModelVersion:
     undone: bool = False
     number: int = 0
 
+    @property
+    def outgrown_at(self) -> int:
+        """The number of pictures at which the library has grown by half, and a training is due."""
+        return self.done_seen + max(1, max(self.done_seen, self.examples) // 2)
+
 
 @dataclass(frozen=True, slots=True)
 class Summary:

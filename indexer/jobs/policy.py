@@ -35,7 +35,7 @@ def _training_due(version: ModelVersion, state: State) -> Priority | None:
     size = max(version.done_seen, version.examples)
     if changes >= max(2000, version.examples) or growth >= max(5000, 8 * size):
         return Priority.OVERDUE
-    if changes >= max(25, version.examples // 5, size // 500) or growth >= max(1, size // 2):
+    if changes >= max(25, version.examples // 5, size // 500) or state.done >= version.outgrown_at:
         return Priority.LEARN
     return None
 

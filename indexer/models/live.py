@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     from annotator.model.batch import Annotated
     from annotator.model.model import Model
 
+SAMPLE = 1024
+"""Pictures that stand for a library that has outgrown its model."""
+RESAMPLED = 8
+"""They are drawn again whenever it has grown by one part in so many."""
+
 
 @dataclass
 class Replayed:
@@ -34,6 +39,8 @@ class Replayed:
     model: "Model"
     log: int
     word_list: WordList
+    next_sample: int = 0
+    """The count of encodings at which the library's size is next looked at."""
 
     def annotate(
         self, entries: Iterable[Entry], vectors: Mapping[str, Floats], regions: Mapping[str, Ints]
@@ -73,6 +80,7 @@ class LiveModel:
                 self._replayed = Replayed(version, model, version.log, words)
             elif (last := self._replayed).word_list is not words and last.word_list != words:
                 self._replayed = Replayed(last.version, last.model.under(words), last.version.log, words)
+            self._follow_growth(self._replayed)
             self._replay(self._replayed)
             yield self._replayed
 
@@ -81,6 +89,25 @@ class LiveModel:
             entries = pictures.having(connection, "key", keys)
         stored = regions.load(self._store, encoder, (entry.content_hash for entry in entries))
         return {entry.key: stored[entry.content_hash] for entry in entries if entry.content_hash in stored}
+
+    def _follow_growth(self, replayed: Replayed) -> None:
+        """The training that is due waits for an import to end, and people's words spread meanwhile."""
+        version, encoded = replayed.version, self._catalog.state().encoded
+        if encoded < replayed.next_sample:
+            return
+        # After an undo, growth is counted from a larger library than the model has seen.
+        seen = len(replayed.model.snapshot.keys)
+        outgrown_at = min(version.outgrown_at, seen + seen // 2 + 1) if seen < SAMPLE else version.outgrown_at
+        with self._catalog.reading() as connection:
+            size = pictures.count(connection, pictures.IS_READ)
+            if (lacking := outgrown_at - size) > 0:
+                replayed.next_sample = encoded + lacking
+                return
+            entries = pictures.where(connection, pictures.IS_READ, order="content_hash", limit=SAMPLE)
+            stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
+        if sample := [example_of(e, stored[e.content_hash], ()) for e in entries if e.content_hash in stored]:
+            replayed.model.measure_against(sample)
+        replayed.next_sample = encoded + size // RESAMPLED + 1
 
     def _replay(self, replayed: Replayed) -> None:
         position = self._catalog.state().log

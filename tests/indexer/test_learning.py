@@ -3,16 +3,18 @@ import shutil
 import pytest
 
 from annotator.annotation import Annotation, Tag
+from annotator.arrays import unit
 from annotator.errors import ThemetagError
 from annotator.examples import Example
 from annotator.model.batch import Annotated
 from annotator.model.stored_scores import StoredScores
 from annotator.pictures.decode import read_picture
 from annotator.training import train
+from indexer.jobs import policy
 from indexer.library import Library
 from indexer.models import retraining
 from indexer.models.live import Replayed
-from tests.indexer.tiny import fill, guessed, names, save, yours
+from tests.indexer.tiny import TinyEncoder, fill, guessed, names, save, yours
 
 SUBJECTS = ["dog", "sea", "car", "tree"]
 
@@ -302,3 +304,23 @@ def test_changing_to_an_encoder_that_reads_no_text_says_what_is_lost(library, ph
     library.add(fill(photos, ["dog"], 1))
     assert "reads no text" in library.learn(encoder="finer").notes[0]
     assert library.learn().notes == ()
+
+
+@pytest.mark.parametrize("trained_on", [0, 1, 24])
+def test_a_word_reaches_only_look_alikes_while_an_import_keeps_the_training_waiting(
+    library, photos, monkeypatch, trained_on
+):
+    encode = TinyEncoder.encode
+    # Like real features, all share one strong direction.
+    monkeypatch.setattr(TinyEncoder, "encode", lambda *given: unit(encode(*given) + 0.2))
+    if fill(photos, ["moon"], trained_on):
+        library.add(photos)
+    monkeypatch.setattr(policy, "_training_due", lambda *_: None)
+    save(photos / "a dog.jpg", "dog", 99, keywords=["Rex"])
+    fill(photos, [*SUBJECTS, "cake", "boat", "snow", "horse"], 12)
+    library.add(photos)
+    library.correct(photos / "horse0.jpg", add=["Daisy"])
+    rex, daisy = (names(library.search(word, limit=200)) for word in ("Rex", "Daisy"))
+    assert sum("dog" not in name for name in rex) <= 3
+    assert sum("horse" not in name for name in daisy) <= 3
+    assert sum("horse" in name for name in daisy) == 12
