@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import re
 import sys
 import threading
 from dataclasses import astuple, dataclass
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from annotator.arrays import Flags, Floats, Ints
+from annotator.words.matching import unaccented
 
 EARTH_KM = 6371
 TOWN_KM = 25
@@ -24,7 +26,11 @@ DISTRICT_DENSITY = 7_500
 DISTRICT_KM = 1.5
 LARGER = 3
 """A town inside the disc of one that is this many times as large is its district or suburb."""
-LARGE_BOROUGH = 250_000
+LARGER_IN_COUNTY = 2
+LARGE_CITY = 250_000
+WELL_OUTSIDE = 3
+WELL_INSIDE = 0.3
+"""Both in radii of a town's disc."""
 
 _USUAL_NAMES = {
     "BQ": "Caribbean Netherlands", "CD": "DR Congo", "FK": "Falkland Islands", "FM": "Micronesia",
@@ -47,8 +53,11 @@ class Place:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Narrowest first, and each once."""
-        return tuple(dict.fromkeys(filter(None, astuple(self))))
+        """Narrowest first, and each once, whatever its accents and case."""
+        first: dict[str, str] = {}
+        for name in filter(None, astuple(self)):
+            first.setdefault(unaccented(name), name)
+        return tuple(first.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,20 +88,38 @@ def place_at(position: tuple[float, float]) -> Place | None:
     if not len(near):
         return None
     rows, km = first + near, EARTH_KM * np.arccos(np.minimum(cosines[near], 1))
-    nearest = rows[km.argmin()]
-    is_within = km <= np.sqrt(towns.people[rows] / (np.pi * CITY_DENSITY))
-    is_larger = towns.people[rows] >= LARGER * towns.people[nearest]
-    cities = rows[is_within & is_larger & (towns.areas[rows] == towns.areas[nearest])]
-    name = towns.names[nearest] if km.min() <= TOWN_KM else None
+    people = towns.people[rows]
+    radii = np.sqrt(people / (np.pi * CITY_DENSITY))
+    is_within = km <= radii
+    own = km.argmin()
+    if km[own] > WELL_OUTSIDE * radii[own] and (people[km <= WELL_INSIDE * radii] >= LARGE_CITY).any():
+        # A small town must not claim the city around it for its own region, as Vatican City would Rome.
+        around = np.flatnonzero(is_within)[km[is_within].argmin()]
+        if towns.areas[rows[around]] != towns.areas[rows[own]]:
+            own = around
+    nearest = rows[own]
+    is_larger = is_within & (people > LARGER_IN_COUNTY * people[own])
+    cities = [
+        row
+        for row in rows[is_larger & (towns.areas[rows] == towns.areas[nearest])].tolist()
+        if towns.people[row] >= LARGER * people[own] or towns.counties[row] == towns.counties[nearest]
+    ]
+    name = towns.names[nearest] if km[own] <= TOWN_KM else None
     area = towns.area_names[towns.areas[nearest]]
-    if len(cities):
-        # The nearest entry may be a suburb on the far side of the city's border.
-        radius = np.sqrt(towns.people[nearest] / (np.pi * DISTRICT_DENSITY))
-        district = name if km.min() <= max(DISTRICT_KM, radius) else None
-        city = cities[towns.people[cities].argmax()]
-        borough = _borough(towns, nearest, city, rows, is_within, is_in_district=district is not None)
-        return Place(district, borough, towns.names[city], *area)
-    return Place(None, None, name, *area)
+    if not cities:
+        return Place(None, None, name, *area)
+    city = cities[towns.people[cities].argmax()]
+    # The nearest entry may be a small suburb on the far side of the city's border.
+    is_small = towns.people[city] >= LARGER * people[own]
+    is_near = km[own] <= max(DISTRICT_KM, np.sqrt(people[own] / (np.pi * DISTRICT_DENSITY)))
+    district = _district(name, towns.names[city]) if name and (is_near or not is_small) else None
+    borough = _borough(towns, nearest, city, rows, is_within, is_in_district=district is not None)
+    return Place(district, borough, towns.names[city], *area)
+
+
+def _district(name: str, city: str) -> str:
+    """Some are listed with what they are part of: "Uster / Nossikon", "Zürich (Kreis 1) / Lindenhof"."""
+    return re.sub(r".*\) / | \(.*\)", "", name.removeprefix(f"{city} / "))
 
 
 def _borough(
@@ -105,7 +132,7 @@ def _borough(
     is_there = np.array([towns.counties[row] == county for row in rows.tolist()])
     people = towns.people[rows] * is_there
     # Its districts are listed too, so a town that is the whole county has about half of the sum.
-    if is_within[largest := people.argmax()] and people[largest] >= max(people.sum() / 3, LARGE_BOROUGH):
+    if is_within[largest := people.argmax()] and people[largest] >= max(people.sum() / 3, LARGE_CITY):
         return towns.names[rows[largest]]
     return county if is_in_district else None
 
@@ -127,6 +154,12 @@ def _towns() -> _Towns:
     towns = sorted(json.loads(gzip.decompress(packed), object_hook=compact))
     latitudes, longitudes, people, names, counties, numbers = zip(*towns, strict=True)
     points = _points(np.column_stack([latitudes, longitudes]))
+    # A region is spelled as the town that it is named for, or a facet would list both Zürich and Zurich.
+    area_names = list(areas)
+    regions = [unaccented(region or "") for region, _ in area_names]
+    for name, number in zip(names, numbers, strict=True):
+        if unaccented(name) == regions[number]:
+            area_names[number] = name, area_names[number][1]
     return _Towns(
         np.array(latitudes),
         points,
@@ -134,7 +167,7 @@ def _towns() -> _Towns:
         list(names),
         list(counties),
         np.array(numbers),
-        list(areas),
+        area_names,
     )
 
 
