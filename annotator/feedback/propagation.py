@@ -17,7 +17,7 @@ from annotator.arrays import Floats, Ints
 from annotator.feedback.contrast import Contrast
 from annotator.feedback.groups import near_duplicates
 from annotator.feedback.kernel_ridge import KernelRidge, similarity
-from annotator.feedback.listed import TYPICAL, ListedWords
+from annotator.feedback.listed import ListedWords
 from annotator.feedback.prototypes import Prototypes
 from annotator.feedback.table import State, Table
 from annotator.feedback.visibility import JUDGED, TAUGHT, Background, WordPictures, evenly, visibility
@@ -58,8 +58,8 @@ class Prior:
     """The part of its score that those keywords give by propagation, and not through the scorer."""
     spreads: bool | None
     """The owner's choice."""
-    labelled: Callable[[], Ints] | None = None
-    """Gives the background's rows from which the scorer learned it. None for a word taught since."""
+    labelled: Callable[[], Mapping[str, Floats]] | None = None
+    """Gives some placed pictures from which the scorer learned it, by key. None for a word taught since."""
 
 
 class Propagation:
@@ -200,15 +200,16 @@ class Propagation:
     def _rows_of(self, keys: Iterable[str]) -> Ints:
         return np.array([self._rows[key] for key in keys if key in self._rows], np.int64)
 
-    def _contrast(self, word: int, verdicts: Mapping[str, Verdict], labelled: Ints, known: Ints) -> Contrast:
+    def _contrast(
+        self, word: int, verdicts: Mapping[str, Verdict], labelled: Mapping[str, Floats], known: Ints
+    ) -> Contrast:
         """Against people's pictures of the word, and those that surely have it by its meaning."""
         added, removed = (self._latest(verdicts, removed=kind) for kind in (False, True))
-        sureness = dict.fromkeys(labelled[evenly(len(labelled), TYPICAL)].tolist(), 1.0)
-        if self._listed and word in self._listed:
-            sureness = self._listed.typical(word) | sureness
-        rows = np.setdiff1d(np.array([*sureness], np.int64), known)
-        typical = np.array([*self._placed(added), *self._background.pictures(rows)])
-        weights = np.array([1.0] * len(added) + [sureness[row] for row in rows.tolist()])
+        peoples = [*self._placed(added), *(each for key, each in labelled.items() if key not in verdicts)]
+        sureness = self._listed.typical(word) if self._listed and word in self._listed else {}
+        rows = np.setdiff1d(np.array([*sureness], np.int64), np.append(known, self._rows_of(labelled)))
+        typical = np.array([*peoples, *self._background.pictures(rows)])
+        weights = np.array([1.0] * len(peoples) + [sureness[row] for row in rows.tolist()])
         taught = [key for key in added if verdicts[key].source is Source.TAUGHT]
         return Contrast.fit(
             self._placed(removed), typical, weights, self._shots(removed), self._shots(taught)

@@ -27,6 +27,9 @@ from annotator.words.word_list import WordList
 WITNESSES = 5
 TAUGHT_LIFT = 1.5
 """A score that corrections multiply by more than this is put down to them."""
+ALIKE = 0.1
+"""A mean cosine between pictures. On Flickr8k's training rows it is under 0.01 for the kinds that a model has
+seen, and 0.16 to 0.38 for those that it has not."""
 
 # One picture's matrices are small: more threads would only take cores from the encoder.
 one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -156,6 +159,13 @@ class Model:
     def forget(self, key: str) -> None:
         with self._lock:
             self._overlay.forget(key)
+
+    def confuses(self, features: Floats) -> bool:
+        """Whether these pictures look alike to the snapshot as a whole, as those of an unseen kind do."""
+        if (count := len(features)) < 2:
+            return False
+        total = self.snapshot.dictionary.space.place(features).sum(axis=0)
+        return bool(total @ total - count > ALIKE * count * (count - 1))
 
     def measure_against(self, sample: Sequence[Example]) -> None:
         """Spread people's words by what is ordinary in this random sample of a library, and no longer by the

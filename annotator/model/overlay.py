@@ -11,10 +11,10 @@ from scipy.special import expit
 from annotator.arrays import Floats, Ints
 from annotator.examples import Example
 from annotator.feedback.groups import origins_of
-from annotator.feedback.listed import ListedWords
+from annotator.feedback.listed import TYPICAL, ListedWords
 from annotator.feedback.propagation import Prior, Propagation, Source, Verdict, likeness
 from annotator.feedback.prototypes import Prototypes, RegionSource
-from annotator.feedback.visibility import Background
+from annotator.feedback.visibility import Background, evenly
 from annotator.methods.registry import find_method
 from annotator.model.snapshot import Snapshot
 from annotator.model.spread import Weights
@@ -133,7 +133,7 @@ class Overlay:
         return found
 
     def _set_background(self, background: Background, rows: Mapping[str, int]) -> None:
-        self._background, self._background_rows, fallback = background, rows, self._snapshot.fallback
+        self._background, fallback = background, self._snapshot.fallback
         listed = ListedWords(fallback, background) if fallback else None
         prototypes = Prototypes(self._regions, list(rows))
         self.propagation = Propagation(background, rows, self._prior, prototypes, listed)
@@ -145,13 +145,11 @@ class Overlay:
             return pictures
         return np.array([new.place(old.unplace(picture[None]))[0] for picture in pictures])
 
-    def _labelled(self, word: int) -> Ints:
-        """The background's rows from which the scorer learned a word."""
-        snapshot, rows = self._snapshot, self._background_rows
-        labelled = _rows_with(snapshot.labels, word)
-        if rows is self.rows:
-            return labelled
-        return np.array([rows[key] for row in labelled if (key := snapshot.keys[row]) in rows], np.int64)
+    def _labelled(self, word: int) -> dict[str, Floats]:
+        snapshot, rows = self._snapshot, _rows_with(self._snapshot.labels, word)
+        rows = rows[evenly(len(rows), TYPICAL)]
+        pictures = self._in_background(snapshot.dictionary.atoms[rows])
+        return {snapshot.keys[row]: picture for row, picture in zip(rows, pictures, strict=True)}
 
     def _unsay(self, key: str) -> None:
         self._naming = None

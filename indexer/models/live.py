@@ -6,8 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from operator import attrgetter
 from pathlib import PurePath
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from annotator.arrays import Floats, Ints
 from annotator.errors import ThemetagError
@@ -28,9 +31,11 @@ if TYPE_CHECKING:
     from annotator.model.model import Model
 
 SAMPLE = 1024
-"""Pictures that stand for a library that has outgrown its model."""
-RESAMPLED = 8
-"""They are drawn again whenever it has grown by one part in so many."""
+"""Pictures that stand for a library that is no longer like its model's."""
+STEPS = 16
+"""It is looked at again whenever it has grown by one part in so many."""
+FEWEST_NEW = 16
+"""Fewer new pictures say nothing of their kind."""
 
 
 @dataclass
@@ -39,8 +44,8 @@ class Replayed:
     model: "Model"
     log: int
     word_list: WordList
-    next_sample: int = 0
-    """The count of encodings at which the library's size is next looked at."""
+    next_look: int = 0
+    """The count of encodings at which the library is next looked at."""
 
     def annotate(
         self, entries: Iterable[Entry], vectors: Mapping[str, Floats], regions: Mapping[str, Ints]
@@ -91,23 +96,36 @@ class LiveModel:
         return {entry.key: stored[entry.content_hash] for entry in entries if entry.content_hash in stored}
 
     def _follow_growth(self, replayed: Replayed) -> None:
-        """The training that is due waits for an import to end, and people's words spread meanwhile."""
-        version, encoded = replayed.version, self._catalog.state().encoded
-        if encoded < replayed.next_sample:
+        """People's words spread by what is ordinary in the library, and a training may be long in coming."""
+        encoded = self._catalog.state().encoded
+        if encoded < replayed.next_look:
             return
-        # After an undo, growth is counted from a larger library than the model has seen.
-        seen = len(replayed.model.snapshot.keys)
-        outgrown_at = min(version.outgrown_at, seen + seen // 2 + 1) if seen < SAMPLE else version.outgrown_at
         with self._catalog.reading() as connection:
             size = pictures.count(connection, pictures.IS_READ)
-            if (lacking := outgrown_at - size) > 0:
-                replayed.next_sample = encoded + lacking
-                return
-            entries = pictures.where(connection, pictures.IS_READ, order="content_hash", limit=SAMPLE)
-            stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
-        if sample := [example_of(e, stored[e.content_hash], ()) for e in entries if e.content_hash in stored]:
+        if self._has_changed(replayed, size, encoded) and (sample := self._sample(replayed.version, 0)):
             replayed.model.measure_against(sample)
-        replayed.next_sample = encoded + size // RESAMPLED + 1
+        replayed.next_look = encoded + size // STEPS + 1
+
+    def _has_changed(self, replayed: Replayed, size: int, encoded: int) -> bool:
+        """Whether the library has outgrown the model, or taken in a run of pictures of another kind."""
+        version, seen = replayed.version, len(replayed.model.snapshot.keys)
+        # After an undo, growth is counted from a larger library than the model has seen.
+        if size >= version.outgrown_at or seen < min(SAMPLE, size * 2 / 3):
+            return True
+        growth = size - version.done_seen
+        if (runs := growth // max(size // STEPS, FEWEST_NEW)) < 1:
+            return False
+        new = np.array([example.features for example in self._sample(version, encoded - growth)])
+        return any(map(replayed.model.confuses, np.array_split(new, runs)))
+
+    def _sample(self, version: ModelVersion, after: int) -> list[Example]:
+        """Drawn from the pictures that were encoded after so many others, and in that order."""
+        with self._catalog.reading() as connection:
+            later = pictures.IS_READ, pictures.table.c.encoded > after
+            entries = pictures.where(connection, *later, order="content_hash", limit=SAMPLE)
+            stored = features.load(connection, version.encoder, (entry.content_hash for entry in entries))
+        entries.sort(key=attrgetter("encoded"))
+        return [example_of(e, stored[e.content_hash], ()) for e in entries if e.content_hash in stored]
 
     def _replay(self, replayed: Replayed) -> None:
         position = self._catalog.state().log

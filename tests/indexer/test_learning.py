@@ -324,3 +324,19 @@ def test_a_word_reaches_only_look_alikes_while_an_import_keeps_the_training_wait
     assert sum("dog" not in name for name in rex) <= 3
     assert sum("horse" not in name for name in daisy) <= 3
     assert sum("horse" in name for name in daisy) == 12
+
+
+def test_a_word_does_not_reach_all_pictures_of_a_new_kind_before_a_training_is_due(
+    library, photos, monkeypatch
+):
+    fill(photos, [f"thing {n}" for n in range(40)], 4)
+    library.add(photos)
+    encode = TinyEncoder.encode
+    monkeypatch.setattr(TinyEncoder, "encode", lambda *given: unit(encode(*given) + 0.15))
+    fill(photos, [*SUBJECTS, "cake", "boat", "snow", "horse"], 9)
+    library.add(photos)
+    library.correct(photos / "horse0.jpg", add=["Daisy"])
+    before = names(library.search("Daisy", limit=300))
+    library.learn()
+    assert sum("horse" in name for name in before) == 9
+    assert len(before) <= 1.5 * library.search("Daisy").total

@@ -1,6 +1,7 @@
 """Corrections, applied to a batch of pictures."""
 
 import numpy as np
+import pytest
 
 from annotator.annotation import SEARCHABLE
 from annotator.arrays import unit
@@ -17,12 +18,15 @@ REGIONS = {
 }
 
 
-def test_a_pictures_scores_are_the_same_to_the_bit_in_any_batch():
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_a_pictures_scores_are_the_same_to_the_bit_in_any_batch(is_sampled):
     snapshot = train(PICTURES, Mute).snapshot
     overlay = Overlay(snapshot, snapshot.identity, lambda keys: {key: REGIONS[key] for key in keys})
     for step, picture in enumerate(PICTURES[:12], start=1):
         name, wrong = f"my {picture.words[0]}", picture.words[1:]
         overlay.teach(Example(picture.key, picture.features, (name,), wrong, False, steps={name: step}))
+    if is_sampled:
+        overlay.measure_against(PICTURES[::2])
     before = np.random.default_rng(0).random((len(PICTURES), len(snapshot.words)), np.float32)
     placed = snapshot.dictionary.space.place(np.array([picture.features for picture in PICTURES]))
     given = before, placed, [*REGIONS], [None if n % 5 else each for n, each in enumerate(REGIONS.values())]
