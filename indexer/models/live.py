@@ -20,7 +20,7 @@ from indexer.catalog import features, pictures, word_lists
 from indexer.catalog.database import Catalog
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched
-from indexer.catalog.versions import ModelVersion
+from indexer.catalog.versions import RESTORED, ModelVersion
 from indexer.store import regions
 from indexer.store.keys import model_key
 from indexer.store.local import Store
@@ -97,11 +97,10 @@ class LiveModel:
 
     def _follow_growth(self, replayed: Replayed) -> None:
         """People's words spread by what is ordinary in the library, and a training may be long in coming."""
-        encoded = self._catalog.state().encoded
-        if encoded < replayed.next_look:
+        state = self._catalog.state()
+        if (encoded := state.encoded) < replayed.next_look:
             return
-        with self._catalog.reading() as connection:
-            size = pictures.count(connection, pictures.IS_READ)
+        size = min(encoded, state.done + state.queued)  # Counting the read ones would scan the catalog.
         if self._has_changed(replayed, size, encoded) and (sample := self._sample(replayed.version, 0)):
             replayed.model.measure_against(sample)
         replayed.next_look = encoded + size // STEPS + 1
@@ -110,7 +109,7 @@ class LiveModel:
         """Whether the library has outgrown the model, or taken in a run of pictures of another kind."""
         version, seen = replayed.version, len(replayed.model.snapshot.keys)
         # After an undo, growth is counted from a larger library than the model has seen.
-        if size >= version.outgrown_at or seen < min(SAMPLE, size * 2 / 3):
+        if size >= version.outgrown_at or (version.request == RESTORED and seen < min(SAMPLE, size * 2 / 3)):
             return True
         growth = size - version.done_seen
         if (runs := growth // max(size // STEPS, FEWEST_NEW)) < 1:
