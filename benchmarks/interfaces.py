@@ -34,7 +34,7 @@ from annotator.labels import read_labels
 from benchmarks.datasets import data_folder, heading, row
 from benchmarks.growing import grow, tag_neighbours
 from benchmarks.ingest import THEMETAG, run, small_pictures
-from benchmarks.web import milliseconds, server, status, wait_until
+from benchmarks.web import milliseconds, server, status, wait_until, wait_until_idle
 from indexer.opensearch.connection import connect
 from indexer.records import Picture
 from indexer.settings import read_settings
@@ -206,6 +206,7 @@ def through_every_door(folder: Path, album: Path, photos: list[Path], only: str)
 
 
 def over_http(client: Client, given: Inputs, only: str) -> Times:
+    wait_until_idle()
     return timed(routes(client, given), only, REPEATS, partial(settle, client))
 
 

@@ -23,7 +23,7 @@ from benchmarks.api import client_of, uncached
 from benchmarks.datasets import heading, row
 from benchmarks.growing import grow
 from benchmarks.ingest import THEMETAG
-from benchmarks.web import milliseconds, wait_until
+from benchmarks.web import milliseconds, wait_until_idle
 from indexer.backends import Backends
 from indexer.catalog import pictures
 from indexer.catalog.database import Catalog
@@ -131,7 +131,7 @@ def timed(folder: Path, rows: Requests, opensearch: str = "") -> dict[str, Timed
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         try:
             url, server = json.loads(process.stdout.readline())["url"], psutil.Process(process.pid)
-            wait_until(lambda: server.cpu_percent(interval=2) < 3)
+            wait_until_idle()
             load_into_memory(folder)
             ask = client_of(url)
             return {name: _time_row(ask, server, paths) for name, paths in rows.items()}

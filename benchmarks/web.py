@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
+import psutil
 from httpx2 import Client, HTTPError, Response
 
 from annotator.encoders import DEFAULT_ENCODER, load_encoder
@@ -45,6 +46,19 @@ def status(client: Client) -> dict:
 def wait_until(holds: Callable[[], object], seconds: float = 0.2) -> None:
     while not holds():
         time.sleep(seconds)
+
+
+def wait_until_idle() -> None:
+    """Until the servers and workers that this process started have loaded their models."""
+    children = psutil.Process().children(recursive=True)
+
+    def cpu_seconds() -> float:
+        return sum(sum(child.cpu_times()[:2]) for child in children if child.is_running())
+
+    before = -1.0
+    while (now := cpu_seconds()) - before > 0.1:
+        before = now
+        time.sleep(2)
 
 
 def milliseconds(work: Callable[..., object], *arguments: object) -> float:
