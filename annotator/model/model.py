@@ -160,6 +160,10 @@ class Model:
         with self._lock:
             self._overlay.forget(key)
 
+    @property
+    def has_words_to_spread(self) -> bool:
+        return self._overlay.has_words_to_spread
+
     def confuses(self, features: Floats) -> bool:
         """Whether these pictures look alike to the snapshot as a whole, as those of an unseen kind do."""
         if (count := len(features)) < 2:

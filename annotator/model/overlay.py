@@ -74,6 +74,10 @@ class Overlay:
     def weights(self) -> Weights:
         return self._settled()[1]
 
+    @property
+    def has_words_to_spread(self) -> bool:
+        return bool(self._said)
+
     def teach(self, example: Example) -> None:
         """Take what a person now says of a picture in place of all that was said of it before."""
         self._unsay(example.key)

@@ -85,8 +85,9 @@ class LiveModel:
                 self._replayed = Replayed(version, model, version.log, words)
             elif (last := self._replayed).word_list is not words and last.word_list != words:
                 self._replayed = Replayed(last.version, last.model.under(words), last.version.log, words)
-            self._follow_growth(self._replayed)
             self._replay(self._replayed)
+            if self._replayed.model.has_words_to_spread:
+                self._follow_growth(self._replayed)
             yield self._replayed
 
     def _regions(self, encoder: str, keys: Sequence[str]) -> dict[str, Ints]:
