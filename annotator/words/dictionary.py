@@ -16,6 +16,10 @@ def is_english(word: str) -> bool:
     return bool(_forms("lemma", word))
 
 
+def is_adjective(word: str) -> bool:
+    return "ADJ" in _forms("lemma", word)
+
+
 def singulars(noun: str) -> list[str]:
     """In lower case. Empty for a word that is not known as a noun."""
     return _forms("lemma", noun).get("NOUN", [])

@@ -108,6 +108,8 @@ class Clause:
     """Why it may find nothing."""
     unless: Query = NOTHING
     """The problem stands only if this finds nothing either."""
+    attached: Sequence[Token] = ()
+    """Words that leave the query with it, such as `without a`."""
 
     @property
     def negated(self) -> bool:
@@ -131,3 +133,5 @@ class Parsed:
     """Those after a bar, which only take away from the hits of the others."""
     is_void: bool = False
     """Something was typed, and none of it can be searched for."""
+    verbatim: Query = NOTHING
+    """The pictures whose text is this query, minus words and all: `Man with no name`."""

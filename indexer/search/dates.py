@@ -75,7 +75,7 @@ def dates_in_words(text: str) -> Query | None:
     if not _ENDING.search(text := text.lower()):
         return None
     text = _SHORT_YEAR.sub(lambda found: f"{found[1] or ''}{_latest_year(found[3])}", text)
-    return _one_date(text) or _range(text) or _open_range(text) or _several(text) or _two_months(text)
+    return _one_date(text) or _range(text) or _open_range(text) or _several(text) or _of_any_year(text)
 
 
 def is_impossible(text: str) -> bool:
@@ -127,17 +127,18 @@ def _range(text: str) -> Taken | None:
     ends = _RANGE_START.sub("", text)
     for joint in (_AND if text.startswith("between") else _TO).finditer(ends):
         first, last = ends[: joint.start()], ends[joint.end() :]
-        if end := _period(last):
+        # July 14 to 15, 2024.
+        if end := _span(last) or _period(f"{first.partition(' ')[0]} {last}" if first[:1].isalpha() else ""):
             # November to February begins in the year before.
             earlier = last.replace(str(end.first.year), str(end.first.year - 1))
-            starts = (_period(each) for other in (last, earlier) for each in _completed(first, other))
+            starts = (_span(each) for other in (last, earlier) for each in _completed(first, other))
             if start := next((start for start in starts if start and start.first <= end.last), None):
                 return Taken(start.first, end.last)
     return None
 
 
 def _open_range(text: str) -> Taken | None:
-    if not ((found := _OPEN.fullmatch(text)) and (period := _period(found[2]))):
+    if not ((found := _OPEN.fullmatch(text)) and (period := _span(found[2]))):
         return None
     second = timedelta(seconds=1)
     return {
@@ -157,10 +158,14 @@ def _several(text: str) -> Query | None:
     return None if None in dates else any_of([*filter(None, dates), end])
 
 
-def _two_months(text: str) -> Query | None:
-    """Of any year: `June to August`, `July and August`."""
+def _of_any_year(text: str) -> Query | None:
+    """`June to August`, `July and August`, `14-21 July`."""
     if not (found := _TWO_MONTHS.fullmatch(text)):
-        return None
+        days = _range(f"{text} {_LEAP_YEAR}")
+        if not days or (days.first.year, days.first.month) != (days.last.year, days.last.month):
+            return None
+        numbers = range(days.first.day, days.last.day + 1)
+        return any_of([Has(Field.FLAG, day_flag(days.first.month, day)) for day in numbers])
     first, last = _MONTHS[found["first"]], _MONTHS[found["last"]]
     between = [(first + step - 1) % 12 + 1 for step in range((last - first) % 12 + 1)]
     months = (first, last) if found["and"] and found["start"] != "between" else between
@@ -179,6 +184,14 @@ def _period(text: str, *more: re.Pattern[str]) -> Taken | None:
             with suppress(ValueError):
                 return _calendar(found.groupdict())
     return _decade(text) or _recent(text)
+
+
+def _span(text: str) -> Taken | None:
+    """As the end of a range, a season is the northern one."""
+    if not (season := _SEASON.fullmatch(text)):
+        return _period(text)
+    first = date(int(season["year"]), _SEASONS[season["season"]], 1)
+    return _days(first, (first + timedelta(100)).replace(day=1) - timedelta(1))
 
 
 def _decade(text: str) -> Taken | None:

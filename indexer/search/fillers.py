@@ -1,7 +1,7 @@
 """Words of a query that say nothing of a picture, unless a picture has them as tags."""
 
 FILLERS = {
-    *("a", "an", "the", "and", "are", "is", "all", "my", "our", "taken"),
+    *("a", "an", "the", "and", "are", "is", "all", "any", "everything", "my", "our", "taken"),
     *("at", "by", "during", "for", "from", "in", "near", "next", "of", "on", "to", "with"),
     *(
         "image",
@@ -15,8 +15,11 @@ FILLERS = {
         "picture",
         "pictures",
     ),
-    *("find", "find me", "give me", "search for", "show me"),
+    *("find", "find me", "give me", "search for", "show me", "show photos", "show pictures", "can you"),
 }
+
+ALL = {"all", "everything", "my", "our"}
+"""With nothing but other fillers, they ask for every picture: `all my photos`."""
 
 STAYS = {"holiday", "holidays", "journey", "travel", "trip", "trips", "vacation", "visit", "weekend"}
 """Beside a place they add nothing: `our trip to Japan` asks for Japan."""

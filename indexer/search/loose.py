@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from annotator.words.describing import is_description
-from annotator.words.dictionary import is_english
+from annotator.words.dictionary import is_adjective, is_english
 from indexer.records import TermKind
 from indexer.search.clauses import Clause, Phrase, Word
 from indexer.search.dates import LONGEST_DATE, dates_in_words, is_impossible, month_of_any_year, years_of
@@ -31,7 +31,7 @@ from indexer.search.query import (
     any_of,
     holding,
 )
-from indexer.search.syntax import Token
+from indexer.search.syntax import Token, text_of
 from indexer.search.terms import WRITTEN, Source
 
 LONGEST_WORD = 6
@@ -64,6 +64,8 @@ class LooseText:
     """Whether the encoder takes it for something that a picture can show."""
     points: tuple[int, int] | None = None
     """From `source:` and `score:`. With them, every word is a tag."""
+    has_paths: bool = False
+    """Whether to look for paths among other words."""
     names: Source = NAMES
     spells_place: bool = False
     """Two of the words are side by side in a place's name, as in `long beach`."""
@@ -74,7 +76,7 @@ class LooseText:
         Many people give every keyword a capital. Beside other words it must hold, as a name must, but by
         itself `Greyhound` finds all that it found before it was a keyword.
         """
-        if path := self._path(_text(tokens), tokens):
+        if path := self._path(text_of(tokens), tokens):
             return [path]
         if not self.spells_place and self._spells_place(tokens):
             return replace(self, spells_place=True).clauses(tokens, is_beside_or)
@@ -88,7 +90,7 @@ class LooseText:
 
     def negated(self, tokens: Sequence[Token]) -> tuple[Clause | None, int]:
         """What a minus stands before, and how many tokens that takes."""
-        piece, length = self._piece(tokens)
+        piece, length = self.piece(tokens)
         return (self.clauses(tokens[:length], False)[0] if piece else None), length
 
     def quoted(self, token: Token) -> Clause | None:
@@ -134,19 +136,22 @@ class LooseText:
 
     def _pieces(self, tokens: Sequence[Token], longest: int | None = None) -> Iterator[Clause | Word | None]:
         while tokens:
-            piece, length = self._piece(tokens[:longest])
+            piece, length = self.piece(tokens[:longest])
             yield piece
             tokens = tokens[length:]
 
-    def _piece(self, tokens: Sequence[Token]) -> tuple[Clause | Word | None, int]:
-        """The longest tag, date or name that the tokens begin with. None for a filler."""
+    def piece(self, tokens: Sequence[Token]) -> tuple[Clause | Word | None, int]:
+        """The longest path, tag, date or name that the tokens begin with. None for a filler."""
+        for length in range(min(len(tokens), LONGEST_PHRASE) if self.has_paths else 0, 0, -1):
+            if path := self._path(text_of(tokens[:length]), tokens[:length]):
+                return path, length
         for length in range(min(len(tokens), max(LONGEST_WORD, LONGEST_DATE)), 1, -1):
             span = tokens[:length]
             if date := self._date(span):
                 return date, length
-            if self._tags(_text(span)) is not None:
+            if self._tags(text_of(span)) is not None:
                 return self._compound(span), length
-            if _text(span).lower() in FILLERS:
+            if text_of(span).lower() in FILLERS:
                 return None, length
         if date := self._date(tokens[:1]):
             return date, 1
@@ -164,7 +169,7 @@ class LooseText:
         whole = self._word(tokens)
         if self.points:
             return whole
-        parts = [part for token in tokens if (part := self._piece([token])[0])]
+        parts = [part for token in tokens if (part := self.piece([token])[0])]
         each = all_of([part.found if isinstance(part, Word) else _fixed(part) for part in parts])
         found = any_of([Blend(((whole.found, len(parts)),)), each]) if len(parts) > 1 else whole.found
         if not whole.is_listed and (self._is_name(whole.text) or any(isinstance(p, Clause) for p in parts)):
@@ -176,7 +181,7 @@ class LooseText:
         return replace(whole, found=any_of([found, apart]), parts=words)
 
     def _date(self, tokens: Sequence[Token]) -> Clause | None:
-        text = _bare(_text(tokens))
+        text = _bare(text_of(tokens))
         if self.points and self._tags(text):
             return None
         # "may" and "march" are also what people may do.
@@ -188,7 +193,9 @@ class LooseText:
         stated = [holding(year, Source.CAPTION | Source.LABEL) for year in years_of(text)]
         if len(stated) != 1:
             stated.append(holding(text, WRITTEN if text.isalpha() else WRITTEN | Source.PRINT))
-        found = any_of([Flat(any_of(stated)), self._tagged(self._tags(text))])
+        # 20190503 may be a ref or a file's whole name.
+        is_code = len(stated) == len(tokens) == 1 and not years_of(text) and not text.isalpha()
+        found = any_of([Flat(any_of(stated), 3 if is_code else 1), self._tagged(self._tags(text))])
         if dates is None:
             return Clause("date", text, tokens, found, f"the calendar has no {text}", found)
         return Clause("date", text, tokens, any_of([Flat(dates, 2), found]))
@@ -197,7 +204,7 @@ class LooseText:
         """`New York`, although `new` is no name."""
         for length in range(min(len(tokens), 3), 0, -1):
             span = tokens[:length]
-            if self._is_name(_bare(_text(span))) and not self._is_filler(span[-1].typed):
+            if self._is_name(_bare(text_of(span))) and not self._is_filler(span[-1].typed):
                 return self._word(span)
         return None
 
@@ -213,7 +220,7 @@ class LooseText:
         if not self.has_names() or not self.exists(named := holding(text, self.names)):
             return False
         # A town called Red Bank must not turn `Red shirt` into a search for it.
-        if _is_ordinary(text) and not self.exists(all_of([named, holding(text, ALONE)])):
+        if _is_ordinary(text) and not self.exists(all_of([named, holding(text, _naming(text))])):
             return False
         # A town called Nice must not turn `nice dog` into a search for it.
         return text[0].isupper() or not all(map(is_english, parts))
@@ -223,14 +230,14 @@ class LooseText:
         return word.text.lower() in STAYS and not self.exists(all_of([self._tagged(word.tags), *places]))
 
     def _spells_place(self, tokens: Sequence[Token]) -> bool:
-        pairs = [holding(_text(pair), Source.PLACE) for pair in pairwise(tokens)]
+        pairs = [holding(text_of(pair), Source.PLACE) for pair in pairwise(tokens)]
         return bool(pairs) and self.has_names() and self.exists(any_of(pairs))
 
     def _is_place(self, name: str) -> bool:
         return self.exists(holding(name, Source.PLACE)) and not self.exists(holding(name, Source.PROPER))
 
     def _phrase(self, words: Sequence[Word], tokens: Sequence[Token]) -> Clause:
-        text = _bare(_text(tokens)) or _text(tokens)
+        text = _bare(text_of(tokens)) or text_of(tokens)
         # `dog beach` is a list of tags. `a dog on the beach` and `stone bench` describe a picture.
         is_joined = any(self._is_filler(token.typed) for token in tokens)
         is_sentence = (len(words) > 1 and is_joined) or is_description([word.text for word in words])
@@ -241,7 +248,7 @@ class LooseText:
         return Clause("meaning", text, tokens, Phrase(text, tuple(words), found, is_guessed))
 
     def _word(self, tokens: Sequence[Token], typed: str | None = None) -> Word:
-        typed = _text(tokens) if typed is None else typed
+        typed = text_of(tokens) if typed is None else typed
         text, tags = _bare(typed) or typed, self._tags(typed) or ()
         is_listed, tagged = self.lexicon.is_listed(text), self._tagged(tags)
         sources, rejected = self._sources(text, is_listed), holding(text, Source.REJECTED)
@@ -281,6 +288,11 @@ def _is_ordinary(text: str) -> bool:
     return text.isascii() and text.isalnum() and (len(text) <= 2 or is_english(text))
 
 
+def _naming(word: str) -> Source:
+    """Where an ordinary word is a name. Any part of a person's is, but for the Brown of `Brown dog`."""
+    return ALONE if len(word) <= 2 or is_adjective(word) else ALONE | Source.PROPER
+
+
 def _fixed(clause: Clause) -> Query:
     assert isinstance(clause.wanted, Query)
     return clause.wanted
@@ -291,10 +303,6 @@ def _trimmed(tokens: Sequence[Token], words: Sequence[Word]) -> list[Token]:
     return [
         token for token in tokens if words[0].tokens[0].start <= token.start <= words[-1].tokens[-1].start
     ]
-
-
-def _text(tokens: Sequence[Token]) -> str:
-    return " ".join(token.typed for token in tokens)
 
 
 def _bare(text: str) -> str:

@@ -8,12 +8,15 @@ from itertools import takewhile
 from annotator.errors import ThemetagError
 from indexer.search.clauses import Clause, Group, Parsed, Phrase
 from indexer.search.documents import Field, plain
+from indexer.search.fillers import ALL
 from indexer.search.filters import Filters, points_range
 from indexer.search.lexicon import Lexicon
 from indexer.search.loose import LONGEST_WORD, NAMES, LooseText
-from indexer.search.query import EVERYTHING, Has, Holds, Not, Query, any_of, in_theme
-from indexer.search.syntax import Token, ands, tokenize
-from indexer.search.terms import indexed_terms
+from indexer.search.negation import excluded
+from indexer.search.paths import has_few_paths
+from indexer.search.query import EVERYTHING, NOTHING, Has, Holds, Not, Query, any_of, holding, in_theme
+from indexer.search.syntax import Token, ands, minuses, text_of, tokenize
+from indexer.search.terms import Source, indexed_terms
 
 MAX_VECTOR_TERMS = 8
 """Phrases and `like:` terms in one query: each is a search of its own."""
@@ -42,7 +45,7 @@ def parse(
         )
 
     parser = _Parser(
-        LooseText(lexicon, exists, has_names, is_there, can_guess, points),
+        LooseText(lexicon, exists, has_names, is_there, can_guess, points, has_few_paths(tokens)),
         Filters(lexicon, exists, theme, is_filter),
         ranges,
     )
@@ -54,13 +57,17 @@ def parse(
     clauses = [clause for group in (*groups, *narrowing) for clause in group]
     if sum(clause.is_guessed for clause in clauses) > MAX_VECTOR_TERMS:
         raise ThemetagError(f"the query has over {MAX_VECTOR_TERMS} phrases and like: terms: leave some out")
-    return Parsed(
-        plain(text),
-        tokens,
-        groups,
-        narrowing,
-        is_void=bool(before and not groups) or bool(tokens and not clauses),
-    )
+    is_for_all = not is_filter and any(token.is_loose and token.typed.lower() in ALL for token in before)
+    is_void = not is_for_all and (bool(before and not groups) or bool(tokens and not clauses))
+    is_sentence = all(token.is_loose for token in before) and any(c.attached for g in groups for c in g)
+    verbatim = holding(text_of(before), Source.CAPTION | Source.PRINT) if is_sentence else NOTHING
+    return Parsed(plain(text), tokens, groups, narrowing, is_void, verbatim)
+
+
+def _run(tokens: Sequence[Token], start: int, stops: set[int]) -> list[Token]:
+    """The loose tokens from a place on."""
+    places = takewhile(lambda n: n not in stops and tokens[n].is_loose, range(start, len(tokens)))
+    return [tokens[n] for n in places]
 
 
 def _by_its_tags(clause: Clause) -> Clause:
@@ -93,7 +100,7 @@ class _Parser:
 
     def _clauses(self, tokens: Sequence[Token], is_narrowing: bool) -> Iterator[Clause | None]:
         """None stands for OR."""
-        ors, joints = self._ors(tokens), ands(tokens)
+        ors, joints, negations = self._ors(tokens), ands(tokens), self._minuses(tokens)
         place = 0
         while place < len(tokens):
             token, length = tokens[place], 1
@@ -101,6 +108,10 @@ class _Parser:
                 yield None
             elif place in joints:
                 pass
+            elif end := negations.get(place):
+                stops = {*joints, *negations, *(n for n in ors if tokens[n].typed == "OR")}
+                clauses, length = self._excluded(tokens[place:], end - place, _run(tokens, end, stops))
+                yield from clauses
             elif token in self.modifiers:
                 # It has changed the words already, and must itself let everything through.
                 yield Clause("filter", token.typed, [token], Not(EVERYTHING) if token.negated else EVERYTHING)
@@ -111,10 +122,7 @@ class _Parser:
             elif token.quoted:
                 yield from filter(None, [self.loose.quoted(token)])
             else:
-                later = takewhile(
-                    lambda n: n not in ors | joints and tokens[n].is_loose, range(place + 1, len(tokens))
-                )
-                run = [token, *(() if is_narrowing else (tokens[n] for n in later))]
+                run = [token, *(() if is_narrowing else _run(tokens, place + 1, {*ors, *joints, *negations}))]
                 if token.negated:
                     clause, length = self.loose.negated(run)
                     yield from filter(None, [clause])
@@ -123,18 +131,40 @@ class _Parser:
                     yield from self.loose.clauses(run, bool({place - 1, place + length} & ors))
             place += length
 
+    def _excluded(
+        self, tokens: Sequence[Token], start: int, run: Sequence[Token]
+    ) -> tuple[list[Clause], int]:
+        """What the first tokens exclude: something in the run, or else the filter or quote after it."""
+        clauses, length = excluded(self.loose, tokens[:start], run)
+        after = start + len(run)
+        for token in () if clauses else tokens[after : after + 1]:
+            if not (token.is_loose or token.negated or token in self.modifiers):
+                found = self._clauses([replace(token, negated=True)], False)
+                return [replace(clause, attached=tokens[:after]) for clause in found if clause], after + 1
+        return clauses, start + length
+
     def _ors(self, tokens: Sequence[Token]) -> set[int]:
         """The places of OR. In lower case it may be a tag, or part of one: `trick or treat`."""
-
-        def is_in_tag(place: int) -> bool:
-            starts = range(max(0, place - LONGEST_WORD + 1), place + 1)
-            spans = (tokens[s:e] for s in starts for e in range(place + 1, s + LONGEST_WORD + 1))
-            return any(self.loose.lexicon.find(" ".join(t.typed for t in span)) is not None for span in spans)
-
         return {
             place
             for place, token in enumerate(tokens)
             if token.is_loose
             and token.typed.lower() == "or"
-            and (token.typed == "OR" or not is_in_tag(place))
+            and (token.typed == "OR" or not self._is_in_tag(tokens, place))
         }
+
+    def _minuses(self, tokens: Sequence[Token]) -> dict[int, int]:
+        """But for those in a keyword or in the name of a file or a folder: `not for sale`, `not sorted`."""
+
+        def is_in_name(place: int) -> bool:
+            spans = (tokens[max(0, start) : start + 3] for start in range(max(place - 2, -1), place + 1))
+            whole = (text_of(span) for span in spans if len(span) == 3 or (place == 0 and len(span) == 2))
+            return self.loose.exists(any_of([holding(text, Source.LABEL | Source.FILE) for text in whole]))
+
+        found = minuses(tokens).items()
+        return {n: end for n, end in found if not (self._is_in_tag(tokens, end - 1) or is_in_name(end - 1))}
+
+    def _is_in_tag(self, tokens: Sequence[Token], place: int) -> bool:
+        starts = range(max(0, place - LONGEST_WORD + 1), place + 1)
+        spans = (tokens[s:e] for s in starts for e in range(place + 1, s + LONGEST_WORD + 1))
+        return any(self.loose.lexicon.find(text_of(span)) is not None for span in spans)

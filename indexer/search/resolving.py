@@ -1,15 +1,16 @@
 """Turns a parsed query into one that a back end answers, by looking for its phrases and example pictures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from annotator.arrays import Floats
-from indexer.records import Term, TermKind
+from indexer.records import Term
 from indexer.search.clauses import Clause, Group, Like, Parsed, Phrase
 from indexer.search.guesses import Guesses, Ranking
 from indexer.search.index import Index
 from indexer.search.loose import EXACT
 from indexer.search.query import NOTHING, Blend, Flat, Not, Query, all_of, any_of, holding, narrowed
-from indexer.search.syntax import Token, without
+from indexer.search.syntax import text_of, without
 from indexer.search.terms import WRITTEN
 
 
@@ -31,7 +32,10 @@ class Resolver:
         parts = [self._group(group, among) for group in groups]
         if self._example is not None:
             parts.append(self._guesses.like(self._example, among).matches)
-        return narrowed(all_of(parts), self._limits())
+        found = all_of(parts)
+        if (verbatim := self._parsed.verbatim) != NOTHING and self._example is None:
+            found = Blend(((Flat(verbatim, EXACT), len(parts) + 1), (found, 1)))
+        return narrowed(found, self._limits())
 
     def closest(self, matches: Query) -> Query:
         """The nearest pictures that are no matches. Dates, names, filters and minus terms still hold."""
@@ -47,18 +51,11 @@ class Resolver:
         return narrowed(nearest, all_of([among, self._limits(), Not(matches)]))
 
     def reading(self) -> Iterator[Term]:
-        def term(kind: TermKind, label: str, tokens: Sequence[Token]) -> Term:
-            typed = " ".join(token.typed for token in tokens)
-            return Term(
-                kind, typed, label, tokens[0].negated, without(self._parsed.text, self._parsed.tokens, tokens)
-            )
-
-        for clause in self._clauses():
-            phrase = clause.wanted
-            if isinstance(phrase, Phrase) and not self._is_by_meaning(phrase) and not clause.tokens[0].quoted:
-                yield from (term("word", word.text, word.tokens) for word in phrase.words)
-            else:
-                yield term(clause.kind, clause.label, clause.tokens)
+        parts = [part for clause in self._clauses() for part in self._parts(clause)]
+        for part in parts:
+            rest = without(self._parsed.text, self._parsed.tokens, [*part.tokens, *part.attached])
+            # What remains beside the only part are fillers.
+            yield Term(part.kind, text_of(part.tokens), part.label, part.negated, rest if parts[1:] else "")
 
     def problems(self, has_hits: bool) -> Iterator[str]:
         """An attribute's name is looked up only where nothing was found, since that takes a search."""
@@ -69,6 +66,15 @@ class Resolver:
                 known = narrowed(clause.unless, self._within)
                 if known == NOTHING or not self._index.search(known, 0).total:
                     yield clause.problem
+
+    def _parts(self, clause: Clause) -> list[Clause]:
+        """A list of tags is shown word by word."""
+        phrase = clause.wanted
+        if not isinstance(phrase, Phrase) or self._is_by_meaning(phrase) or clause.tokens[0].quoted:
+            return [clause]
+        if clause.attached:
+            return [replace(clause, kind="word")]
+        return [replace(clause, kind="word", label=word.text, tokens=word.tokens) for word in phrase.words]
 
     def _clauses(self) -> Iterator[Clause]:
         return (clause for group in (*self._parsed.groups, *self._parsed.narrowing) for clause in group)

@@ -15,15 +15,11 @@ BAR = "|"
 
 _IN_CAPITALS = "[A-Z]{2}"
 """Before such a word, NOT and AND are no operators: DO NOT ENTER."""
-_MINUS_IN_WORDS = (
-    r"(?:(?:but\s+)?(?:without|(?<!\b[Dd]o\s)not)|with\s+no|except)\s+"
-    r"(?:(?:at|from|in|on|with)\s+)?(?:(?:an?|any|the)\s+)?"
-)
-"""`do not enter` is what a sign says."""
+_MINUS_WORDS = (("with", "no"), ("without",), ("except",), ("excluding",), ("not",))
 _SPACED_FILTERS = "|".join(f"(?<=\\b{name}:)" for name in ("folder", "name", "place", "taken", "text"))
 
 _TOKEN = re.compile(
-    rf"""(?P<minus>-|(?<!\S)(?:{_MINUS_IN_WORDS}(?![\s|-])|NOT\s+(?!\s|{_IN_CAPITALS})))?
+    rf"""(?P<minus>-|(?<!\S)NOT\s+(?!\s|{_IN_CAPITALS}))?
         (?P<typed>
             (?:(?P<name>[^\s:"“„]+):(?:(?:{_SPACED_FILTERS})\s+)?)?
             (?:"(?P<quoted>(?:[^"]|"")*)"? | [“„](?P<curled>[^“”]*)[“”]? | (?P<bare>\S+))
@@ -37,7 +33,7 @@ class Token:
     """`-name:"value"`, of which only the value must be there."""
 
     typed: str
-    """All of it but the minus, for which words such as "without" may stand."""
+    """All of it but the minus, for which NOT may stand."""
     name: str | None
     value: str
     quoted: bool
@@ -71,6 +67,22 @@ def ands(tokens: Sequence[Token]) -> set[int]:
         for place, (token, following) in enumerate(pairwise(tokens))
         if token.is_loose and token.typed == "AND" and not re.match(_IN_CAPITALS, following.value)
     }
+
+
+def minuses(tokens: Sequence[Token]) -> dict[int, int]:
+    """Where words such as `without` begin, and where they end. `do not enter` is what a sign says."""
+    words = [t.typed.lstrip("(").lower() if t.is_loose and not t.typed.isupper() else "" for t in tokens]
+    found = {}
+    for place, before in enumerate(["", *words[:-1]][: len(words)]):
+        for minus in _MINUS_WORDS:
+            end = place + len(minus)
+            if tuple(words[place:end]) == minus and before != "do" and end < len(tokens):
+                found[place - (before in ("but", "and"))] = end
+    return found
+
+
+def text_of(tokens: Sequence[Token]) -> str:
+    return " ".join(token.typed for token in tokens)
 
 
 def quote(value: str) -> str:

@@ -92,6 +92,8 @@ def test_dates_in_words_are_facts(add, found):
         ("14-21 July 2024", "2024-07-14", "2024-07-21"),
         ("19 July 2008 - 21 July 2008", "2008-07-19", "2008-07-21"),
         ("2024-06-30 to 2024-07-02", "2024-06-30", "2024-07-02"),
+        ("July 14-15, 2024", "2024-07-14", "2024-07-15"),
+        ("summer 2019 to winter 2019", "2019-06-01", "2020-02-29"),
         ("14/07/24", "2024-07-14", "2024-07-14"),
         ("14.07.98", "1998-07-14", "1998-07-14"),
         ("20240714", "2024-07-14", "2024-07-14"),
@@ -142,7 +144,7 @@ def test_a_date_may_lack_its_year_or_be_one_of_several(add, search, found):
     for id, taken in {"july": (2024, 7, 14), "august": (2024, 8, 1), "old": (2008, 7, 14)}.items():
         add(id, ["dog"], taken=datetime(*taken))
     add("scan", taken=datetime(2020, 12, 25), folder_names=("1975 Wedding",))
-    assert found("July 14") == found("dog on the 14th of July") == ["july", "old"]
+    assert found("July 14") == found("13-15 July") == found("dog on the 14th of July") == ["july", "old"]
     assert found("Dec 25") == found("the 70s") == found("November to January") == ["scan"]
     assert found("July and August 2024") == ["august", "july"]
     assert found("2008, 2020") == found("2008 2020") == found("2008 and 2020") == ["scan", "old"]
@@ -164,7 +166,7 @@ def test_last_season_is_the_latest_that_has_ended(add, found):
 
 
 def test_an_ordinary_word_in_a_longer_name_is_no_name(add, search, found):
-    add("bank", places=("Red Bank", "Mountain View", "Zürich (Kreis 1)"), people=("Will Brown",))
+    add("bank", places=("Red Bank", "Mountain View", "Zürich (Kreis 1)"), people=("Will Brown", "Uncle Bob"))
     add("cross", ["Green Cross"], keywords=("Green Cross",))
     add("resort", places=("Long Beach", "Nice"))
     add("sand", {"beach": 0.9})
@@ -180,6 +182,7 @@ def test_an_ordinary_word_in_a_longer_name_is_no_name(add, search, found):
         "text",
         "place",
     ]
+    assert kinds("Bob dog") == ["text", "word"]
     assert (found("beach"), found("mountain"), found("nice")) == (["sand"], [], ["resort"])
     assert found("long beach") == found("place:beach") == ["resort"]
 
@@ -197,6 +200,45 @@ def test_a_minus_in_words_works_before_a_name(add, found):
         assert found(text) == ["other"]
 
 
+def test_a_minus_in_words_reaches_over_fillers_and_through_a_list(add, search, found):
+    for town, year in {"Rome": 2019, "Venice": 2020, "Milan": 2021}.items():
+        add(town, ["dog", *["beach"] * (town != "Milan")], places=(town, "Italy"), taken=datetime(year, 1, 1))
+    for text in (
+        "Italy except for Rome and Venice",
+        "Italy (not Rome, Venice)",
+        "Italy but not Rome or Venice",
+        "photos not taken by the beach",
+        "Without any beach",
+        "everything except 2019 and 2020",
+        'dog not on the "beach"',
+        "dog without a beach in 2021",
+    ):
+        assert found(text) == ["Milan"], text
+    assert found("not Rome beach") == found("beach not in place:Rome") == ["Venice"]
+    assert [term.without for term in search.find("Italy except Rome and Venice").reading] == [
+        "except Rome and Venice",
+        "Italy except Venice",
+        "Italy except Rome",
+    ]
+    assert [term.without for term in search.find("dog without a beach").reading] == ["without a beach", "dog"]
+
+
+def test_a_minus_word_in_a_keyword_a_name_or_a_caption_is_text(add, found):
+    add("keyword", ["Not for sale"], keywords=("Not for sale",))
+    add("folder", folder_names=("not sorted",), names=("logo without text.jpg",))
+    add("caption", captions=("Dog with no name",), taken=datetime(2020, 1, 1))
+    add("dog", ["dog"])
+    assert found("not for sale") == found("", filter="not for sale") == ["keyword"]
+    assert found("not sorted") == found("logo without text.jpg") == ["folder"]
+    assert found("dog with no name") == ["caption", "dog"]
+
+
+def test_a_ref_that_looks_like_a_date_comes_before_that_day(add, found):
+    add("day", taken=datetime(2019, 5, 3))
+    add("ref", ref="20190503", taken=datetime(2010, 1, 1))
+    assert found("20190503") == ["ref", "day"]
+
+
 def test_the_words_of_a_request_do_not_narrow_it(add, search, found):
     add("a", ["dog"], places=("Japan",), taken=datetime(2008, 4, 1))
     add("b", ["holiday"], folder_names=("Road trip",), taken=datetime(2008, 5, 1))
@@ -209,6 +251,8 @@ def test_the_words_of_a_request_do_not_narrow_it(add, search, found):
     ):
         assert found(text) == ["a"]
     assert (found("all photos from 2008"), found("trip 2008")) == (["b", "a"], ["b"])
+    assert (found("all my photos"), found("", filter="all")) == (["b", "a"], [])
+    assert search.find("show me dogs").reading[0].without == ""
     assert "no word to search for" in search.find("the photos").problems[0]
 
 
@@ -218,6 +262,7 @@ def test_a_pasted_name_or_path_finds_that_file(add, found):
     add("other", names=("IMG_0002.jpg", "SarahsWedding01.jpg"), printed="See https://example.org/setup")
     assert found("photo (2).jpg") == found('"photo (2).jpg"') == ["two", "twin"]
     assert found("/p/Italy/Day 1/photo (2).jpg") == found("Italy/Day 1") == ["two"]
+    assert found("Italy/Day 1 2024") == found("2024 -Spain/Day 1 photo (2).jpg") == ["two"]
     assert found("sarah wedding") == found("https://example.org/setup") == ["other"]
 
 

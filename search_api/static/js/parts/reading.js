@@ -48,12 +48,12 @@ export function noMatches({ reading, problems, suggestion, hits }, example, them
     isTeachable &&
     h("a.button.writes", { href: links.teach(only.label) }, icon("teach"), `Teach ${quoted(only.label)}`);
   const waysOut = h("div.chips", {}, teach);
-  if (shorter.length) Promise.all(shorter.map(without)).then((buttons) => fill(waysOut, buttons));
   const common = h("div.chips");
-  if (!hits.length && !shorter.length && !problems.length) {
+  Promise.all(shorter.map(without)).then(async (buttons) => {
+    if (buttons.some(Boolean)) return fill(waysOut, buttons);
     const chip = ({ value }) => h("a.chip", { href: links.search(term(value)) }, value);
-    api.words("", 12).then((words) => fill(common, words.map(chip)));
-  }
+    if (!hits.length && !problems.length) fill(common, (await api.words("", 12)).map(chip));
+  });
   return h("div.no-matches", {}, h("h2", {}, "No pictures match"), waysOut, common);
 }
 

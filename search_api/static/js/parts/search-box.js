@@ -8,7 +8,7 @@ import { go, isShortcut } from "../router.js";
 import { completing } from "./completion.js";
 
 const LAST_WORDS = /(?<=^-?|\s-?)[^\s:"|-][^\s:"]*(?: [^\s:"|-][^\s:"]*){0,2}$/;
-const OPEN_QUOTE = /(?<=^-?|\s-?)"[^"]+$/;
+const OPEN_QUOTE = /(?<=^-?|\s-?)["“„][^"“”]+$/;
 
 /** The pictures that were chosen as examples, by name. They last until the page is loaded again. */
 export const examples = new Map();
@@ -59,7 +59,7 @@ async function completions(text, limit) {
   const open = text.match(OPEN_QUOTE)?.[0];
   const endings = open ? [open] : words.map((_, place) => words.slice(place).join(" "));
   const offered = async (ending) => {
-    const prefix = ending.replace('"', "");
+    const prefix = ending.replace(/^["“„]/, "");
     const found = await get("/api/words", { prefix, limit, places: true, people: true });
     return found.words.map((word) => ({ ...word, query: text.slice(0, -ending.length) + term(word.value) }));
   };
