@@ -1,6 +1,6 @@
 """Reads a run of loose words: the dates and names in it, which must hold, and a phrase of the rest.
 
-Captions, file names and text in pictures only ever add hits. They never change how words are read.
+Captions and text in pictures only ever add hits, and so do file names, unless one is pasted whole.
 """
 
 import re
