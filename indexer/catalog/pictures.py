@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from annotator.annotation import Annotation, Tag, ThemeWeight
 from indexer.attributes import Attributes
-from indexer.catalog import claims, files, schema
+from indexer.catalog import claims, files, identities, schema
 from indexer.catalog.database import Catalog, advance, read_state
 from indexer.catalog.rows import ROWS_A_QUERY, batched, select_in, update_each
 from indexer.catalog.word_lists import DEFAULT_RULES, Rules, rules
@@ -25,7 +25,6 @@ table = schema.pictures
 # The annotation is most of a row, and comes as text so that it need not be parsed for an entry that is known.
 _ALL = sa.select(*(sa.cast(each, sa.Text) if each.key == "annotation" else each for each in table.c))
 _PLACES = sa.select(table.c.encoded, table.c.number).where(table.c.listed)
-_IDENTITIES = sa.select(schema.identities)
 _NEXT_NUMBERS = sa.text(
     "SELECT nextval(pg_get_serial_sequence('pictures', 'number')) FROM generate_series(1, :count)"
 )
@@ -145,7 +144,7 @@ def _new_numbers(connection: sa.Connection, count: int) -> Iterable[int]:
 
 def find_or_create(connection: sa.Connection, newcomers: Collection[Newcomer]) -> dict[str, int]:
     """The picture for each hash."""
-    found = owners(connection, (new.content_hash for new in newcomers))
+    found = identities.owners(connection, (new.content_hash for new in newcomers))
     unknown: dict[str, Newcomer] = {}
     for new in newcomers:
         if new.content_hash not in found:
@@ -314,58 +313,9 @@ def tagged_before(connection: sa.Connection, version: int, numbers: range) -> li
     )
 
 
-def owners(
-    connection: sa.Connection, content_hashes: Iterable[str], ref: str | None = None
-) -> dict[str, int]:
-    """The picture that each of these hashes belongs to. Bytes uploaded with a `ref` are a picture apart."""
-    known = schema.identities.c
-    query = sa.select(known.content_hash, known.picture).where(known.ref == (ref or ""))
-    return {
-        row.content_hash: row.picture
-        for row in select_in(connection, query, known.content_hash, content_hashes)
-    }
-
-
-def owners_by_ref(
-    connection: sa.Connection, content_hashes: Iterable[str]
-) -> dict[tuple[str, str | None], int]:
-    """As `owners`, under every ref."""
-    known = schema.identities.c
-    rows = select_in(connection, _IDENTITIES, known.content_hash, content_hashes)
-    return {(row.content_hash, row.ref or None): row.picture for row in rows}
-
-
 def of_refs(connection: sa.Connection, refs: Iterable[str]) -> list[Entry]:
     """Those that are in the library now, oldest first."""
     return sorted((e for e in having(connection, "reference", refs) if e.listed), key=lambda e: e.number)
-
-
-def claim_content(connection: sa.Connection, content_hash: str, picture: int) -> None:
-    if not owners(connection, [content_hash]):
-        connection.execute(
-            sa.insert(schema.identities).values(content_hash=content_hash, ref="", picture=picture)
-        )
-
-
-def pass_contents(connection: sa.Connection, giver: int, heir: int) -> None:
-    known = schema.identities.c
-    connection.execute(sa.update(schema.identities).where(known.picture == giver).values(picture=heir))
-
-
-def disown_content(connection: sa.Connection, content_hash: str, picture: int) -> None:
-    known = schema.identities.c
-    connection.execute(
-        sa.delete(schema.identities).where(known.content_hash == content_hash, known.picture == picture)
-    )
-
-
-def contents_of(connection: sa.Connection, numbers: Iterable[int]) -> set[str]:
-    """Every hash that these pictures have had."""
-    known = schema.identities.c
-    return {
-        row.content_hash
-        for row in select_in(connection, sa.select(known.content_hash), known.picture, numbers)
-    }
 
 
 def unshared(connection: sa.Connection, content_hashes: set[str]) -> set[str]:

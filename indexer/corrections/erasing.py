@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from indexer.catalog import features, forgotten, history, pictures, printed, schema, upkeep
+from indexer.catalog import features, forgotten, history, identities, pictures, printed, schema, upkeep
 from indexer.catalog.pictures import Entry
 from indexer.catalog.rows import batched, delete_in
 from indexer.descriptions import once_each
@@ -35,7 +35,7 @@ def put_away(connection: sa.Connection, numbers: Collection[int]) -> Unneeded:
     uploads = [entry.upload for entry in pictures.load(connection, numbers).values() if entry.upload]
     pictures.edit(connection, numbers, forgotten.tombstone)
     printed.erase(connection, numbers)
-    unshared = pictures.unshared(connection, pictures.contents_of(connection, numbers))
+    unshared = pictures.unshared(connection, identities.contents_of(connection, numbers))
     for content_hash in unshared:
         features.erase(connection, content_hash)
     return Unneeded(uploads, sorted(unshared))

@@ -15,7 +15,7 @@ from annotator.labels.cells import keyword_splitter, split_keywords
 from annotator.metadata.keywords import distinct
 from annotator.pictures.decode import check_picture
 from annotator.words.vocabulary import MAX_WORD_LENGTH
-from indexer.catalog import documents, jobs, pictures
+from indexer.catalog import documents, identities, jobs, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.documents import Photo, Record
 from indexer.catalog.jobs import Kind, Priority
@@ -168,7 +168,7 @@ def _entered(connection: sa.Connection, id: str, fetched: _Fetched) -> Photo:
     name = base_name(fetched.photo.link.partition("?")[0])
     ref = id.replace("\0", "")  # PostgreSQL's text cannot hold one.
     new = Newcomer(fetched.content_hash, name, datetime.now().replace(microsecond=0), ref)
-    owners = pictures.owners(connection, [new.content_hash], ref)
+    owners = identities.owners(connection, [new.content_hash], ref)
     return replace(
         fetched.photo, picture=owners.get(new.content_hash) or pictures.create(connection, [new])[0]
     )

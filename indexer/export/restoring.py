@@ -24,6 +24,7 @@ from indexer.catalog import (
     fingerprints,
     forgotten,
     history,
+    identities,
     jobs,
     origins,
     pictures,
@@ -129,7 +130,7 @@ def _restore_library(connection: sa.Connection, parts: Mapping[str, Any]) -> Non
 def _with_bytes_of_today(catalog: Catalog, store: Store, batch: Sequence[Line]) -> list[Line]:
     """A file may have been rewritten since the backup, and not be in the library yet."""
     with catalog.reading() as connection:
-        known = pictures.owners(connection, (line.themetag.content_hash for line in batch))
+        known = identities.owners(connection, (line.themetag.content_hash for line in batch))
 
     def current(line: Line) -> Line:
         saved, path = line.themetag, Path(line.path)
@@ -152,7 +153,7 @@ def _owner(connection: sa.Connection, line: Line) -> int:
     """By bytes, then by ID, then by its pixels at its path or anywhere. One that is not here yet waits,
     out of search, to be added."""
     saved = line.themetag
-    if known := pictures.owners(connection, [saved.content_hash], saved.ref):
+    if known := identities.owners(connection, [saved.content_hash], saved.ref):
         return known[saved.content_hash]
     if same := pictures.numbers_of(connection, [line.id]):
         return same[0]

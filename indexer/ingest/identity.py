@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.pictures.opening import opened
-from indexer.catalog import files, jobs, pictures
+from indexer.catalog import files, identities, jobs, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import File
 from indexer.catalog.jobs import Kind, Priority
@@ -107,7 +107,7 @@ def _record(catalog: Catalog, before: list[File], after: list[File]) -> list[int
 def _assign(connection: sa.Connection, hashed: list[File]) -> tuple[list[File], list[int]]:
     """The files with their pictures, and the numbers of those whose pixels must confirm it."""
     content_hashes = [str(file.content_hash) for file in hashed]
-    owners = pictures.owners(connection, content_hashes)
+    owners = identities.owners(connection, content_hashes)
     heirs = {
         c: file.picture
         for c, file in zip(content_hashes, hashed, strict=True)

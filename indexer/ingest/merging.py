@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from annotator.metadata.authorship import Authorship, Source, attribute, leaving_out, union
 from annotator.metadata.baseline import ITSELF, PICTURE, Baseline, Digests, Record, digest, digests
 from annotator.metadata.keywords import Keywords
-from indexer.catalog import agreements, asides, files, history, pictures
+from indexer.catalog import agreements, asides, files, history, identities
 from indexer.catalog.agreements import NO_AGREEMENT, Agreement
 from indexer.catalog.asides import Aside, Reason
 from indexer.catalog.pictures import Entry
@@ -170,7 +170,7 @@ def _other_picture(connection: sa.Connection, entry: Entry, record: Record) -> i
     content_hash = record.owner.partition(" ")[0]
     if content_hash == entry.content_hash or not content_hash.isalnum():
         return None
-    owner = pictures.owners(connection, [content_hash]).get(content_hash)
+    owner = identities.owners(connection, [content_hash]).get(content_hash)
     return None if owner == entry.number else owner
 
 

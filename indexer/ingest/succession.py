@@ -18,6 +18,7 @@ from indexer.catalog import (
     files,
     fingerprints,
     forgotten,
+    identities,
     jobs,
     origins,
     pictures,
@@ -114,7 +115,7 @@ def _take_over(connection: sa.Connection, old: int, new: int, priority: int) -> 
     """The older picture, with its ID and its work, gets the newer one's files. That one is left empty."""
     moved = [replace(file, picture=old) for file in files.having(connection, "picture", [new])]
     files.update(connection, moved)
-    pictures.pass_contents(connection, new, old)
+    identities.pass_contents(connection, new, old)
     asides.drop(connection, [old], OF_PICTURE)
     lift_tombstones(connection, moved)
     hand_on(connection, new, old, with_keywords=False)

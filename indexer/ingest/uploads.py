@@ -13,7 +13,7 @@ from annotator.metadata.keywords import distinct
 from annotator.metadata.limits import check_keywords
 from annotator.pictures.decode import check_picture
 from indexer.attributes import Attributes, as_text, changed, checked_text
-from indexer.catalog import forgotten, jobs, pictures
+from indexer.catalog import forgotten, identities, jobs, pictures
 from indexer.catalog.claims import claim_too
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Kind, Priority
@@ -129,7 +129,7 @@ def _record(
 def _numbers(connection: sa.Connection, uploads: Sequence[_Checked]) -> list[int]:
     """The same bytes under the same ref are one picture."""
     newcomers = {(each.new.content_hash, each.new.ref): each.new for each in reversed(uploads)}
-    known = pictures.owners_by_ref(connection, (content_hash for content_hash, _ in newcomers))
+    known = identities.owners_by_ref(connection, (content_hash for content_hash, _ in newcomers))
     unknown = [identity for identity in reversed(newcomers) if identity not in known]
     known |= zip(unknown, pictures.create(connection, [newcomers[each] for each in unknown]), strict=True)
     numbers = [known[each.new.content_hash, each.new.ref] for each in uploads]
@@ -173,7 +173,7 @@ def _take_back(catalog: Catalog, store: Store, uploads: Sequence[_Checked]) -> N
     """A commit whose answer was lost may yet hold. The turn to write comes only once that is settled."""
     with suppress(ThemetagError):
         with catalog.writing() as connection:
-            owners = pictures.owners_by_ref(connection, (each.new.content_hash for each in uploads))
+            owners = identities.owners_by_ref(connection, (each.new.content_hash for each in uploads))
             used = {entry.upload for entry in pictures.load(connection, owners.values()).values()}
         for key in {each.key for each in uploads} - used:
             store.remove(key)

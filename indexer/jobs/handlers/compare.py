@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from annotator.encoders.parallel import in_parallel
 from annotator.errors import UnreadablePicture
 from annotator.metadata.reader import read_metadata
-from indexer.catalog import files, jobs, origins, pictures
+from indexer.catalog import files, identities, jobs, origins, pictures
 from indexer.catalog.database import Catalog
 from indexer.catalog.files import File
 from indexer.catalog.jobs import Kind, Priority
@@ -95,7 +95,7 @@ def _settle(
         keep_aside(connection, pictures.edit(connection, [entry.number]), successor=owner)
         return owner
     if old not in encodings.fingerprints:
-        pictures.disown_content(connection, old, entry.number)
+        identities.disown_content(connection, old, entry.number)
     if new in encodings.fingerprints:
-        pictures.claim_content(connection, new, entry.number)
+        identities.claim_content(connection, new, entry.number)
     return entry.number
