@@ -15,10 +15,13 @@ Months = list[tuple[int, int]]
 LONGEST_DATE = 8
 """In words: `from 19 July 2008 to 21 July 2008`."""
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 _MONTHS = {
     spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
+    for number, name in enumerate(_MONTH_NAMES, start=1)
     for spelling in (name, name[:3], name[:4] if number == 9 else name)
 }
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
@@ -55,8 +58,8 @@ _RANGE_START = re.compile(r"^(?:from|between) ")
 _TO = re.compile(r"\.\.| to | until | ?[-–] ?")
 _AND = re.compile(r",? and |, |(?<=\d{4}) (?=\d{4})")
 _TWO_MONTHS = re.compile(
-    rf"(?:(?P<start>from|between) )?(?P<first>{_MONTH_NAMES.replace(' ', '|')})"
-    rf"(?:(?P<and> and )|{_TO.pattern})(?P<last>{_MONTH_NAMES.replace(' ', '|')})"
+    rf"(?:(?P<start>from|between) )?(?P<first>{'|'.join(_MONTH_NAMES)})"
+    rf"(?:(?P<and> and )|{_TO.pattern})(?P<last>{'|'.join(_MONTH_NAMES)})"
 )
 _OPEN = re.compile(r"(before|after|since|until) (.+)")
 
@@ -75,7 +78,8 @@ def dates_in_words(text: str) -> Query | None:
     if not _ENDING.search(text := text.lower()):
         return None
     text = _SHORT_YEAR.sub(lambda found: f"{found[1] or ''}{_latest_year(found[3])}", text)
-    return _one_date(text) or _range(text) or _open_range(text) or _several(text) or _of_any_year(text)
+    readers = (_one_date, _range, _open_range, _several, _months_of_any_year, _days_of_any_year)
+    return next(filter(None, (read(text) for read in readers)), None)
 
 
 def is_impossible(text: str) -> bool:
@@ -96,7 +100,7 @@ def years_of(text: str) -> list[str]:
 def month_of_any_year(text: str) -> Query | None:
     """Only by its whole name: `Jan` and `Dec` are people too."""
     name = text.lower()
-    return Has(Field.FLAG, month_flag(_MONTHS[name])) if name in _MONTH_NAMES.split() else None
+    return Has(Field.FLAG, month_flag(_MONTHS[name])) if name in _MONTH_NAMES else None
 
 
 def _one_date(text: str) -> Query | None:
@@ -117,7 +121,7 @@ def _one_date(text: str) -> Query | None:
     which, _, name = text.partition(" ")
     if which in ("this", "last") and name in _SEASONS:
         return _season(name, lambda first: _recent_months(which, first, 3))
-    if which in ("this", "last") and name in _MONTH_NAMES.split():
+    if which in ("this", "last") and name in _MONTH_NAMES:
         return _in_months(_recent_months(which, _MONTHS[name], 1))
     return None
 
@@ -158,14 +162,19 @@ def _several(text: str) -> Query | None:
     return None if None in dates else any_of([*filter(None, dates), end])
 
 
-def _of_any_year(text: str) -> Query | None:
-    """`June to August`, `July and August`, `14-21 July`."""
+def _days_of_any_year(text: str) -> Query | None:
+    """Within one month: `14-21 July`."""
+    days = _range(f"{text} {_LEAP_YEAR}")
+    if not days or (days.first.year, days.first.month) != (days.last.year, days.last.month):
+        return None
+    numbers = range(days.first.day, days.last.day + 1)
+    return any_of([Has(Field.FLAG, day_flag(days.first.month, day)) for day in numbers])
+
+
+def _months_of_any_year(text: str) -> Query | None:
+    """`June to August`, `July and August`."""
     if not (found := _TWO_MONTHS.fullmatch(text)):
-        days = _range(f"{text} {_LEAP_YEAR}")
-        if not days or (days.first.year, days.first.month) != (days.last.year, days.last.month):
-            return None
-        numbers = range(days.first.day, days.last.day + 1)
-        return any_of([Has(Field.FLAG, day_flag(days.first.month, day)) for day in numbers])
+        return None
     first, last = _MONTHS[found["first"]], _MONTHS[found["last"]]
     between = [(first + step - 1) % 12 + 1 for step in range((last - first) % 12 + 1)]
     months = (first, last) if found["and"] and found["start"] != "between" else between

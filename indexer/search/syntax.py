@@ -73,7 +73,7 @@ def minuses(tokens: Sequence[Token]) -> dict[int, int]:
     """Where words such as `without` begin, and where they end. `do not enter` is what a sign says."""
     words = [t.typed.lstrip("(").lower() if t.is_loose and not t.typed.isupper() else "" for t in tokens]
     found = {}
-    for place, before in enumerate(["", *words[:-1]][: len(words)]):
+    for place, (before, _) in enumerate(pairwise(["", *words])):
         for minus in _MINUS_WORDS:
             end = place + len(minus)
             if tuple(words[place:end]) == minus and before != "do" and end < len(tokens):

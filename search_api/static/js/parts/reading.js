@@ -32,7 +32,7 @@ export function remarks({ problems, suggestion }, linkTo) {
   ];
 }
 
-/** Each part without which something is found, a word that could be taught, or else the library's commonest words. */
+/** Each part without which something is found, a word that could be taught, or else the commonest words. */
 export function noMatches({ reading, problems, suggestion, hits }, example, themeTitle, linkTo) {
   const shorter = reading.length > 1 ? reading.slice(0, WAYS_OUT) : [];
   const without = async (part) => {
